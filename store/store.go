@@ -1,0 +1,88 @@
+// Package store defines what histstore needs from a back end: ordered,
+// transactional keys and values. It knows nothing of turns, so every back end
+// shares the conversation logic of package history.
+//
+// A key names its conversation, so that a back end can say whose data is
+// damaged:
+//
+//	conversation id ‖ 0x00 ‖ ...   belongs to that conversation
+//	0x00 ‖ ...                     belongs to none: the indexes
+//
+// Package storetest holds the suite that every back end must pass.
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+)
+
+// Store is a back end. It is safe for concurrent use.
+type Store interface {
+	// View reads one snapshot. Bytes from the Reader are valid until fn
+	// returns, and must not be changed.
+	View(ctx context.Context, fn func(Reader) error) error
+
+	// Update writes the entries that fn returns, in order, durably, all or
+	// none. It is serial for each conversation: fn sees all that earlier
+	// updates of it wrote. An update of [All] is serial with every other.
+	//
+	// fn may run again, and on another goroutine. Its error comes back
+	// unchanged and fails no other update. Entries may refer to bytes that fn
+	// read.
+	Update(ctx context.Context, conversation string, fn func(Reader) ([]Entry, error)) error
+
+	// Close waits for the transactions under way. Later calls of the other
+	// methods fail with [ErrClosed].
+	Close() error
+}
+
+// All is the conversation to name in an update that touches several.
+const All = ""
+
+// Reader reads within one transaction. It returns only bytes that were
+// written: anything else is a [*CorruptError].
+type Reader interface {
+	// Get returns the value of key, or nil if there is none.
+	Get(key []byte) ([]byte, error)
+
+	// Scan calls fn for the entries of r in key order, until fn returns
+	// false. fn must not use the Reader.
+	Scan(r Range, fn func(key, value []byte) bool) error
+}
+
+// Range is the keys from From up to, but not including, To.
+type Range struct {
+	From, To []byte // nil means no bound
+	Reverse  bool   // start at the high end
+	Limit    int    // the most entries to visit; zero means all
+}
+
+// Entry is one write. Keys have 1 to 4,096 bytes.
+type Entry struct {
+	Key   []byte
+	Value []byte // nil deletes the key; an empty value is a value
+}
+
+var (
+	// ErrClosed is the error of a store that was closed.
+	ErrClosed = errors.New("database is closed")
+
+	// ErrNotDatabase is the error of opening something that histstore did not write.
+	ErrNotDatabase = errors.New("not a histstore database")
+)
+
+// CorruptError reports stored data that is damaged.
+type CorruptError struct {
+	Conversation string // empty if the damage cannot be placed in one
+	Err          error
+}
+
+func (e *CorruptError) Error() string {
+	if e.Conversation == "" {
+		return fmt.Sprintf("database is damaged: %v", e.Err)
+	}
+	return fmt.Sprintf("conversation %q is damaged: %v", e.Conversation, e.Err)
+}
+
+func (e *CorruptError) Unwrap() error { return e.Err }
