@@ -1,0 +1,84 @@
+// Package memory is a back end that keeps everything in memory, for tests,
+// conversions and dry runs.
+package memory
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/histstore/histstore/store"
+)
+
+const maxKeySize = 4096
+
+// New returns an empty store.
+func New() store.Store { return new(memory) }
+
+type memory struct {
+	root    atomic.Pointer[node]
+	writing sync.Mutex
+
+	mu      sync.Mutex
+	closed  bool
+	running sync.WaitGroup
+}
+
+func (m *memory) begin(ctx context.Context) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.closed {
+		return store.ErrClosed
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	m.running.Add(1)
+	return nil
+}
+
+func (m *memory) View(ctx context.Context, fn func(store.Reader) error) error {
+	if err := m.begin(ctx); err != nil {
+		return err
+	}
+	defer m.running.Done()
+	return fn(m.root.Load())
+}
+
+func (m *memory) Update(ctx context.Context, _ string, fn func(store.Reader) ([]store.Entry, error)) error {
+	if err := m.begin(ctx); err != nil {
+		return err
+	}
+	defer m.running.Done()
+	m.writing.Lock()
+	defer m.writing.Unlock()
+
+	root := m.root.Load()
+	entries, err := fn(root)
+	if err != nil {
+		return err
+	}
+	for _, e := range entries {
+		if len(e.Key) == 0 || len(e.Key) > maxKeySize {
+			return fmt.Errorf("key has %d bytes, and must have 1 to %d", len(e.Key), maxKeySize)
+		}
+		if e.Value == nil {
+			root = root.without(e.Key)
+		} else {
+			root = root.with(bytes.Clone(e.Key), bytes.Clone(e.Value))
+		}
+	}
+	m.root.Store(root)
+	return nil
+}
+
+func (m *memory) Close() error {
+	m.mu.Lock()
+	m.closed = true
+	m.mu.Unlock()
+	m.running.Wait()
+	m.root.Store(nil)
+	return nil
+}
