@@ -1,0 +1,116 @@
+package canonical
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/histstore/histstore/internal/jsonx"
+)
+
+// Conversation is a whole conversation as a value: what is imported, and what
+// the canonical format holds. Its JSON loses nothing, invalid text included.
+type Conversation struct {
+	ID string `json:"id,omitzero"`
+	Labels
+	// Parent is the conversation that this one was forked or spawned from.
+	Parent  string    `json:"parent,omitzero"`
+	Created time.Time `json:"created,omitzero"`
+	Updated time.Time `json:"updated,omitzero"`
+
+	// Head is the seq of the live branch's last turn. Zero means the last turn.
+	Head int `json:"head,omitzero"`
+	// Turns is either a plain list, with no seqs, or a tree: seqs count from 1
+	// in order, and each turn names an earlier one, or none, as its Parent.
+	Turns []Turn `json:"turns"`
+}
+
+// Labels are what an app says about a conversation.
+type Labels struct {
+	Owner    string            `json:"owner,omitzero"`
+	Title    string            `json:"title,omitzero"`
+	Metadata map[string]string `json:"metadata,omitempty"`
+}
+
+// Live returns the turns that lead to the head, oldest first.
+func (c Conversation) Live() []Turn {
+	if len(c.Turns) == 0 || c.Turns[0].Seq == 0 {
+		return c.Turns
+	}
+	seq := c.Head
+	if seq == 0 {
+		seq = len(c.Turns)
+	}
+	var live []Turn
+	for 0 < seq && seq <= len(c.Turns) {
+		t := c.Turns[seq-1]
+		live, seq = append(live, t), min(t.Parent, seq-1)
+	}
+	slices.Reverse(live)
+	return live
+}
+
+const jsonVersion = 1
+
+// document is a Conversation as JSON. A turn without a setup has that of the one
+// before it in the list, so that tools are not written once for each turn.
+type document struct {
+	Version int `json:"histstore"`
+	fields
+}
+
+type fields Conversation // without its methods
+
+var jsonOptions = json.JoinOptions(
+	jsonx.Lenient, jsontext.PreserveRawStrings(true), json.Deterministic(true),
+	json.WithMarshalers(json.MarshalFunc(func(s string) ([]byte, error) { return jsonx.QuoteExact(s), nil })),
+	json.WithUnmarshalers(json.UnmarshalFunc(func(raw []byte, s *string) error {
+		if raw[0] == '"' {
+			*s = jsonx.Unescape(string(raw[1 : len(raw)-1]))
+		} else if raw[0] != 'n' {
+			return errors.New("want a string")
+		}
+		return nil
+	})),
+)
+
+// MarshalJSON writes the canonical format.
+func (c Conversation) MarshalJSON() ([]byte, error) {
+	c.Turns = slices.Clone(c.Turns)
+	var last *Setup
+	for i := range c.Turns {
+		t := &c.Turns[i]
+		switch setup := t.Setup; {
+		case reflect.DeepEqual(setup, last):
+			t.Setup = nil
+		case setup == nil:
+			t.Setup, last = &Setup{}, nil
+		default:
+			last = setup
+		}
+	}
+	return json.Marshal(document{jsonVersion, fields(c)}, jsonOptions)
+}
+
+// UnmarshalJSON reads the canonical format.
+func (c *Conversation) UnmarshalJSON(data []byte) error {
+	var doc document
+	if err := json.Unmarshal(data, &doc, jsonOptions); err != nil {
+		return err
+	}
+	if doc.Version != jsonVersion {
+		return fmt.Errorf(`"histstore" is %d: only version %d of the canonical format can be read`, doc.Version, jsonVersion)
+	}
+	for i := 1; i < len(doc.Turns); i++ {
+		if doc.Turns[i].Setup == nil {
+			doc.Turns[i].Setup = doc.Turns[i-1].Setup
+		}
+	}
+	*c = Conversation(doc.fields)
+	return nil
+}
