@@ -1,0 +1,273 @@
+package stream
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/limit"
+)
+
+// An event is one JSON value of an answer, with the name that its framing gave it.
+type event struct {
+	name string
+	data *jsonx.Value // nil for doneMark
+}
+
+const doneMark = "[DONE]"
+
+func (e event) kind() string { return cmp.Or(e.data.Get("type").Str(), e.name) }
+
+// errEnd says that the input ended between two events.
+var errEnd = errors.New("no more events")
+
+type framing int
+
+const (
+	unknown framing = iota
+	values          // one JSON value, or one on each line
+	array
+	sse
+	frames
+)
+
+// A source cuts an answer into events. It never waits for a byte past the event's last.
+type source struct {
+	in      *bufio.Reader
+	meter   meter
+	framing framing
+	count   int // of events
+	afterCR bool
+	name    string // of the server-sent event being read
+	data    []byte // and its lines so far
+	lines   int
+}
+
+const bufferSize = 16 << 10
+
+func newSource(r io.Reader) *source {
+	s := &source{meter: meter{r: r}}
+	s.in = bufio.NewReaderSize(&s.meter, bufferSize)
+	return s
+}
+
+// meter counts bytes, and fails once a single event is past the limit.
+type meter struct {
+	r           io.Reader
+	total, mark int
+	err         error // kept, as bufio forgets an error once it has reported it
+}
+
+func (m *meter) Read(p []byte) (n int, err error) {
+	if m.err == nil && m.total-m.mark > limit.Turn+bufferSize {
+		m.err = errTooLarge
+	}
+	if m.err == nil {
+		n, m.err = m.r.Read(p)
+		m.total += n
+	}
+	return n, m.err
+}
+
+func (s *source) next() (event, error) {
+	s.meter.mark = s.meter.total
+	s.count++
+	if s.framing == unknown {
+		if err := s.sniff(); err != nil {
+			return event{}, err
+		}
+	}
+	switch s.framing {
+	case frames:
+		return s.nextFrame()
+	case sse:
+		return s.nextSSE()
+	default:
+		return s.nextValue()
+	}
+}
+
+// sniff learns the framing from the first bytes.
+func (s *source) sniff() error {
+	s.take("\uFEFF")
+	first, err := s.skip(" \t\r\n")
+	switch {
+	case errors.Is(err, io.EOF):
+		return fmt.Errorf("%w: the answer is empty", ErrCut)
+	case err != nil:
+		return broken(err)
+	case first <= limit.Turn>>24: // the high byte of a frame's length
+		s.framing = frames
+	case first == '{':
+		s.framing = values
+	case s.take("["):
+		s.framing = array
+	case s.begins(":") || s.begins("data:") || s.begins("event:") || s.begins("id:") || s.begins("retry:"):
+		s.framing = sse
+	default:
+		return s.notJSON("")
+	}
+	return nil
+}
+
+// notJSON quotes what stands where an event should, such as a proxy's error page.
+func (s *source) notJSON(taken string) error {
+	start, err := s.in.Peek(excerptSize + 1)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return broken(err)
+	}
+	if s.count > 1 {
+		return fmt.Errorf("event %d is not JSON: it begins %s", s.count, excerpt(string(start)))
+	}
+	return fmt.Errorf("the answer is neither JSON nor an event stream: it begins %s", excerpt(taken+string(start)))
+}
+
+// begins reports whether prefix comes next, and waits for no byte after a mismatch.
+func (s *source) begins(prefix string) bool {
+	for n := 1; n <= len(prefix); n++ {
+		if next, _ := s.in.Peek(n); string(next) != prefix[:n] {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *source) take(prefix string) bool {
+	found := s.begins(prefix)
+	if found {
+		s.discard(len(prefix))
+	}
+	return found
+}
+
+// discard drops bytes that were peeked at, which cannot fail.
+func (s *source) discard(n int) { _, _ = s.in.Discard(n) }
+
+// buffered waits for one byte, and returns all that have arrived.
+func (s *source) buffered() ([]byte, error) {
+	if _, err := s.in.Peek(1); err != nil {
+		return nil, err
+	}
+	return s.in.Peek(s.in.Buffered())
+}
+
+// skip passes the bytes in set, and peeks at the next.
+func (s *source) skip(set string) (byte, error) {
+	for {
+		chunk, err := s.buffered()
+		if err != nil {
+			return 0, err
+		}
+		rest := strings.TrimLeft(jsonx.View(chunk), set)
+		if s.discard(len(chunk) - len(rest)); rest != "" {
+			return rest[0], nil
+		}
+	}
+}
+
+// more reports whether anything but white space is left.
+func (s *source) more() bool {
+	_, err := s.skip(" \t\r\n")
+	return err == nil
+}
+
+func (s *source) nextValue() (event, error) {
+	first, err := s.skip(" \t\r\n,")
+	switch {
+	case err != nil && s.framing == array:
+		return event{}, broken(err)
+	case err != nil:
+		return event{}, ended(err)
+	case first == ']' && s.framing == array:
+		return event{}, errEnd
+	case first != '{':
+		return event{}, s.notJSON("[")
+	}
+	return s.object()
+}
+
+// object reads up to the brace that closes the next one.
+func (s *source) object() (event, error) {
+	var text []byte
+	var nest nesting
+	for closed := false; !closed; {
+		chunk, err := s.buffered()
+		if err != nil {
+			return event{}, broken(err)
+		}
+		var n int
+		n, closed = nest.scan(chunk)
+		text = append(text, chunk[:n]...)
+		s.discard(n)
+	}
+	return s.parse("", text)
+}
+
+// nesting finds the end of a JSON object that comes in pieces.
+type nesting struct {
+	depth           int
+	quoted, escaped bool
+}
+
+func (n *nesting) scan(chunk []byte) (size int, closed bool) {
+	for i, c := range chunk {
+		switch {
+		case n.escaped:
+			n.escaped = false
+		case c == '"':
+			n.quoted = !n.quoted
+		case n.quoted:
+			n.escaped = c == '\\'
+		case c == '{' || c == '[':
+			n.depth++
+		case c == '}' || c == ']':
+			n.depth--
+		}
+		if n.depth == 0 || n.depth > jsonx.MaxDepth { // the parser names that limit
+			return i + 1, true
+		}
+	}
+	return len(chunk), false
+}
+
+// parse makes an event of text, which it keeps.
+func (s *source) parse(name string, text []byte) (event, error) {
+	if len(text) > limit.Turn {
+		return event{}, errTooLarge
+	}
+	data, err := jsonx.ParseString(jsonx.View(text))
+	switch {
+	case err == nil:
+		return event{name, data}, nil
+	case name == "error" || strings.HasSuffix(name, "Exception"):
+		return event{name, jsonx.Text(string(text))}, nil
+	case s.framing == values && s.count == 1:
+		return event{}, fmt.Errorf("%w; the answer begins %s", err, excerpt(jsonx.View(text)))
+	default:
+		return event{}, fmt.Errorf("event %d: %w; it begins %s", s.count, err, excerpt(jsonx.View(text)))
+	}
+}
+
+// ended explains a read error between two events.
+func ended(err error) error {
+	if errors.Is(err, io.EOF) {
+		return errEnd
+	}
+	return broken(err)
+}
+
+// broken explains a read error inside an event.
+func broken(err error) error {
+	switch {
+	case errors.Is(err, limit.ErrTooLarge):
+		return err
+	case errors.Is(err, io.EOF):
+		return ErrCut
+	default:
+		return fmt.Errorf("%w: %w", ErrCut, err)
+	}
+}
