@@ -1,0 +1,202 @@
+// Package bolt is the back end that keeps a database in one bbolt file.
+//
+// Several processes can use the file at once. Each holds it only while no other
+// wants it, which they agree through two empty side files, PATH.lock and
+// PATH.wait. Concurrent updates in one process share a commit.
+//
+// Damage is reported as a [*store.CorruptError] by the reads and writes that
+// meet it; the others go on. Damage to the file's own bookkeeping stops all
+// writes. [Store.Check] lists damage, and [Salvage] copies what is left.
+package bolt
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/histstore/histstore/migrations/schema"
+	"github.com/histstore/histstore/store"
+)
+
+// Options are the settings of [Open]. The zero value opens a database for
+// writing, and creates it if need be.
+type Options struct {
+	// ReadOnly makes writes fail with [ErrReadOnly]. It implies MustExist.
+	ReadOnly bool
+
+	// MustExist makes a missing file an error that wraps [fs.ErrNotExist].
+	MustExist bool
+
+	// LockTimeout is how long a call waits for another process to yield the
+	// file before it fails with [ErrLockTimeout]. Zero means five seconds. It
+	// does not run out while that process gets on with a check, backup,
+	// compaction or salvage.
+	LockTimeout time.Duration
+}
+
+// ErrReadOnly is the error of writing to a database opened with ReadOnly.
+var ErrReadOnly = errors.New("database is open for reading only")
+
+// Store is a database in a file. It implements [store.Store]. The function of
+// a transaction must not start another.
+type Store struct {
+	path     string // absolute, with no symbolic links
+	readOnly bool
+
+	life     context.Context // ends with Close
+	end      context.CancelFunc
+	watchers sync.WaitGroup
+
+	users atomic.Int64  // transactions under way
+	idle  chan struct{} // signalled when users drops to zero
+
+	// gate is a mutex over the fields below that serves in order of arrival.
+	// Transactions only pass through; who keeps it, keeps new ones out.
+	gate     chan struct{}
+	lock     *lock
+	file     *file // nil unless this process holds it
+	timeout  error // the last lock timeout
+	timedOut time.Time
+}
+
+var _ store.Store = (*Store)(nil)
+
+// Open opens the database at path. A new one has mode 0600. A file that is not
+// a database, even an empty one, gives [store.ErrNotDatabase], and a newer
+// format a [*schema.VersionError]; neither is touched. An older format is
+// backed up beside path and upgraded.
+func Open(path string, opts Options) (*Store, error) {
+	s, err := open(path, opts)
+	if err != nil {
+		return nil, fmt.Errorf("open %s: %w", path, err)
+	}
+	return s, nil
+}
+
+func open(path string, opts Options) (*Store, error) {
+	path, err := resolve(path)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{path: path, readOnly: opts.ReadOnly, lock: newLock(path, opts), gate: make(chan struct{}, 1), idle: make(chan struct{}, 1)}
+	create := !opts.ReadOnly && !opts.MustExist
+	if err := identify(path, s.lock); err != nil && (!create || !errors.Is(err, fs.ErrNotExist)) {
+		return nil, err
+	}
+	s.life, s.end = context.WithCancel(context.Background())
+	s.gate <- struct{}{}
+	err = s.acquire(context.Background(), create)
+	writable := err == nil && s.file.rest == nil
+	<-s.gate
+	if writable {
+		err = schema.Prepare(context.Background(), s, s.backupVersion)
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// resolve gives every spelling of a file the same side files. The file need
+// not exist.
+func resolve(path string) (string, error) {
+	if path == "" {
+		return "", fs.ErrNotExist
+	}
+	resolved, err := filepath.EvalSymlinks(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		dir, name := filepath.Split(path)
+		if dir, err = filepath.EvalSymlinks(dir + "."); err != nil {
+			return "", withoutPath(err)
+		}
+		resolved = filepath.Join(dir, name)
+		if target, err := os.Readlink(resolved); err == nil {
+			if !filepath.IsAbs(target) {
+				target = filepath.Join(dir, target)
+			}
+			return resolve(target)
+		}
+	}
+	if err != nil {
+		return "", withoutPath(err)
+	}
+	return filepath.Abs(resolved)
+}
+
+// identify makes sure that path is a database before it is given side files.
+func identify(path string, l *lock) error {
+	info, err := os.Stat(path)
+	if err != nil || l.exists() {
+		return withoutPath(err)
+	}
+	in, err := inspect(path)
+	if err != nil && l.exists() { // another process began to write meanwhile
+		return nil
+	}
+	if err != nil {
+		return withoutPath(err)
+	}
+	l.createLike(info)
+	return in.close()
+}
+
+// withoutPath is for errors that are about to be given the path.
+func withoutPath(err error) error {
+	if e, ok := errors.AsType[*fs.PathError](err); ok {
+		return e.Err
+	}
+	return err
+}
+
+func (s *Store) backupVersion(ctx context.Context, version int) error {
+	return s.Backup(ctx, fmt.Sprintf("%s.v%d-%s.bak", s.path, version, time.Now().UTC().Format("20060102T150405.000000")))
+}
+
+// View implements [store.Store].
+func (s *Store) View(ctx context.Context, fn func(store.Reader) error) error {
+	f, err := s.enter(ctx)
+	if err != nil {
+		return err
+	}
+	defer s.leave()
+	return f.view(func(t *tree) error { return fn(&reader{path: s.path, tree: t}) })
+}
+
+// Update implements [store.Store]. All updates are serial, whichever
+// conversation they name. A panic in fn is raised again in the caller.
+func (s *Store) Update(ctx context.Context, _ string, fn func(store.Reader) ([]store.Entry, error)) error {
+	f, err := s.enter(ctx)
+	if err != nil {
+		return err
+	}
+	defer s.leave()
+	if s.readOnly {
+		return f.named(ErrReadOnly)
+	}
+	if f.rest != nil {
+		return fmt.Errorf("write %s: %w", s.path, f.rest.faults[0])
+	}
+	u := &update{ctx: ctx, fn: fn, wake: make(chan bool, 1), err: errAbandoned}
+	f.update(u)
+	if u.panicked != nil {
+		panic(u.panicked)
+	}
+	return u.err
+}
+
+// Close implements [store.Store]. Closing again does nothing.
+func (s *Store) Close() error {
+	s.end()
+	s.gate <- struct{}{}
+	s.drain(func() bool { return true })
+	err := s.letGo()
+	<-s.gate
+	s.watchers.Wait()
+	return err
+}

@@ -1,0 +1,160 @@
+package bolt
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"go.etcd.io/bbolt"
+
+	"github.com/histstore/histstore/migrations/schema"
+	"github.com/histstore/histstore/store"
+	"github.com/histstore/histstore/store/memory"
+)
+
+var pageSize uint64 = 8 << 10
+
+const (
+	// rebuildSuffix names the file that is to take a database's place. Only
+	// the holder of the lock touches it.
+	rebuildSuffix = ".rebuild"
+
+	batchSize = 8 << 20
+)
+
+// A builder fills a new file, in batches.
+type builder struct {
+	db    *bbolt.DB
+	batch changes
+	size  int
+}
+
+// build makes a database of the empty file at path, in the current format
+// unless fill adds another version. The result is on disk when it returns.
+func build(path string, fill func(*builder) error) (err error) {
+	f := &file{path: path, pageSize: pageSize}
+	if err := f.openDB(bbolt.Options{PageSize: int(pageSize), NoSync: true}); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, f.close()) }()
+	f.db.AllocSize = 0
+	b := &builder{db: f.db}
+	// The last commits are empty. They move the list of free pages to the front
+	// of the file, where it survives an interrupted copy.
+	for _, step := range []func(*builder) error{(*builder).start, fill, (*builder).flush, (*builder).flush, (*builder).flush} {
+		if err := step(b); err != nil {
+			return err
+		}
+	}
+	return errors.Join(f.writeSeal(), f.os.Sync())
+}
+
+// start writes what package schema puts in an empty store.
+func (b *builder) start() error {
+	ctx, empty := context.Background(), memory.New()
+	err := errors.Join(
+		schema.Prepare(ctx, empty, nil),
+		empty.View(ctx, func(r store.Reader) error {
+			return r.Scan(store.Range{}, func(key, value []byte) bool {
+				b.batch = append(b.batch, change{key, encode(key, value)})
+				return true
+			})
+		}),
+		b.db.Update(func(tx *bbolt.Tx) error {
+			_, err := tx.CreateBucket([]byte(bucketName))
+			return err
+		}),
+	)
+	if err != nil {
+		return err
+	}
+	return b.flush()
+}
+
+// add takes bytes that stay valid until the build ends.
+func (b *builder) add(key, stored []byte) error {
+	b.batch = append(b.batch, change{key, stored})
+	if b.size += elementSize + len(key) + len(stored); b.size < batchSize {
+		return nil
+	}
+	return b.flush()
+}
+
+func (b *builder) flush() error {
+	tx, err := b.db.Begin(true)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // fails after a commit
+	batch := b.batch
+	b.batch, b.size = b.batch[:0], 0
+	slices.SortFunc(batch, func(a, b change) int { return bytes.Compare(a.key, b.key) })
+	return commitChanges(tx, batch)
+}
+
+// buildBeside builds the file that will take the place of path, and returns its name.
+func buildBeside(path string, fill func(*builder) error) (string, error) {
+	temp := path + rebuildSuffix
+	f, err := os.OpenFile(temp, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if err != nil {
+		return "", err
+	}
+	if err := errors.Join(f.Close(), build(temp, fill)); err != nil {
+		return "", errors.Join(err, os.Remove(temp))
+	}
+	return temp, nil
+}
+
+// createFile leaves a whole, empty database at path, or nothing.
+func createFile(path string) error {
+	temp, err := buildBeside(path, func(*builder) error { return nil })
+	if err != nil {
+		return err
+	}
+	return replace(temp, path)
+}
+
+func replace(temp, path string) error {
+	if err := os.Rename(temp, path); err != nil {
+		return errors.Join(err, os.Remove(temp))
+	}
+	return syncDir(filepath.Dir(path))
+}
+
+// buildNew leaves a whole database at path, or nothing. It never overwrites.
+func buildNew(path string, fill func(*builder) error) error {
+	exists := func() error {
+		if _, err := os.Lstat(path); err == nil {
+			return fmt.Errorf("%s: %w", path, fs.ErrExist)
+		}
+		return nil
+	}
+	if err := exists(); err != nil {
+		return err
+	}
+	f, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".partial-*")
+	if err != nil {
+		return fmt.Errorf("create %s: %w", path, withoutPath(err))
+	}
+	defer os.Remove(f.Name()) //nolint:errcheck // gone if it was renamed
+	if err := errors.Join(f.Close(), build(f.Name(), fill)); err != nil {
+		return err
+	}
+	if os.Link(f.Name(), path) == nil {
+		return errors.Join(os.Remove(f.Name()), syncDir(filepath.Dir(path)))
+	}
+	if err := exists(); err != nil {
+		return err
+	}
+	return replace(f.Name(), path) // the file system has no links
+}
+
+func copyAccess(path string, from fs.FileInfo) error {
+	copyOwner(path, from)
+	return os.Chmod(path, from.Mode().Perm())
+}

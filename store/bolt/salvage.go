@@ -1,0 +1,168 @@
+package bolt
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"go.etcd.io/bbolt"
+
+	"github.com/histstore/histstore/migrations/schema"
+)
+
+// SalvageReport is the account of a [Salvage].
+type SalvageReport struct {
+	// Entries is the number of entries copied.
+	Entries int
+
+	// Uncertain is the number of readable entries that may be outdated or
+	// deleted ones, because the file no longer says which pages are in use.
+	// [Salvage] leaves them out, and [Scavenge] copies them.
+	Uncertain int
+
+	// Faults is what was not readable, each a [*store.CorruptError]. Entries
+	// behind a fault are still copied if they can be found another way.
+	Faults []error
+}
+
+// Salvage copies every readable, current entry of the database at from into a
+// new one, as [Store.Backup] would. It works on files that [Open] refuses as
+// damaged, and never changes from. It brings back nothing that was deleted or
+// overwritten.
+func Salvage(ctx context.Context, from, into string) (SalvageReport, error) {
+	return salvage(ctx, from, into, false)
+}
+
+// Scavenge is the last resort after [Salvage] has reported uncertain entries:
+// it copies those too. Deleted and redacted data may so come back.
+func Scavenge(ctx context.Context, from, into string) (SalvageReport, error) {
+	return salvage(ctx, from, into, true)
+}
+
+func salvage(ctx context.Context, from, into string, uncertain bool) (SalvageReport, error) {
+	var report SalvageReport
+	err := withInspection(ctx, from, func(in *inspection, beat func() error) error {
+		if v, ok := errors.AsType[*schema.VersionError](schema.Check(&reader{tree: &in.tree})); ok && v.Found > v.Supported {
+			return v
+		}
+		return buildNew(into, func(b *builder) error {
+			s := salvager{builder: b, report: &report, takeUncertain: uncertain}
+			return s.run(in, beat)
+		})
+	})
+	if err != nil {
+		return SalvageReport{}, fmt.Errorf("salvage %s: %w", from, err)
+	}
+	return report, nil
+}
+
+// withInspection holds the file at path for reading while fn runs.
+func withInspection(ctx context.Context, path string, fn func(in *inspection, beat func() error) error) error {
+	path, err := resolve(path)
+	if err != nil {
+		return err
+	}
+	f, l := &file{path: path}, newLock(path, Options{ReadOnly: true})
+	if err := identify(path, l); err != nil {
+		return err
+	}
+	err = l.acquire(ctx, func() (err error) {
+		// For its lock only: what bbolt cannot open, it cannot be writing.
+		if err := f.openDB(bbolt.Options{ReadOnly: true}); isBusy(err) {
+			return err
+		}
+		f.rest, err = inspect(path)
+		return err
+	})
+	if err == nil {
+		err = guarded(path, func() error { return fn(f.rest, l.heartbeat(ctx)) })
+	}
+	return errors.Join(err, f.close(), l.release())
+}
+
+type salvager struct {
+	*builder
+	report        *SalvageReport
+	takeUncertain bool
+}
+
+func (s *salvager) run(in *inspection, beat func() error) error {
+	w := newWalk(&in.tree, beat, s.keep)
+	w.fault(in.faults...)
+	w.fault(in.fatal)
+	if err := w.run(); err != nil {
+		return err
+	}
+	w.fault(w.checkAccounts())
+	var err error
+	switch {
+	case !w.brokenLink:
+	// A leaf that is not free is current, whether or not a link leads to it.
+	case in.tree.free != nil && (in.sealed || !w.freeLink):
+		err = w.visitUnlinked(s.keep)
+	default:
+		if err = s.flush(); err == nil {
+			err = w.visitUnlinked(s.keepUncertain)
+		}
+	}
+	s.report.Faults = w.faults
+	return err
+}
+
+func (s *salvager) keep(key, stored []byte) error {
+	s.report.Entries++
+	return s.add(key, stored)
+}
+
+// keepUncertain never lets an uncertain entry replace a certain one.
+func (s *salvager) keepUncertain(key, stored []byte) error {
+	copied := false
+	err := s.db.View(func(tx *bbolt.Tx) error {
+		copied = tx.Bucket([]byte(bucketName)).Get(key) != nil
+		return nil
+	})
+	if err != nil || copied {
+		return err
+	}
+	s.report.Uncertain++
+	if !s.takeUncertain {
+		return nil
+	}
+	return s.keep(key, stored)
+}
+
+// visitUnlinked reads each page that is neither reached nor free as a leaf.
+// Its header may be what is damaged, so the checksums alone decide.
+func (w *walk) visitUnlinked(keep func(key, stored []byte) error) error {
+	t := w.tree
+	for id := uint64(2); id < w.end(); id++ {
+		if !w.unaccounted(id) {
+			continue
+		}
+		p := page{id: id, data: t.data[id*t.pageSize : t.pages()*t.pageSize], leaf: true}
+		if err := errors.Join(w.beat(), w.carve(&p, keep)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *walk) carve(p *page, keep func(key, stored []byte) error) error {
+	// The first offset is the size of the table, and so a second count.
+	count := max(u16(p.data[10:]), u32(p.element(0)[4:])/elementSize)
+	for i := range int(min(count, (w.tree.pageSize-headerSize)/elementSize)) {
+		key, stored := p.raw(i)
+		if !keyMatches(key, stored) {
+			continue
+		}
+		if _, err := decode(key, stored); err != nil {
+			continue
+		}
+		_, _, end := p.span(i)
+		w.reach(p.id, int(end))
+		if err := keep(key, stored); err != nil {
+			return err
+		}
+	}
+	return nil
+}
