@@ -1,0 +1,187 @@
+package render
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/histstore/histstore/canonical"
+)
+
+// Terminal writes c as plain text. Only headings start in the first column, so
+// stored text cannot pose as a turn.
+func Terminal(w io.Writer, c canonical.Conversation, o Options) error {
+	t := newTranscript(c)
+	out := bufio.NewWriter(w)
+	s := screen{out: out, Options: o}
+	s.header(t)
+	for _, section := range t.Sections {
+		s.section(section)
+	}
+	return out.Flush()
+}
+
+// A style is the parameter of an ANSI colour sequence.
+type style string
+
+const (
+	plain  style = ""
+	bold   style = "1"
+	faint  style = "2"
+	red    style = "31"
+	yellow style = "33"
+	cyan   style = "36"
+)
+
+var speakerStyles = map[string]style{"user": "1;34", "assistant": "1;32", "system": "1;35", "tool": "1;36", "summary": "1;33"}
+
+// A fold is the most of a text that shows without [Options.Full].
+type fold struct{ lines, characters int }
+
+var (
+	messageFold = fold{80, 8000} // what people came to read
+	detailFold  = fold{8, 800}   // output, arguments, reasoning and system prompts
+)
+
+// A screen writes lines behind a margin.
+type screen struct {
+	Options
+	out    *bufio.Writer // keeps the first error for Flush
+	margin string
+}
+
+func (s screen) indented(by string) screen {
+	s.margin += s.paint(faint, by)
+	return s
+}
+
+// paint is the only way by which text reaches the screen.
+func (s screen) paint(st style, text string) string {
+	text = Safe(text)
+	if !s.Color || st == plain || strings.TrimSpace(text) == "" {
+		return text
+	}
+	return "\x1b[" + string(st) + "m" + text + "\x1b[0m"
+}
+
+func (s screen) label(st style, texts ...string) string {
+	return s.paint(st, SafeLine(strings.Join(present(texts...), " · ")))
+}
+
+func (s screen) line(painted ...string) {
+	_, _ = s.out.WriteString(strings.TrimRight(s.margin+strings.Join(present(painted...), "  "), " ") + "\n")
+}
+
+func (s screen) text(st style, text string, f fold) {
+	if text = strings.TrimRight(text, "\r\n"); text == "" {
+		return
+	}
+	shown := text
+	if !s.Full {
+		lines := strings.SplitN(head(text, f.characters), "\n", f.lines+1)
+		shown = strings.Join(lines[:min(len(lines), f.lines)], "\n")
+	}
+	for line := range strings.SplitSeq(shown, "\n") {
+		s.line(s.paint(st, strings.TrimSuffix(line, "\r")))
+	}
+	if rest := text[len(shown):]; rest != "" {
+		more := size(len(rest))
+		if rest[0] == '\n' {
+			more = count(strings.Count(rest, "\n"), "line")
+		}
+		s.line(s.label(faint, "… "+more+" more (--full)"))
+	}
+}
+
+func (s screen) header(t *transcript) {
+	s.line(s.label(bold, "═ "+t.Heading()))
+	s = s.indented("  ")
+	for _, f := range t.About() {
+		s.line(s.label(faint, fmt.Sprintf("%-7s", f.Name)), s.label(plain, f.Value))
+	}
+	s.line(s.label(plain, t.Totals()...))
+}
+
+func (s screen) section(sec section) {
+	if sec.Abandoned {
+		s.line()
+		if !s.All {
+			s.line(s.label(faint, "┄ abandoned: "+sec.Label()+" (--all)"))
+			return
+		}
+		s.line(s.label(yellow, "┌ abandoned: "+sec.Label()))
+		defer s.line(s.label(yellow, "└"))
+		s = s.indented("┆ ")
+	}
+	for _, t := range sec.Turns {
+		for _, c := range t.Changes {
+			s.line()
+			s.line(s.label(speakerStyles["system"], "◆ "+c.Title), s.label(plain, c.Detail))
+			s.indented("  ").text(plain, c.System, detailFold)
+		}
+		if !t.Hidden() {
+			s.turn(t)
+		}
+	}
+}
+
+func (s screen) turn(t *turn) {
+	s.line()
+	s.line(s.label(cmp.Or(speakerStyles[t.Speaker()], bold), fmt.Sprintf("#%d %s", t.Seq, t.Speaker())),
+		s.label(yellow, t.Marks()...), s.label(faint, t.Source(), moment(t.Time)))
+	s = s.indented("  ")
+	f := messageFold
+	if t.Role == canonical.RoleSystem || t.Role == canonical.RoleTool {
+		f = detailFold
+	}
+	s.parts(t.Parts, f)
+	if notes := t.Notes(); len(notes) > 0 {
+		s.line(s.label(faint, "└ "+strings.Join(notes, " · ")))
+	}
+}
+
+func (s screen) parts(parts []*part, f fold) {
+	if len(parts) == 0 {
+		s.line(s.label(faint, "(empty)"))
+	}
+	for _, p := range parts {
+		switch p.Kind {
+		case canonical.KindText:
+			s.text(plain, p.Text, f)
+		case canonical.KindCall:
+			s.call(p)
+		case canonical.KindResult:
+			s.result(p, s.label(yellow, p.Stray()), s.label(faint, p.Name, cmp.Or(p.ID, p.RawID)))
+		case canonical.KindReasoning:
+			s.indented("┊ ").text(faint, "reasoning: "+cmp.Or(p.Text, "(not readable)"), detailFold)
+		default:
+			s.line(s.label(cyan, "["+p.Caption()+"]"))
+			s.indented("  ").text(plain, p.Text, detailFold)
+			if s.Full && p.Kind == canonical.KindOpaque {
+				s.indented("  ").text(faint, p.Wire.Form, detailFold)
+			}
+		}
+	}
+}
+
+func (s screen) call(p *part) {
+	s.line(s.label(speakerStyles["tool"], "→ "+p.Tool()), s.label(faint, p.ID))
+	s = s.indented("  ")
+	s.text(cyan, p.Arguments, detailFold)
+	if p.Result == nil {
+		s.line(s.label(yellow, "← no result"))
+		return
+	}
+	s.result(p.Result, s.label(faint, fmt.Sprintf("#%d", p.Result.Turn.Seq)), s.label(yellow, p.Result.Turn.Marks()...))
+}
+
+func (s screen) result(p *part, labels ...string) {
+	outcome := s.label(cyan, "← result")
+	if p.IsError {
+		outcome = s.label(red, "← error")
+	}
+	s.line(append([]string{outcome}, labels...)...)
+	s.indented("│ ").parts(p.Body(), detailFold)
+}

@@ -1,0 +1,175 @@
+// Package render writes conversations for people: to a terminal, or as one
+// self-contained web page.
+//
+// Stored text stays text. Nothing in a conversation can move the cursor, run a
+// script or make a browser fetch anything.
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/histstore/histstore/canonical"
+)
+
+// Options say how much is shown, and how.
+type Options struct {
+	Full  bool // fold nothing
+	All   bool // show abandoned turns in the terminal; the page always has them
+	Color bool // use ANSI colours in the terminal
+}
+
+// A transcript is a conversation in reading order, which both views draw.
+type transcript struct {
+	canonical.Conversation
+	Sections []section
+
+	live, abandoned   int // turns
+	calls, unanswered int // on the live branch
+	usage             canonical.Usage
+	models            []string
+}
+
+// A section is a run of turns, each of which follows the one before.
+type section struct {
+	Abandoned bool
+	Turns     []*turn
+}
+
+// A turn is a stored turn, less the results that are shown beside their calls.
+type turn struct {
+	canonical.Turn
+	Changes []change
+	Parts   []*part
+}
+
+// A part is a block in its place.
+type part struct {
+	canonical.Block
+	Turn   *turn
+	Result *part // of a call; nil if its branch has none
+}
+
+func newTranscript(c canonical.Conversation) *transcript {
+	c.Turns = asTree(c.Turns)
+	t := &transcript{Conversation: c}
+	turns := make([]*turn, len(c.Turns))
+	for i, stored := range c.Turns {
+		var before *canonical.Setup
+		if stored.Parent > 0 {
+			before = turns[stored.Parent-1].Setup
+		}
+		stored.Setup = cmp.Or(stored.Setup, before)
+		turns[i] = &turn{Turn: stored, Changes: changes(before, stored.Setup)}
+		t.usage = t.usage.Add(stored.Usage)
+		if model := stored.Origin.Model; model != "" && !slices.Contains(t.models, model) {
+			t.models = append(t.models, model)
+		}
+	}
+	var live []*turn
+	for _, stored := range c.Live() {
+		live = append(live, turns[stored.Seq-1])
+	}
+	t.live, t.abandoned = len(live), len(turns)-len(live)
+	t.calls, t.unanswered = placeBlocks(live)
+	t.Sections = arrange(live, abandonedBranches(turns, live))
+	return t
+}
+
+// asTree numbers a plain list, and cuts any link that does not lead to an earlier turn.
+func asTree(turns []canonical.Turn) []canonical.Turn {
+	plain := len(turns) > 0 && turns[0].Seq == 0
+	turns = slices.Clone(turns)
+	for i := range turns {
+		t := &turns[i]
+		if plain {
+			t.Parent = i
+		}
+		t.Seq, t.Parent = i+1, max(0, min(t.Parent, i))
+	}
+	return turns
+}
+
+// placeBlocks gives each turn of a branch its parts, with results moved to
+// their calls. A result whose call is on another branch stays in its turn.
+func placeBlocks(branch []*turn) (calls, unanswered int) {
+	open := map[string]*part{}
+	for _, t := range branch {
+		for _, b := range t.Blocks {
+			p := &part{Block: b, Turn: t}
+			switch call := open[b.ID]; {
+			case b.Kind == canonical.KindResult && b.ID != "" && call != nil:
+				call.Result = p
+				delete(open, b.ID)
+				unanswered--
+				continue
+			case b.Kind == canonical.KindCall:
+				open[b.ID] = p
+				calls++
+				unanswered++
+			case b.Kind == canonical.KindText && b.Text == "":
+				continue
+			}
+			t.Parts = append(t.Parts, p)
+		}
+	}
+	return calls, unanswered
+}
+
+// abandonedBranches groups the turns that are not live, by the seq of the live
+// turn that they descend from, or zero.
+func abandonedBranches(turns, live []*turn) map[int][]section {
+	fork := make([]int, len(turns)+1)
+	for _, t := range live {
+		fork[t.Seq] = t.Seq
+	}
+	branches := map[int][]section{}
+	endsAt := map[int]int{} // a branch's last seq to its index among those of its fork
+	for _, t := range turns {
+		if fork[t.Seq] == t.Seq {
+			continue
+		}
+		from := fork[t.Parent]
+		i, continues := endsAt[t.Parent]
+		if !continues {
+			i = len(branches[from])
+			branches[from] = append(branches[from], section{Abandoned: true})
+		}
+		delete(endsAt, t.Parent)
+		fork[t.Seq], endsAt[t.Seq] = from, i
+		branches[from][i].Turns = append(branches[from][i].Turns, t)
+	}
+	for _, sections := range branches {
+		for _, s := range sections {
+			placeBlocks(s.Turns)
+		}
+	}
+	return branches
+}
+
+// arrange puts each abandoned branch just after the turn at which it left the live one.
+func arrange(live []*turn, branches map[int][]section) []section {
+	sections, start := branches[0], 0
+	for i, t := range live {
+		if left := branches[t.Seq]; left != nil || i == len(live)-1 {
+			sections = append(append(sections, section{Turns: live[start : i+1]}), left...)
+			start = i + 1
+		}
+	}
+	return sections
+}
+
+// Hidden says whether all there is to show of t stands beside earlier calls.
+func (t *turn) Hidden() bool {
+	isResult := func(b canonical.Block) bool { return b.Kind == canonical.KindResult }
+	return len(t.Parts) == 0 && len(t.Metadata) == 0 && slices.ContainsFunc(t.Blocks, isResult)
+}
+
+// Label says what an abandoned section holds.
+func (s section) Label() string {
+	if parent := s.Turns[0].Parent; parent > 0 {
+		return fmt.Sprintf("%s after #%d", count(len(s.Turns), "turn"), parent)
+	}
+	return count(len(s.Turns), "turn") + " from the start"
+}

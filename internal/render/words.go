@@ -1,0 +1,199 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/histstore/histstore/canonical"
+)
+
+// Heading is the best name that the conversation has.
+func (t *transcript) Heading() string { return cmp.Or(t.Title, t.ID, "Conversation") }
+
+// Totals sums the conversation up. Tokens spent on abandoned turns count.
+func (t *transcript) Totals() []string {
+	totals := []string{count(t.live, "turn")}
+	if t.abandoned > 0 {
+		totals = append(totals, number(t.abandoned)+" abandoned")
+	}
+	if t.calls > 0 {
+		totals = append(totals, count(t.calls, "tool call"))
+	}
+	if t.unanswered > 0 {
+		totals = append(totals, number(t.unanswered)+" unanswered")
+	}
+	return present(append(totals, tokens(t.usage))...)
+}
+
+// About lists what is known of the conversation as a whole.
+func (t *transcript) About() []field {
+	about := []field{
+		{"id", t.ID}, {"owner", t.Owner}, {"parent", t.Parent},
+		{"created", moment(t.Created)}, {"updated", moment(t.Updated)},
+		{"models", strings.Join(t.models, ", ")},
+	}
+	about = slices.DeleteFunc(about, func(f field) bool { return f.Value == "" || f == field{"id", t.Heading()} })
+	return append(about, sorted(t.Metadata)...)
+}
+
+// Speaker is the turn's role, or "summary".
+func (t *turn) Speaker() string {
+	if t.Summary {
+		return "summary"
+	}
+	return string(t.Role)
+}
+
+// Source names the model that made the turn.
+func (t *turn) Source() string { return cmp.Or(t.Origin.Model, t.Origin.Provider) }
+
+// Marks are what a reader must know before trusting the turn.
+func (t *turn) Marks() []string {
+	var marks []string
+	if t.Partial {
+		marks = append(marks, "cut off")
+	}
+	if t.Redacted != "" {
+		marks = append(marks, "redacted")
+	}
+	return marks
+}
+
+// Notes are the turn's small print.
+func (t *turn) Notes() []string {
+	notes := present(tokens(t.Usage))
+	if t.Stop != "" {
+		notes = append(notes, "stop: "+t.Stop)
+	}
+	if t.Summary && t.KeepFrom > 0 {
+		notes = append(notes, fmt.Sprintf("stands in for the turns before #%d", t.KeepFrom))
+	} else if t.Summary {
+		notes = append(notes, "stands in for the turns before it")
+	}
+	for _, f := range sorted(t.Metadata) {
+		notes = append(notes, f.Name+": "+f.Value)
+	}
+	return notes
+}
+
+// Tool is the name of a call's or a result's tool.
+func (p *part) Tool() string { return cmp.Or(p.Name, "unnamed tool") }
+
+// Stray says why a result does not stand beside a call.
+func (p *part) Stray() string {
+	if p.ID == "" {
+		return "no matching call"
+	}
+	return "call on another branch"
+}
+
+// Body is a result's content.
+func (p *part) Body() []*part {
+	body := make([]*part, len(p.Content))
+	for i, b := range p.Content {
+		body[i] = &part{Block: b, Turn: p.Turn}
+	}
+	return body
+}
+
+// Caption describes a media block or an opaque one.
+func (p *part) Caption() string {
+	if p.Kind != canonical.KindMedia {
+		return cmp.Or(p.Name, string(p.Kind)) + " block"
+	}
+	m := cmp.Or(p.Media, &canonical.Media{})
+	where := m.URL
+	switch {
+	case m.Data != "":
+		where = size(len(strings.TrimRight(m.Data, "=")) * 3 / 4)
+	case m.URL == "" && p.Text == "":
+		where = "held by the provider"
+	}
+	return cmp.Or(strings.Join(present(m.Name, m.Type, clip(where, 300)), ", "), "document")
+}
+
+func tokens(u canonical.Usage) string {
+	if u == (canonical.Usage{}) {
+		return ""
+	}
+	share := func(n int, label string) string {
+		if n == 0 {
+			return ""
+		}
+		return number(n) + " " + label
+	}
+	total := func(n int, label string, shares ...string) string {
+		if shares = present(shares...); len(shares) > 0 {
+			label += " (" + strings.Join(shares, ", ") + ")"
+		}
+		return number(n) + " " + label
+	}
+	return total(u.Input, "tokens in", share(u.CacheRead, "cached"), share(u.CacheWrite, "to cache")) + ", " +
+		total(u.Output, "out", share(u.Reasoning, "reasoning"))
+}
+
+func moment(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format("2006-01-02 15:04 MST")
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return number(n) + " " + noun
+}
+
+func number(n int) string {
+	s := strconv.Itoa(n)
+	for i := len(s) - 3; i > 0 && s[i-1] != '-'; i -= 3 {
+		s = s[:i] + "," + s[i:]
+	}
+	return s
+}
+
+func size(bytes int) string {
+	switch {
+	case bytes < 1e3:
+		return count(bytes, "byte")
+	case bytes < 1e6:
+		return fmt.Sprintf("%.1f kB", float64(bytes)/1e3)
+	}
+	return fmt.Sprintf("%.1f MB", float64(bytes)/1e6)
+}
+
+// head returns the first n characters of s.
+func head(s string, n int) string {
+	for i := range s {
+		if n--; n < 0 {
+			return s[:i]
+		}
+	}
+	return s
+}
+
+func clip(s string, n int) string {
+	if start := head(s, n); start != s {
+		return start + "…"
+	}
+	return s
+}
+
+func present(texts ...string) []string {
+	return slices.DeleteFunc(texts, func(s string) bool { return s == "" })
+}
+
+func sorted(m map[string]string) []field {
+	var list []field
+	for _, name := range slices.Sorted(maps.Keys(m)) {
+		list = append(list, field{name, m[name]})
+	}
+	return list
+}
