@@ -1,0 +1,97 @@
+package lint
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/spell"
+)
+
+// A node is a value, perhaps absent, that knows its place in the body.
+type node struct {
+	*jsonx.Value
+	parent *node
+	name   string
+	index  int // from 1, for an item of a list
+}
+
+func (n *node) get(path ...string) *node {
+	for _, name := range path {
+		n = &node{Value: n.Get(name), parent: n, name: name}
+	}
+	return n
+}
+
+// field is get for Gemini, which also takes names in snake_case.
+func (n *node) field(camel string) *node {
+	if v := n.Field(camel); v != nil {
+		return n.get(v.Name)
+	}
+	return n.get(camel)
+}
+
+// either returns the first of two members that is there, else the first.
+func (n *node) either(first, second string) *node {
+	if n.Get(first).Missing() && !n.Get(second).Missing() {
+		return n.get(second)
+	}
+	return n.get(first)
+}
+
+func (n *node) items() []*node {
+	out := make([]*node, len(n.Items()))
+	for i, v := range n.Items() {
+		out[i] = &node{Value: v, parent: n, index: i + 1}
+	}
+	return out
+}
+
+func (n *node) members() []*node {
+	out := make([]*node, len(n.Members()))
+	for i, v := range n.Members() {
+		out[i] = &node{Value: v, parent: n, name: v.Name}
+	}
+	return out
+}
+
+// str returns a member's text.
+func (n *node) str(path ...string) string { return n.Get(path...).Str() }
+
+var plainName = spell.Grammar{Max: maxQuoted, Limited: true, Extra: "_-$"}
+
+// maxSteps keeps a place readable, and its cost bounded.
+const maxSteps = 32
+
+func (n *node) place() string {
+	if n.parent == nil {
+		return "body"
+	}
+	var steps []string
+	for ; n.parent != nil && len(steps) < maxSteps; n = n.parent {
+		switch {
+		case n.index > 0:
+			steps = append(steps, "["+strconv.Itoa(n.index-1)+"]")
+		case plainName.Legal(n.name):
+			steps = append(steps, "."+n.name)
+		default:
+			steps = append(steps, "["+quote(n.name)+"]")
+		}
+	}
+	slices.Reverse(steps)
+	path := strings.TrimPrefix(strings.Join(steps, ""), ".")
+	if n.parent != nil {
+		return "..." + path
+	}
+	return path
+}
+
+// A set is a few words.
+type set []string
+
+func words(s string) set { return strings.Fields(s) }
+
+func (s set) has(word string) bool { return slices.Contains(s, word) }
+
+func (s set) String() string { return strings.Join(s, ", ") }
