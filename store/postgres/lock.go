@@ -1,0 +1,87 @@
+package postgres
+
+import (
+	"context"
+	"hash/crc32"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/histstore/histstore/store"
+)
+
+// Advisory locks are named by the table's oid, so that schemas share none, and
+// by a lockKey. Key 0 is the table's: an update of store.All holds it alone,
+// and all others share it.
+const (
+	lockTable  = `SELECT pg_advisory_xact_lock('histstore'::regclass::int, 0)`
+	shareTable = `SELECT pg_advisory_xact_lock_shared('histstore'::regclass::int, 0)`
+	lockEach   = `SELECT count(pg_advisory_xact_lock('histstore'::regclass::int, k)) FROM unnest($1::int[]) k`
+	tryEach    = `SELECT k FROM unnest($1::int[]) k WHERE NOT pg_try_advisory_xact_lock('histstore'::regclass::int, k)`
+
+	getRows = `SELECT key, value FROM histstore WHERE key = ANY($1::bytea[])`
+
+	// versionKey is where package schema looks.
+	versionKey = "\x00version"
+)
+
+// lockKey must never change, as replicas of different releases have to agree.
+// Conversations that share a key merely wait for each other.
+func lockKey(conversation string) int32 {
+	return int32(crc32.ChecksumIEEE([]byte(conversation))>>2) + 1
+}
+
+// lock begins t, locks the group's conversations, and reads ahead the key of
+// each that ends in suffix. Unless told to wait, it returns the locks that
+// others hold.
+func (t *tx) lock(ctx context.Context, group []*update, wait bool, suffix string) (busy map[int32]bool, err error) {
+	var locks []int32
+	ahead := [][]byte{[]byte(versionKey)}
+	all := false
+	for _, u := range group {
+		all = all || u.conversation == store.All
+		locks = append(locks, lockKey(u.conversation))
+		if key := u.conversation + suffix; suffix != "" && len(key) <= maxIndexed {
+			ahead = append(ahead, []byte(key))
+		}
+	}
+	slices.Sort(locks) // one order for all who wait, so no deadlock
+	locks = slices.Compact(locks)
+
+	busy = map[int32]bool{}
+	return busy, t.send(ctx, func(b *pgx.Batch) {
+		switch {
+		case all:
+			b.Queue(lockTable)
+		case wait:
+			b.Queue(shareTable)
+			b.Queue(lockEach, locks)
+		default:
+			b.Queue(shareTable)
+			b.Queue(tryEach, locks).Query(func(rows pgx.Rows) error {
+				var key int32
+				_, err := pgx.ForEachRow(rows, []any{&key}, func() error {
+					busy[key] = true
+					return nil
+				})
+				return err
+			})
+		}
+		t.queueReadAhead(b, ahead)
+	})
+}
+
+// queueReadAhead is a statement of its own, so that its snapshot is younger than the locks.
+func (t *tx) queueReadAhead(b *pgx.Batch, keys [][]byte) {
+	b.Queue(getRows, keys).Query(func(rows pgx.Rows) error {
+		for _, key := range keys {
+			t.known[string(key)] = nil
+		}
+		var key, value []byte
+		_, err := pgx.ForEachRow(rows, []any{&key, &value}, func() error {
+			t.known[string(key)] = value
+			return nil
+		})
+		return err
+	})
+}
