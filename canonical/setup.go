@@ -20,6 +20,7 @@ type Setup struct {
 // gives the same bytes again.
 type Request struct {
 	Format     string          `json:"format"`
+	Model      string          `json:"model,omitzero"`
 	IDs        string          `json:"ids,omitzero"`
 	Stream     bool            `json:"stream,omitzero"`
 	ToolChoice string          `json:"tool_choice,omitzero"`

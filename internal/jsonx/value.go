@@ -41,6 +41,9 @@ func Text(s string) *Value { return &Value{kind: String, raw: Quote(s)} }
 // Int returns a number value.
 func Int(n int) *Value { return &Value{kind: Number, raw: strconv.Itoa(n)} }
 
+// Raw returns a value that is written as the given JSON, and not looked into.
+func Raw(json string) *Value { return &Value{kind: hole, raw: json} }
+
 // List returns an array value.
 func List(items ...*Value) *Value { return &Value{kind: Array, items: items} }
 

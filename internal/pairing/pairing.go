@@ -1,0 +1,105 @@
+// Package pairing gives calls their canonical ids and matches results to them.
+// It is one pure step for each turn, so the outcome does not depend on how turns
+// are batched, and replay can repeat it.
+package pairing
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/spell"
+)
+
+// Call is a call that has no result yet.
+type Call struct {
+	ID     string `msgpack:"1"`
+	RawID  string `msgpack:"2,omitempty"`
+	Name   string `msgpack:"3,omitempty"`
+	Seq    int    `msgpack:"4"`
+	Number int    `msgpack:"5,omitempty"` // among the branch's calls, from 0
+}
+
+// State is what pairing remembers of a branch. The zero value is its start.
+type State struct {
+	Open  []Call // oldest first
+	Calls int    // made so far
+	// Latest is the seq at which the latest calls begin: those of the last run
+	// of assistant turns that has any.
+	Latest int
+	InRun  bool // that run has not ended
+}
+
+// Step sets the ID of each call and result of t, whose Key and Seq must be set.
+func (s *State) Step(t *canonical.Turn) {
+	index := 0
+	for i := range t.Blocks {
+		switch b := &t.Blocks[i]; b.Kind {
+		case canonical.KindCall:
+			if !s.InRun {
+				s.Latest, s.InRun = t.Seq, true
+			}
+			b.ID = canonical.CallID(t.Origin.Format, b.RawID, b.Name, t.Key, index)
+			s.Open = append(s.Open, Call{b.ID, b.RawID, b.Name, t.Seq, s.Calls})
+			s.Calls++
+			index++
+		case canonical.KindResult:
+			if b.ID = ""; len(s.Open) > 0 {
+				if at := s.find(b); at >= 0 {
+					b.ID = s.Open[at].ID
+					s.Open = slices.Delete(s.Open, at, at+1)
+				}
+			}
+		default:
+		}
+	}
+	s.InRun = s.InRun && t.Role == canonical.RoleAssistant
+}
+
+// Clone returns a state that can take other steps than s.
+func (s State) Clone() State {
+	s.Open = slices.Clone(s.Open)
+	return s
+}
+
+func (s *State) find(result *canonical.Block) int {
+	if id := result.RawID; id != "" {
+		// An id that a call really has goes before one that an export could have given it.
+		if at := s.nearest(func(c *Call) bool { return c.RawID == id || c.ID == id }); at >= 0 {
+			return at
+		}
+		if at := s.nearest(func(c *Call) bool { return c.spelled(id) }); at >= 0 {
+			return at
+		}
+	}
+	return slices.IndexFunc(s.Open, func(c Call) bool {
+		return c.Seq >= s.Latest && (result.RawID == "" || c.RawID == "") && (result.Name == "" || c.named(result.Name))
+	})
+}
+
+// nearest finds the first match in the latest turn that has one.
+func (s *State) nearest(match func(*Call) bool) int {
+	found := -1
+	for i := len(s.Open) - 1; i >= 0 && (found < 0 || s.Open[i].Seq == s.Open[found].Seq); i-- {
+		if match(&s.Open[i]) {
+			found = i
+		}
+	}
+	return found
+}
+
+func (c *Call) named(name string) bool { return name == c.Name || name == spell.Respell(c.Name) }
+
+// spelled reports whether an export of the whole branch calls c by that id.
+func (c *Call) spelled(id string) bool {
+	if rest, ok := strings.CutPrefix(id, "functions."); ok {
+		name, ok := strings.CutSuffix(rest, ":"+strconv.Itoa(c.Number))
+		return ok && c.named(name)
+	}
+	if len(id) == 9 {
+		first, second := spell.Mistral(c.ID, 0), spell.Mistral(c.ID, 1)
+		return id == string(first[:]) || id == string(second[:])
+	}
+	return spell.Canonical(id) == c.ID
+}
