@@ -133,6 +133,7 @@ func TestOnlyRasterImagesAreInline(t *testing.T) {
 func TestPageGrowsInStepWithItsText(t *testing.T) {
 	for name, block := range map[string]canonical.Block{
 		"padded table":   canonical.Text(strings.Repeat("|a", 900) + "\n" + strings.Repeat("|-", 900) + "\n" + strings.Repeat("b\n", 900)),
+		"nested lists":   canonical.Text(strings.Repeat("1. ", 20_000)),
 		"nested quotes":  canonical.Text(strings.Repeat(">", 20_000)),
 		"deep arguments": call("A", "f", `{"a":`+strings.Repeat("[", 900)+strings.Repeat("]", 900)+"}"),
 	} {

@@ -57,17 +57,19 @@ func markdown(text string) (template.HTML, error) {
 // tooCostly spots text on which Markdown takes quadratic time or space: long
 // runs of unclosed markup, and tables that pad many rows to many columns.
 func tooCostly(text string) bool {
-	const maxBytes, maxMarksInLine, maxCells = 128 << 10, 1000, 200_000
+	const maxBytes, maxMarksInParagraph, maxCells = 128 << 10, 4000, 200_000
 	if len(text) > maxBytes {
 		return true
 	}
-	lines := strings.Count(text, "\n")
+	lines, marks := strings.Count(text, "\n"), 0
 	for line := range strings.Lines(text) {
-		marks := 0
-		for _, mark := range []string{"[", ">", "*", "_", "- ", "+ "} {
+		if strings.TrimSpace(line) == "" {
+			marks = 0
+		}
+		for _, mark := range []string{"[", ">", "*", "_", "- ", "+ ", ". ", ") "} {
 			marks += strings.Count(line, mark)
 		}
-		if marks > maxMarksInLine || strings.Count(line, "|")*lines > maxCells {
+		if marks > maxMarksInParagraph || strings.Count(line, "|")*lines > maxCells {
 			return true
 		}
 	}

@@ -145,31 +145,31 @@ func TestOneFailureSparesItsGroup(t *testing.T) {
 	pgtest.Exec(t, url, "ALTER TABLE histstore ADD CHECK (key <> 'refused')")
 	for name, fails := range map[string]func() bool{
 		"refused by the server": func() bool {
-			return s.Update(t.Context(), "bad", writes(set("bad\x00", "trace"), set("refused", "v"))) != nil
+			return s.Update(t.Context(), "c", writes(set("bad\x00", "trace"), set("refused", "v"))) != nil
 		},
 		"cancelled in a read": func() bool {
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
-			return errors.Is(s.Update(ctx, "bad", func(r store.Reader) ([]store.Entry, error) {
+			return errors.Is(s.Update(ctx, "c", func(r store.Reader) ([]store.Entry, error) {
 				cancel()
 				return appendTurn("bad", "trace")(r)
 			}), context.Canceled)
 		},
 		"panics in a scan": func() (recovered bool) {
 			defer func() { recovered = recover() == "bug" }()
-			_ = s.Update(t.Context(), "bad", func(r store.Reader) ([]store.Entry, error) {
+			_ = s.Update(t.Context(), "c", func(r store.Reader) ([]store.Entry, error) {
 				return nil, r.Scan(store.Range{}, func(_, _ []byte) bool { panic("bug") })
 			})
 			return false
 		},
 	} {
-		release := hold(t, s, "gate")
+		release := hold(t, s, "c")
 		var wg sync.WaitGroup
 		for i := range 8 {
 			wg.Go(func() {
 				if i%2 == 0 && !fails() {
 					t.Errorf("%s: the update did not fail as it should", name)
-				} else if err := s.Update(t.Context(), name, appendTurn(name, fmt.Sprint(i))); err != nil {
+				} else if err := s.Update(t.Context(), "c", appendTurn("c", fmt.Sprint(name, i))); err != nil {
 					t.Errorf("%s: another update failed: %v", name, err)
 				}
 			})
@@ -177,10 +177,30 @@ func TestOneFailureSparesItsGroup(t *testing.T) {
 		time.Sleep(50 * time.Millisecond) // for them to queue up as one group
 		release()
 		wg.Wait()
-		wantTurns(t, s, name, 8)
 	}
+	wantTurns(t, s, "c", 3*8)
 	if traces := values(t, s, keysOf("bad")); traces != nil {
 		t.Errorf("failed updates left %q", traces)
+	}
+}
+
+func TestManyConversationsAtOnce(t *testing.T) {
+	const conversations, writers, appends = 40, 3, 5
+	s := open(t, pgtest.URL(t))
+	var wg sync.WaitGroup
+	for w := range conversations * writers {
+		wg.Go(func() {
+			id := fmt.Sprint(w % conversations)
+			for i := range 2 * appends { // each key twice
+				if err := s.Update(t.Context(), id, appendTurn(id, fmt.Sprint(w, i%appends))); err != nil {
+					t.Error(err)
+				}
+			}
+		})
+	}
+	wg.Wait()
+	for id := range conversations {
+		wantTurns(t, s, fmt.Sprint(id), writers*appends)
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/histstore/histstore/migrations/schema"
@@ -20,7 +19,7 @@ const (
 
 // A lane commits updates in groups: those that arrive during one transaction
 // make up the next. A group costs two round trips, one to lock and read ahead
-// and one to write and commit, and one more for each read that was not foreseen.
+// and one to write and commit, and one more for each round of reads that were not foreseen.
 type lane struct {
 	store *Store
 	waits bool // for a conversation that is locked
@@ -109,7 +108,6 @@ func (l *lane) attempt(t *tx, group []*update) (rest []*update, final bool) {
 	if err != nil {
 		return group, false
 	}
-	outdated := checkVersion(reader{ctx, t})
 	for _, u := range group {
 		if busy[lockKey(u.conversation)] {
 			l.store.contended.add(u)
@@ -117,11 +115,10 @@ func (l *lane) attempt(t *tx, group []*update) (rest []*update, final bool) {
 			rest = append(rest, u)
 		}
 	}
-	for _, u := range rest {
-		if u.result = outdated; outdated == nil && t.err == nil {
-			u.result = u.run(&observer{reader{u.ctx, t}, l, u.conversation}, t)
-		}
+	if err := checkVersion(reader{ctx, t}); err != nil {
+		return drop(rest, func(*update) error { return err }), true
 	}
+	l.run(t, rest)
 	if t.err != nil {
 		return rest, false
 	}
@@ -143,20 +140,4 @@ func checkVersion(r store.Reader) error {
 		return e
 	}
 	return nil
-}
-
-// An observer tells the lane which key of its conversation an update reads first.
-type observer struct {
-	reader
-	lane         *lane // nil once told
-	conversation string
-}
-
-func (o *observer) Get(key []byte) ([]byte, error) {
-	if o.lane != nil && o.conversation != store.All {
-		if rest, own := strings.CutPrefix(string(key), o.conversation); own {
-			o.lane.firstRead, o.lane = rest, nil
-		}
-	}
-	return o.reader.Get(key)
 }

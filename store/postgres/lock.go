@@ -19,8 +19,6 @@ const (
 	lockEach   = `SELECT count(pg_advisory_xact_lock('histstore'::regclass::int, k)) FROM unnest($1::int[]) k`
 	tryEach    = `SELECT k FROM unnest($1::int[]) k WHERE NOT pg_try_advisory_xact_lock('histstore'::regclass::int, k)`
 
-	getRows = `SELECT key, value FROM histstore WHERE key = ANY($1::bytea[])`
-
 	// versionKey is where package schema looks.
 	versionKey = "\x00version"
 )
@@ -37,12 +35,10 @@ func lockKey(conversation string) int32 {
 func (t *tx) lock(ctx context.Context, group []*update, wait bool, suffix string) (busy map[int32]bool, err error) {
 	var locks []int32
 	ahead := [][]byte{[]byte(versionKey)}
-	all := false
 	for _, u := range group {
-		all = all || u.conversation == store.All
 		locks = append(locks, lockKey(u.conversation))
-		if key := u.conversation + suffix; suffix != "" && len(key) <= maxIndexed {
-			ahead = append(ahead, []byte(key))
+		if suffix != "" {
+			ahead = append(ahead, []byte(u.conversation+suffix))
 		}
 	}
 	slices.Sort(locks) // one order for all who wait, so no deadlock
@@ -51,7 +47,7 @@ func (t *tx) lock(ctx context.Context, group []*update, wait bool, suffix string
 	busy = map[int32]bool{}
 	return busy, t.send(ctx, func(b *pgx.Batch) {
 		switch {
-		case all:
+		case hasAll(group):
 			b.Queue(lockTable)
 		case wait:
 			b.Queue(shareTable)
@@ -67,21 +63,10 @@ func (t *tx) lock(ctx context.Context, group []*update, wait bool, suffix string
 				return err
 			})
 		}
-		t.queueReadAhead(b, ahead)
+		t.queueGets(b, ahead) // a statement of its own, so that its snapshot is younger than the locks
 	})
 }
 
-// queueReadAhead is a statement of its own, so that its snapshot is younger than the locks.
-func (t *tx) queueReadAhead(b *pgx.Batch, keys [][]byte) {
-	b.Queue(getRows, keys).Query(func(rows pgx.Rows) error {
-		for _, key := range keys {
-			t.known[string(key)] = nil
-		}
-		var key, value []byte
-		_, err := pgx.ForEachRow(rows, []any{&key, &value}, func() error {
-			t.known[string(key)] = value
-			return nil
-		})
-		return err
-	})
+func hasAll(group []*update) bool {
+	return slices.ContainsFunc(group, func(u *update) bool { return u.conversation == store.All })
 }

@@ -36,9 +36,11 @@ type Store struct {
 	pool *pgxpool.Pool
 	name string // for errors: the URL may hold a password
 
-	// Updates start in the free lane, which waits for no conversation. Those
+	// Updates start in a free lane, which waits for no conversation. Those
 	// whose conversation is locked move over, so that they hold up no others.
-	free, contended lane
+	// With two free lanes, one works while the other waits for the disk.
+	free      [2]lane
+	contended lane
 
 	mu     sync.Mutex
 	closed bool
@@ -59,7 +61,9 @@ func Open(ctx context.Context, url string, opts Options) (*Store, error) {
 	}
 	c := config.ConnConfig
 	s := &Store{name: net.JoinHostPort(c.Host, strconv.Itoa(int(c.Port))) + "/" + c.Database}
-	s.free.store = s
+	for i := range s.free {
+		s.free[i].store = s
+	}
 	s.contended.store, s.contended.waits = s, true
 	// The pool outlives ctx.
 	if s.pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config); err != nil {
@@ -96,7 +100,7 @@ func (s *Store) Update(ctx context.Context, conversation string, fn func(store.R
 	if conversation == store.All {
 		s.contended.add(u)
 	} else {
-		s.free.add(u)
+		s.free[int(lockKey(conversation))%len(s.free)].add(u)
 	}
 	return u.wait()
 }

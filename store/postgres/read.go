@@ -35,6 +35,25 @@ func (r reader) Get(key []byte) ([]byte, error) {
 	return checksum.Verify(key, stored)
 }
 
+// queueGets makes the values of keys known.
+func (t *tx) queueGets(b *pgx.Batch, keys [][]byte) {
+	indexed := make([][]byte, len(keys))
+	for i, key := range keys {
+		indexed[i] = rowKey(key)
+	}
+	b.Queue("SELECT coalesce(long_key, key), value FROM histstore WHERE key = ANY($1::bytea[])", indexed).Query(func(rows pgx.Rows) error {
+		for _, key := range keys {
+			t.known[string(key)] = nil
+		}
+		var key, value []byte
+		_, err := pgx.ForEachRow(rows, []any{&key, &value}, func() error {
+			t.known[string(key)] = value
+			return nil
+		})
+		return err
+	})
+}
+
 // A scan asks for a page at a time, as its caller may stop at any entry and
 // the rest of that page is then read in vain. Pages grow while it goes on.
 const (
