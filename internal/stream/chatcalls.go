@@ -31,8 +31,12 @@ func (c *chatCalls) add(fragments *jsonx.Value) {
 		}
 		c.byIndex[index], c.byIndex[""], c.byID[id] = call, call, call
 		call.overlay(v, "index", "id", "function", "custom")
-		if function := v.Any("function", "custom"); function != nil {
-			addFunction(call.at(function.Name), function)
+		for _, name := range []string{"function", "custom"} {
+			if function := v.Get(name); function.Empty() {
+				call.at(name).ensure(function)
+			} else {
+				addFunction(call.at(name), function)
+			}
 		}
 	}
 }

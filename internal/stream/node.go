@@ -46,9 +46,7 @@ func (n *node) ensure(v *jsonx.Value) *node {
 
 // update sets the value, but lets no blank undo what an earlier event said.
 func (n *node) update(v *jsonx.Value) {
-	if v.Empty() && v.Kind() != jsonx.Bool {
-		n.ensure(v)
-	} else {
+	if !v.Empty() || v.Kind() == jsonx.Bool || n.kind <= jsonx.Null && v != nil {
 		n.set(v)
 	}
 }

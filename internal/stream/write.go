@@ -69,12 +69,13 @@ func listOf(item *node) *node { return &node{kind: jsonx.Array, items: []*node{i
 
 func splitChat(w *eventWriter, resp *jsonx.Value) {
 	chunk := func(choices *node) *node {
-		return nodeOf(resp).with("object", jsonx.Text(chunkObject)).with("usage", nil).holding("choices", choices)
-	}
-	send := func(delta *node) {
-		w.data(chunk(listOf(object().with("index", jsonx.Int(0)).holding("delta", delta).with("finish_reason", null))))
+		return nodeOf(resp).blank("object", jsonx.Text(chunkObject)).with("usage", nil).holding("choices", choices)
 	}
 	choice := firstChoice(resp.Get("choices"))
+	send := func(delta *node) {
+		part := object().with("index", jsonx.Int(0)).holding("delta", delta).with("finish_reason", choice.Get("finish_reason"))
+		w.data(chunk(listOf(part.blank("finish_reason", null))))
+	}
 	message := choice.Get("message")
 	calls := message.Get("tool_calls").Items()
 
