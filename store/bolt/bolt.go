@@ -48,6 +48,7 @@ var ErrReadOnly = errors.New("database is open for reading only")
 type Store struct {
 	path     string // absolute, with no symbolic links
 	readOnly bool
+	upgraded atomic.Bool // from then on, an older format is refused too
 
 	life     context.Context // ends with Close
 	end      context.CancelFunc
@@ -100,6 +101,7 @@ func open(path string, opts Options) (*Store, error) {
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
+	s.upgraded.Store(true)
 	return s, nil
 }
 
@@ -182,12 +184,7 @@ func (s *Store) Update(ctx context.Context, _ string, fn func(store.Reader) ([]s
 	if f.rest != nil {
 		return fmt.Errorf("write %s: %w", s.path, f.rest.faults[0])
 	}
-	u := &update{ctx: ctx, fn: fn, wake: make(chan bool, 1), err: errAbandoned}
-	f.update(u)
-	if u.panicked != nil {
-		panic(u.panicked)
-	}
-	return u.err
+	return f.update(ctx, fn)
 }
 
 // Close implements [store.Store]. Closing again does nothing.

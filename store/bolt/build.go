@@ -17,12 +17,19 @@ import (
 	"github.com/histstore/histstore/store/memory"
 )
 
-var pageSize uint64 = 8 << 10
-
 const (
+	// pageSize is that of new files. Smaller pages waste more room after each
+	// record, and larger ones slow down appends.
+	pageSize = 16 << 10
+
 	// rebuildSuffix names the file that is to take a database's place. Only
 	// the holder of the lock touches it.
 	rebuildSuffix = ".rebuild"
+
+	// spacerName is a bucket that keeps three pages at the front of a new
+	// file for the last commit. There the root and the list of free pages
+	// survive an interrupted copy.
+	spacerName = "spacer"
 
 	batchSize = 8 << 20
 )
@@ -38,15 +45,13 @@ type builder struct {
 // unless fill adds another version. The result is on disk when it returns.
 func build(path string, fill func(*builder) error) (err error) {
 	f := &file{path: path, pageSize: pageSize}
-	if err := f.openDB(bbolt.Options{PageSize: int(pageSize), NoSync: true}); err != nil {
+	if err := f.openDB(bbolt.Options{PageSize: pageSize, NoSync: true}); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, f.close()) }()
 	f.db.AllocSize = 0
 	b := &builder{db: f.db}
-	// The last commits are empty. They move the list of free pages to the front
-	// of the file, where it survives an interrupted copy.
-	for _, step := range []func(*builder) error{(*builder).start, fill, (*builder).flush, (*builder).flush, (*builder).flush} {
+	for _, step := range []func(*builder) error{(*builder).start, fill, (*builder).finish} {
 		if err := step(b); err != nil {
 			return err
 		}
@@ -66,11 +71,26 @@ func (b *builder) start() error {
 			})
 		}),
 		b.db.Update(func(tx *bbolt.Tx) error {
-			_, err := tx.CreateBucket([]byte(bucketName))
-			return err
+			spacer, err := tx.CreateBucket([]byte(spacerName))
+			if err != nil {
+				return err
+			}
+			_, err = tx.CreateBucket([]byte(bucketName))
+			return errors.Join(err, spacer.Put([]byte(spacerName), make([]byte, 2*pageSize)))
 		}),
 	)
 	if err != nil {
+		return err
+	}
+	return b.flush()
+}
+
+// finish frees the spacer, and has one more commit move into its pages.
+func (b *builder) finish() error {
+	if err := b.flush(); err != nil {
+		return err
+	}
+	if err := b.db.Update(func(tx *bbolt.Tx) error { return tx.DeleteBucket([]byte(spacerName)) }); err != nil {
 		return err
 	}
 	return b.flush()

@@ -25,10 +25,11 @@ type update struct {
 // errAbandoned is the result of an update until it has another.
 var errAbandoned = errors.New("update abandoned: its goroutine exited")
 
-// update commits u together with all that queue while the commit before it is
+// update commits fn together with all that queue while the commit before it is
 // on its way to the disk. The first in the queue leads, so no timer is needed,
 // and a lone writer pays nothing.
-func (f *file) update(u *update) {
+func (f *file) update(ctx context.Context, fn func(store.Reader) ([]store.Entry, error)) error {
+	u := &update{ctx: ctx, fn: fn, wake: make(chan bool, 1), err: errAbandoned}
 	f.queueMu.Lock()
 	f.queue = append(f.queue, u)
 	follow := f.leading
@@ -38,6 +39,10 @@ func (f *file) update(u *update) {
 	if !follow || f.await(u) {
 		f.lead()
 	}
+	if u.panicked != nil {
+		panic(u.panicked)
+	}
+	return u.err
 }
 
 // await waits until u is done, or is to lead.
@@ -75,7 +80,7 @@ func (f *file) lead() {
 		}
 	}()
 	if !f.commit(group) && len(group) > 1 && f.broken.Load() == nil {
-		// Perhaps the disk has room for all but one of them.
+		// Perhaps only one of them is too large for the disk, or meets damage.
 		for i := range group {
 			f.commit(group[i : i+1])
 		}
@@ -85,13 +90,13 @@ func (f *file) lead() {
 // commit writes group in one transaction, and sets the result of each update.
 func (f *file) commit(group []*update) (ok bool) {
 	results := make([]error, len(group))
-	err := f.transact(func(t *tree) changes {
+	err := f.transact(func(t *tree) (changes, error) {
 		r := &reader{path: f.path, tree: t}
-		v := vetter{tree: t, vetted: map[uint64]bool{}}
+		v := newVetter(t)
 		for i, u := range group {
-			results[i] = u.run(r, &v)
+			results[i] = u.run(r, v)
 		}
-		return r.pending
+		return r.pending, guarded(f.path, v.vetLinks)
 	})
 	for i, u := range group {
 		// Even a refusal may rest on writes of the group that are now void.
@@ -128,7 +133,7 @@ func (u *update) run(r *reader, v *vetter) error {
 }
 
 // transact commits the changes that fn makes to the last tree.
-func (f *file) transact(fn func(*tree) changes) error {
+func (f *file) transact(fn func(*tree) (changes, error)) error {
 	if err := f.broken.Load(); err != nil {
 		return *err
 	}
@@ -140,7 +145,10 @@ func (f *file) transact(fn func(*tree) changes) error {
 	if t.free == nil {
 		return f.named(damage("the list of free pages is unreadable"))
 	}
-	cs := fn(t)
+	cs, err := fn(t)
+	if err != nil {
+		return f.named(err)
+	}
 	if len(cs) == 0 {
 		return nil
 	}
@@ -153,8 +161,8 @@ func (f *file) transact(fn func(*tree) changes) error {
 	return nil
 }
 
-// growthStep keeps a file's unused tail to a few percent.
-func growthStep(size int64) int { return int(min(max(size/32, 256<<10), 16<<20)) }
+// growthStep keeps a file's unused tail under two percent.
+func growthStep(size int64) int { return int(min(max(size/64, 256<<10), 16<<20)) }
 
 // write turns a panic of bbolt's, at damage that vetting missed, into an error.
 func (f *file) write(tx *bbolt.Tx, cs changes) (err error) {
@@ -194,56 +202,4 @@ func commitChanges(tx *bbolt.Tx, cs changes) error {
 		return err
 	}
 	return tx.Commit()
-}
-
-// A vetter checks the pages that a change will make bbolt rewrite, so that a
-// write cannot spread damage.
-type vetter struct {
-	tree   *tree
-	vetted map[uint64]bool // by page; true if a leaf's neighbours are too
-}
-
-func (v *vetter) vet(c change) error {
-	at := cursor{tree: v.tree}
-	found, err := at.locate(c.key)
-	if err == nil {
-		err = v.vetPath(&at)
-	}
-	if err != nil || !found || c.stored != nil || v.vetted[at.leaf().id] {
-		return err
-	}
-	// After a deletion, pages may merge with their neighbours at any level.
-	for level := range at.top {
-		for _, dir := range [...]int{-1, 1} {
-			if err := v.vetNeighbour(at, level, dir); err != nil {
-				return err
-			}
-		}
-	}
-	v.vetted[at.leaf().id] = true
-	return nil
-}
-
-func (v *vetter) vetNeighbour(at cursor, level, dir int) error {
-	if !at.canTurn(level, dir) {
-		return nil
-	}
-	if err := at.turn(level, dir); err != nil {
-		return err
-	}
-	return v.vetPath(&at)
-}
-
-func (v *vetter) vetPath(at *cursor) error {
-	for level := range at.top + 1 {
-		p := &at.path[level].page
-		if _, ok := v.vetted[p.id]; ok {
-			continue
-		}
-		if err := p.checkLayout(); err != nil {
-			return err
-		}
-		v.vetted[p.id] = false
-	}
-	return nil
 }

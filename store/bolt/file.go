@@ -39,7 +39,7 @@ type file struct {
 
 // openFile opens an existing database. It fails with bbolt's ErrTimeout at
 // once if another program has it open.
-func openFile(path string, readOnly bool) (*file, error) {
+func openFile(path string, readOnly, mayBeOlder bool) (*file, error) {
 	f := &file{path: path}
 	// The lock that comes with this keeps writers out during the inspection.
 	// Any other error of bbolt's is better explained by the inspection.
@@ -47,7 +47,7 @@ func openFile(path string, readOnly bool) (*file, error) {
 	if isBusy(openErr) {
 		return nil, openErr
 	}
-	err := f.inspect(readOnly)
+	err := f.inspect(readOnly, mayBeOlder)
 	if err == nil && openErr != nil {
 		err = damage("%w", openErr)
 	}
@@ -64,14 +64,14 @@ func (f *file) openDB(opts bbolt.Options) (err error) {
 	opts.Timeout = time.Nanosecond // one try
 	opts.NoStatistics = true
 	opts.OpenFile = func(name string, flag int, mode fs.FileMode) (_ *os.File, err error) {
-		f.os, err = os.OpenFile(name, flag&^os.O_CREATE|syscall.O_NONBLOCK, mode)
+		f.os, err = os.OpenFile(name, flag&^os.O_CREATE, mode)
 		return f.os, err
 	}
 	f.db, err = bbolt.Open(f.path, 0, &opts)
 	return err
 }
 
-func (f *file) inspect(readOnly bool) (err error) {
+func (f *file) inspect(readOnly, mayBeOlder bool) (err error) {
 	if f.rest, err = inspect(f.path); err != nil {
 		return err
 	}
@@ -82,15 +82,15 @@ func (f *file) inspect(readOnly bool) (err error) {
 	return guarded(f.path, func() error {
 		r := &reader{path: f.path, tree: &in.tree}
 		err := schema.Check(r)
-		if v, ok := errors.AsType[*schema.VersionError](err); ok && v.Found < v.Supported && !readOnly {
-			err = nil // Open upgrades it
+		if v, ok := errors.AsType[*schema.VersionError](err); ok && v.Found < v.Supported && mayBeOlder {
+			err = nil
 		}
 		if e, ok := errors.AsType[*store.CorruptError](err); ok && r.failed {
 			in.fault(e) // the rest may still be read
 			return nil
 		}
 		if err == nil && !readOnly && !in.sealed && len(in.faults) == 0 {
-			return in.auditFreelist()
+			in.fault(in.tree.auditFreelist())
 		}
 		return err
 	})

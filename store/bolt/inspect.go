@@ -57,7 +57,11 @@ func mapPath(path string) ([]byte, error) {
 
 func (in *inspection) close() error { return unmapFile(in.tree.data) }
 
-func (in *inspection) fault(err error) { in.faults = append(in.faults, err) }
+func (in *inspection) fault(err error) {
+	if err != nil {
+		in.faults = append(in.faults, err)
+	}
+}
 
 func (in *inspection) run() error {
 	t, r := &in.tree, bytes.NewReader(in.tree.data)
@@ -140,16 +144,14 @@ func (in *inspection) readRoot(s seal) error {
 // auditFreelist makes sure, in a file with no seal, that bbolt will not write
 // over a page in use. An id that was damaged and is still in order begins or
 // ends a run of consecutive ids, so only those are examined.
-func (in *inspection) auditFreelist() error {
-	t := in.tree
-	free := t.free
-	t.free = nil
+func (t *tree) auditFreelist() error {
+	free, linked := t.free, *t
+	linked.free = nil
 	for i := range free.len() {
 		id := free.id(i)
 		inner := i > 0 && i+1 < free.len() && free.id(i+1)-free.id(i-1) == 2
-		if !inner && t.uses(id) {
-			in.fault(damage("page %d %w", id, errFreePage))
-			break
+		if !inner && linked.uses(id) {
+			return damage("page %d %w", id, errFreePage)
 		}
 	}
 	return nil

@@ -161,10 +161,12 @@ func (p *page) intact(i int) (key, stored []byte, err error) {
 	// An offset can be damaged so as to point at another, valid entry.
 	placed := p.adjoins(i) || i+1 < p.count && p.adjoins(i+1)
 	if !placed || !keyMatches(key, stored) {
-		return nil, nil, damage("key %d of page %d is unreadable", i, p.id)
+		return nil, nil, p.badKey(i)
 	}
 	return key, stored, nil
 }
+
+func (p *page) badKey(i int) error { return damage("key %d of page %d is unreadable", i, p.id) }
 
 // checkLayout examines all that bbolt takes on trust when it rewrites p.
 func (p *page) checkLayout() error {
@@ -173,7 +175,7 @@ func (p *page) checkLayout() error {
 		key, stored := p.raw(i)
 		ok := p.adjoins(i) && bytes.Compare(previous, key) < 0
 		if !ok || p.leaf && (u32(p.element(i)) != 0 || !keyMatches(key, stored)) {
-			return damage("key %d of page %d is unreadable", i, p.id)
+			return p.badKey(i)
 		}
 		previous = key
 	}

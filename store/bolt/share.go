@@ -84,10 +84,10 @@ func (s *Store) acquire(ctx context.Context, create bool) error {
 		if !s.readOnly {
 			_ = os.Remove(s.path + rebuildSuffix) // left by a crash, if there at all
 		}
-		s.file, err = openFile(s.path, s.readOnly)
+		s.file, err = openFile(s.path, s.readOnly, !s.readOnly && !s.upgraded.Load())
 		if create && errors.Is(err, fs.ErrNotExist) {
 			if err = createFile(s.path); err == nil {
-				s.file, err = openFile(s.path, false)
+				s.file, err = openFile(s.path, false, false)
 			}
 		}
 		return err
@@ -96,14 +96,14 @@ func (s *Store) acquire(ctx context.Context, create bool) error {
 		s.timeout, s.timedOut = err, time.Now()
 	}
 	if err == nil {
-		s.watchers.Go(s.watch)
+		f := s.file
+		s.watchers.Go(func() { s.watch(f) })
 	}
 	return err
 }
 
-// watch yields the file once another process wants it. It ends when the file
-// is not held.
-func (s *Store) watch() {
+// watch yields f once another process wants it, and ends when f is closed.
+func (s *Store) watch(f *file) {
 	for held := true; held; {
 		select {
 		case <-time.After(probeInterval):
@@ -114,10 +114,10 @@ func (s *Store) watch() {
 		}
 		wanted := s.lock.absent || s.lock.awaited()
 		// If the waiter gives up on a long transaction, work goes on.
-		if s.file != nil && wanted && s.drain(s.lock.awaited) {
+		if s.file == f && wanted && s.drain(s.lock.awaited) {
 			_ = s.letGo() // all that was committed is on disk
 		}
-		held = s.file != nil
+		held = s.file == f
 		<-s.gate
 	}
 }

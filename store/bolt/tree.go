@@ -136,7 +136,9 @@ func (c *cursor) seek(key []byte) (found bool, err error) {
 		if !found && f.index > 0 {
 			f.index--
 		}
-		f, err = c.down(c.top)
+		if f, err = c.down(c.top); err != nil {
+			break
+		}
 	}
 	return false, err
 }

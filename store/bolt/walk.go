@@ -15,9 +15,10 @@ type walk struct {
 	beat func() error
 	keep func(key, stored []byte) error // given each sound entry
 
-	reached []bool // by page
-	faults  []error
-	known   map[string]bool // the texts of faults
+	reached   []bool // by page
+	leafDepth int    // of the last leaf
+	faults    []error
+	known     map[string]bool // the texts of faults
 
 	brokenLink bool // pages of the tree may not have been reached
 	freeLink   bool // a link, or else the list of free pages, is wrong
@@ -74,6 +75,7 @@ func (w *walk) visit(p page, linkErr error, keys store.Range, depth int) error {
 		return err
 	}
 	if p.leaf {
+		w.checkDepth(p.id, keys, depth)
 		return w.visitLeaf(&p, keys)
 	}
 	w.fault(inRange(p.checkLayout(), keys))
@@ -90,12 +92,20 @@ func (w *walk) visit(p page, linkErr error, keys store.Range, depth int) error {
 	return nil
 }
 
+// checkDepth notices a link that skips a level, and the keys in it.
+func (w *walk) checkDepth(leaf uint64, keys store.Range, depth int) {
+	if w.leafDepth != 0 && depth != w.leafDepth {
+		w.brokenLink = true
+		w.fault(inRange(damage("page %d is not as deep as the leaf before it", leaf), keys))
+	}
+	w.leafDepth = depth
+}
+
 func (w *walk) visitLeaf(p *page, keys store.Range) error {
 	before := len(w.faults)
 	for i := range p.count {
-		key, stored, err := p.intact(i)
-		if err != nil {
-			w.fault(inRange(err, neighbours(p, i, keys)))
+		if key, stored := p.raw(i); !keyMatches(key, stored) {
+			w.fault(inRange(p.badKey(i), neighbours(p, i, keys)))
 		} else if _, err := decode(key, stored); err != nil {
 			w.fault(err)
 		} else if err := w.keep(key, stored); err != nil {
