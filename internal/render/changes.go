@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/provider"
 )
 
 // A change is a difference between the setup of a turn and that of its parent.
@@ -45,7 +46,7 @@ func changeTitle(subject string, before, after int) string {
 	return subject + " changed"
 }
 
-func sameTools(a, b []canonical.Tool) bool { return toolsHash(a) == toolsHash(b) }
+func sameTools(a, b []canonical.Tool) bool { return provider.ToolsHash(a) == provider.ToolsHash(b) }
 
 func toolChanges(before, after []canonical.Tool) string {
 	was, is := byName(before), byName(after)
