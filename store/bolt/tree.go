@@ -162,19 +162,15 @@ func (c *cursor) locate(key []byte) (found bool, err error) {
 	return false, err
 }
 
-// fork returns the lowest level at which the path can turn in the direction
-// dir, which is 1 or -1. It returns -1 at the edge of the tree.
-func (c *cursor) fork(dir int) int {
-	level := c.top - 1
-	for level >= 0 && !c.canTurn(level, dir) {
-		level--
+// fork returns the nearest level above level at which the path can turn in the
+// direction dir, which is 1 or -1. It returns -1 at the edge of the tree.
+func (c *cursor) fork(level, dir int) int {
+	for level--; level >= 0; level-- {
+		if i := c.path[level].index + dir; 0 <= i && i < c.path[level].count {
+			break
+		}
 	}
 	return level
-}
-
-func (c *cursor) canTurn(level, dir int) bool {
-	i := c.path[level].index + dir
-	return 0 <= i && i < c.path[level].count
 }
 
 // turn takes the neighbouring branch at level, down to its nearest key.
@@ -198,7 +194,7 @@ func (c *cursor) turn(level, dir int) error {
 // nextLeaf moves to the next leaf, if there is one. An unreadable leaf that
 // starts at or after limit is no error: the caller has no need of it.
 func (c *cursor) nextLeaf(limit []byte) (bool, error) {
-	level := c.fork(1)
+	level := c.fork(c.top, 1)
 	if level < 0 {
 		return false, c.checkDepth()
 	}
@@ -272,7 +268,7 @@ func (t *tree) scanDown(from, to []byte, visit visitor) error {
 				return err
 			}
 		}
-		level := c.fork(-1)
+		level := c.fork(c.top, -1)
 		if level < 0 {
 			return nil
 		}

@@ -22,9 +22,9 @@ func (v *vetter) vet(c change) error {
 		return err
 	}
 	// After a deletion, pages may merge with their neighbours at any level.
-	for level := range at.top {
+	for level := 1; level <= at.top; level++ {
 		for _, dir := range [...]int{-1, 1} {
-			if err := v.vetNeighbour(at, level, dir); err != nil {
+			if err := v.vetNeighbours(at, level, dir); err != nil {
 				return err
 			}
 		}
@@ -33,14 +33,26 @@ func (v *vetter) vet(c change) error {
 	return nil
 }
 
-func (v *vetter) vetNeighbour(at cursor, level, dir int) error {
-	if !at.canTurn(level, dir) {
-		return nil
+// vetNeighbours vets the pages that the one at level may merge with, in the
+// direction dir. A leaf merges once; a branch goes on until it is half full,
+// and may lose a key on the way.
+func (v *vetter) vetNeighbours(at cursor, level, dir int) error {
+	enough := int(v.tree.pageSize)/2 + elementSize + maxKeySize
+	for size, count := 0, 0; size <= enough || count <= 3; {
+		fork := at.fork(level, dir)
+		if fork < 0 {
+			return nil
+		}
+		if err := at.turn(fork, dir); err != nil {
+			return err
+		}
+		if err := v.vetPath(&at); err != nil || level == at.top {
+			return err
+		}
+		size += len(at.path[level].data)
+		count += at.path[level].count
 	}
-	if err := at.turn(level, dir); err != nil {
-		return err
-	}
-	return v.vetPath(&at)
+	return nil
 }
 
 func (v *vetter) vetPath(at *cursor) error {
