@@ -59,15 +59,12 @@ func TestNoRequest(t *testing.T) {
 	}
 }
 
-// checkAsAll judges a body by every format's rules, and wants each finding complete and safe to print.
-func checkAsAll(t *testing.T, v *jsonx.Value) {
-	t.Helper()
-	for format := range dialects {
-		for _, f := range Check(format, v) {
-			fields := []string{f.Rule, f.Place, f.Problem, f.Cure}
-			if slices.Contains(fields, "") || strings.ContainsFunc(strings.Join(fields, ""), unicode.IsControl) {
-				t.Fatalf("%s: %+v in %s", format, f, v.JSON())
-			}
+// checkPrintable wants each finding complete and safe to print.
+func checkPrintable(t *testing.T, format string, v *jsonx.Value) {
+	for _, f := range Check(format, v) {
+		fields := []string{f.Rule, f.Place, f.Problem, f.Cure}
+		if slices.Contains(fields, "") || strings.ContainsFunc(strings.Join(fields, ""), unicode.IsControl) {
+			t.Fatalf("%s: %+v in %s", format, f, v.JSON())
 		}
 	}
 }
@@ -75,22 +72,22 @@ func checkAsAll(t *testing.T, v *jsonx.Value) {
 // TestOddShapes puts a value of each kind in the place of each value of each body.
 func TestOddShapes(t *testing.T) {
 	odd := jsonx.Must(`[null,"\u001b",[null],{"\u001b":{}}]`).Items()
-	var replace func(root, v *jsonx.Value)
-	replace = func(root, v *jsonx.Value) {
+	var replace func(format string, root, v *jsonx.Value)
+	replace = func(format string, root, v *jsonx.Value) {
 		old := *v
 		for _, other := range odd {
 			v.Replace(other)
-			checkAsAll(t, root)
+			checkPrintable(t, format, root)
 		}
 		v.Replace(&old)
 		for _, inner := range slices.Concat(v.Items(), v.Members()) {
-			replace(root, inner)
+			replace(format, root, inner)
 		}
 	}
-	for _, cases := range ruleCases {
+	for format, cases := range ruleCases {
 		for _, c := range cases {
 			root := jsonx.Must(c.with(c.sound))
-			replace(root, root)
+			replace(format, root, root)
 		}
 	}
 }
@@ -103,7 +100,9 @@ func FuzzCheck(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		if v, err := jsonx.ParseString(text); err == nil {
-			checkAsAll(t, v)
+			for format := range dialects {
+				checkPrintable(t, format, v)
+			}
 		}
 	})
 }

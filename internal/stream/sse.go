@@ -45,7 +45,7 @@ func (s *source) line() ([]byte, error) {
 		if err != nil {
 			return line, err
 		}
-		if end := bytes.IndexAny(chunk, "\r\n"); end >= 0 {
+		if end := lineEnd(chunk); end >= 0 {
 			line, s.afterCR = append(line, chunk[:end]...), chunk[end] == '\r'
 			s.discard(end + 1)
 			return line, nil
@@ -53,6 +53,18 @@ func (s *source) line() ([]byte, error) {
 		line = append(line, chunk...)
 		s.discard(len(chunk))
 	}
+}
+
+// lineEnd is bytes.IndexAny for CR and LF, by the faster search for one byte.
+func lineEnd(chunk []byte) int {
+	lf := bytes.IndexByte(chunk, '\n')
+	if lf >= 0 {
+		chunk = chunk[:lf]
+	}
+	if cr := bytes.IndexByte(chunk, '\r'); cr >= 0 {
+		return cr
+	}
+	return lf
 }
 
 func (s *source) field(line []byte) {

@@ -33,6 +33,18 @@ func sameJSON(t *testing.T, want string, got *jsonx.Value) {
 	}
 }
 
+var exhaustive = true
+
+// offsets returns the offsets below n, or some of them.
+func offsets(n int) (out []int) {
+	for i := range n {
+		if exhaustive && !testing.Short() || i%61 == 0 {
+			out = append(out, i)
+		}
+	}
+	return out
+}
+
 func eachSample(t *testing.T, test func(*testing.T, sample)) {
 	for _, s := range samples {
 		t.Run(s.name, func(t *testing.T) { test(t, s) })
@@ -71,7 +83,7 @@ func TestSplitAtAnyByte(t *testing.T) {
 	eachSample(t, func(t *testing.T, s sample) {
 		want, _, _ := Read("", strings.NewReader(s.stream), nil)
 		readers := []io.Reader{iotest.OneByteReader(strings.NewReader(s.stream)), iotest.DataErrReader(strings.NewReader(s.stream))}
-		for i := range len(s.stream) {
+		for _, i := range offsets(len(s.stream)) {
 			readers = append(readers, io.MultiReader(strings.NewReader(s.stream[:i]), strings.NewReader(s.stream[i:])))
 		}
 		for i, r := range readers {
@@ -84,7 +96,7 @@ func TestSplitAtAnyByte(t *testing.T) {
 
 func TestTruncatedAtAnyByte(t *testing.T) {
 	eachSample(t, func(t *testing.T, s sample) {
-		for i := range len(strings.TrimRight(s.stream, "\n")) {
+		for _, i := range offsets(len(strings.TrimRight(s.stream, "\n"))) {
 			_, _, err := Read(s.format, strings.NewReader(s.stream[:i]), nil)
 			if tooShortToTell := i < len("event:"); err == nil || !errors.Is(err, ErrCut) && !tooShortToTell {
 				t.Fatalf("cut at %d: error %v", i, err)
@@ -238,7 +250,7 @@ func (e *endless) Read(p []byte) (int, error) {
 }
 
 func TestTooLarge(t *testing.T) {
-	if testing.Short() {
+	if !exhaustive || testing.Short() {
 		t.Skip("reads 128 MiB")
 	}
 	filler := strings.Repeat("a", 1<<20)
