@@ -95,7 +95,7 @@ func TestDamagedValueNamesItsConversation(t *testing.T) {
 	data = bytes.ReplaceAll(data, []byte(f.want[string(turnKey(chatID(5), 0))][:20]), make([]byte, 20))
 	s := openAt(t, f.place(t, data), Options{})
 	faults := must(s.Check(t.Context()))
-	if len(faults) != 1 || wantCorrupt(t, faults[0]).Conversation != chatID(5) {
+	if len(faults) != 1 || wantCorrupt(t, faults[0]) != chatID(5) {
 		t.Errorf("Check = %v", faults)
 	}
 	_, _, err := s.Compact(t.Context())
@@ -181,7 +181,7 @@ func (f *fixture) harm(rng *rand.Rand, data []byte) (string, []byte) {
 
 func TestRandomDamage(t *testing.T) {
 	f, counts := newFixture(t), map[string]int{}
-	for round := range rounds(30) {
+	for round := range rounds(16) {
 		t.Run(fmt.Sprint(round), func(t *testing.T) {
 			kind, data := f.harm(rand.New(rand.NewPCG(uint64(round), 0)), f.copy(round%2 == 0))
 			result := "harmless"

@@ -150,7 +150,7 @@ func (f *fixture) readAll(t *testing.T, s *Store) (unreadable []string) {
 			if err == nil && !maps.Equal(got, want) {
 				t.Fatalf("%.6s was read wrong: %d entries for %d", id, len(got), len(want))
 			}
-			if err != nil && wantCorrupt(t, err).Conversation != id {
+			if err != nil && wantCorrupt(t, err) != id {
 				t.Fatalf("%v does not name %.6s", err, id)
 			}
 			if err != nil && !keys.Reverse {

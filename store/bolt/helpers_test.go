@@ -43,13 +43,14 @@ func isCorrupt(err error) bool {
 	return ok
 }
 
-func wantCorrupt(t testing.TB, err error) *store.CorruptError {
+// wantCorrupt returns the conversation that err names.
+func wantCorrupt(t testing.TB, err error) string {
 	t.Helper()
 	e, ok := errors.AsType[*store.CorruptError](err)
 	if !ok {
 		t.Fatalf("got %v, want a CorruptError", err)
 	}
-	return e
+	return e.Conversation
 }
 
 // rounds is usual, unless $HISTSTORE_TEST_ROUNDS asks for more.

@@ -5,6 +5,7 @@ package bolt
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -61,6 +62,14 @@ func TestLinksShareSideFiles(t *testing.T) {
 }
 
 func TestFileSizeLimit(t *testing.T) {
+	if os.Getenv("HISTSTORE_TEST_ROLE") == "" { // the limit would hit go test's own log
+		cmd := exec.Command(must(os.Executable()), "-test.run=^"+t.Name()+"$")
+		cmd.Env = append(os.Environ(), "HISTSTORE_TEST_ROLE=limited")
+		if out, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, out)
+		}
+		return
+	}
 	s := openAt(t, tempPath(t), Options{})
 	var old syscall.Rlimit
 	check(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &old))

@@ -28,7 +28,7 @@ func increment(ids ...string) func(store.Reader) ([]store.Entry, error) {
 				return nil, err
 			}
 			if string(last) != string(counter) {
-				return nil, fmt.Errorf("Scan sees count %q, and Get %q", last, counter)
+				return nil, fmt.Errorf("the count is %q by Scan, and %q by Get", last, counter)
 			}
 			n, _ := strconv.Atoi(string(counter)) // absent is zero
 			next := strconv.Itoa(n + 1)
