@@ -94,7 +94,7 @@ func (s *Server) create() (err error) {
 	if err := s.watch(); err != nil {
 		return err
 	}
-	err = s.run("initdb", "-D", "data", "-U", "histstore", "--pwfile", file, "-A", "scram-sha-256", "-E", "UTF8", "--no-locale", "--no-sync")
+	err = s.run("initdb", "-D", "data", "-U", "histstore", "--pwfile", file, "-A", "password", "-E", "UTF8", "--no-locale", "--no-sync")
 	if err != nil {
 		return err
 	}

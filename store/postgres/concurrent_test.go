@@ -204,6 +204,23 @@ func TestManyConversationsAtOnce(t *testing.T) {
 	}
 }
 
+func TestContextEndsTheWaitForAHungCommit(t *testing.T) {
+	url := pgtest.URL(t)
+	s := open(t, url)
+	pgtest.Exec(t, url, `CREATE FUNCTION hang() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(600); RETURN NEW; END';
+		CREATE TRIGGER hang BEFORE INSERT ON histstore FOR EACH ROW WHEN (NEW.key = 'hang') EXECUTE FUNCTION hang()`)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	err := s.Update(ctx, "c", func(store.Reader) ([]store.Entry, error) {
+		time.AfterFunc(300*time.Millisecond, cancel)
+		return []store.Entry{set("hang", "v")}, nil
+	})
+	if !errors.Is(err, context.Canceled) || !strings.Contains(err.Error(), "may or may not") {
+		t.Errorf("got %v", err)
+	}
+	check(t, s.Update(t.Context(), "c", appendTurn("c", "next")))
+}
+
 func TestRestart(t *testing.T) {
 	server := pgtest.NewServer(t)
 	s := open(t, server.URL+"&synchronous_commit=off") // which must not cost an acknowledged append
