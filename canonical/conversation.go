@@ -106,11 +106,32 @@ func (c *Conversation) UnmarshalJSON(data []byte) error {
 	if doc.Version != jsonVersion {
 		return fmt.Errorf(`"histstore" is %d: only version %d of the canonical format can be read`, doc.Version, jsonVersion)
 	}
-	for i := 1; i < len(doc.Turns); i++ {
-		if doc.Turns[i].Setup == nil {
-			doc.Turns[i].Setup = doc.Turns[i-1].Setup
+	for i := range doc.Turns {
+		t := &doc.Turns[i]
+		if !t.soundTemplates() {
+			return fmt.Errorf("turns[%d]: a wire form is no template of JSON", i)
+		}
+		if t.Setup == nil && i > 0 {
+			t.Setup = doc.Turns[i-1].Setup
 		}
 	}
 	*c = Conversation(doc.fields)
 	return nil
+}
+
+// soundTemplates reports whether every wire form of t gives JSON when it is filled.
+func (t *Turn) soundTemplates() bool {
+	templates := []string{t.Wire}
+	for _, b := range t.Blocks {
+		templates = append(templates, b.Wire.Form, b.Wire.Item)
+		for _, inner := range b.Content {
+			templates = append(templates, inner.Wire.Form, inner.Wire.Item)
+		}
+	}
+	if t.Setup != nil {
+		for _, tool := range t.Setup.Tools {
+			templates = append(templates, tool.Wire.Form, tool.Wire.Item)
+		}
+	}
+	return !slices.ContainsFunc(templates, func(s string) bool { return s != "" && !jsonx.ValidTemplate(s) })
 }

@@ -8,8 +8,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/histstore/histstore/internal/frame"
 	"github.com/histstore/histstore/internal/jsonx"
 )
@@ -24,11 +22,11 @@ func DefinitionHash(definitions, constants map[string]json.RawMessage) (string, 
 		values map[string]json.RawMessage
 	}{{"definition", definitions}, {"constant", constants}} {
 		for _, name := range slices.Sorted(maps.Keys(set.values)) {
-			value := jsontext.Value(slices.Clone(set.values[name]))
-			if err := value.Canonicalize(jsonx.Lenient, jsontext.CanonicalizeRawInts(false)); err != nil {
+			value := string(set.values[name])
+			if _, err := jsonx.ParseString(value); err != nil {
 				return "", fmt.Errorf("%s %q: %w", set.label, name, err)
 			}
-			b = frame.Append(frame.Append(b, set.label, name), "value", []byte(value))
+			b = frame.Append(frame.Append(b, set.label, name), "value", jsonx.Normal(value))
 		}
 	}
 	sum := sha256.Sum256(b)

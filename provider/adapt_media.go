@@ -18,7 +18,7 @@ func (e *encoder) adaptMedia(p *part) bool {
 	given := cmp.Or(p.block.Media, &canonical.Media{})
 	e.size += len(given.Data) + len(given.URL)
 	m := portable(*given)
-	if p.form == "" || e.refusesOwn(given, m) {
+	if p.form == "" || p.block.Media == nil || e.refusesOwn(given, m) {
 		p.form, p.own = "", false
 		if m.Data != "" || m.URL != "" {
 			p.form = e.mediaForm(m, e.model)

@@ -163,7 +163,7 @@ func (e *encoder) slotOf(p *part) slot {
 		return inImages
 	case e.family != chatFamily:
 		return inContent
-	case b.Kind == canonical.KindText && b.Name == refusalField && p.own:
+	case b.Kind == canonical.KindText && b.Name == refusalField && p.own && p.turn.Wire != "":
 		return inRefusal
 	case b.Kind == canonical.KindCall && e.isLegacy(p):
 		return inLegacyCall

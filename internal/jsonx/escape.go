@@ -54,6 +54,19 @@ func AppendEscape(dst []byte, s string) []byte {
 	}
 }
 
+// EscapedLen returns the length of s once escaped, without the memory for it.
+// Up to a length of exactOver, it saves the work and returns len(s).
+func EscapedLen(s string, exactOver int) int {
+	if len(s) <= exactOver {
+		return len(s)
+	}
+	n, buf := 0, make([]byte, 0, 6*4096)
+	for ; s != ""; s = s[min(len(s), 4096):] {
+		n += len(AppendEscape(buf, s[:min(len(s), 4096)]))
+	}
+	return n
+}
+
 // plainPrefix counts the leading bytes of s that need no escape, eight at a time.
 func plainPrefix(s string) int {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080

@@ -175,3 +175,13 @@ func at(src string, offset int, err error) error {
 	line := before[strings.LastIndexByte(before, '\n')+1:]
 	return &SyntaxError{Line: strings.Count(before, "\n") + 1, Column: utf8.RuneCountInString(line) + 1, Err: err}
 }
+
+// Normal returns one spelling for all that JSON has for a value: that of RFC 8785,
+// except that an integer keeps all its digits. Other text comes back as it is.
+func Normal(s string) string {
+	value := jsontext.Value(s)
+	if value.Canonicalize(Lenient, jsontext.CanonicalizeRawInts(false)) != nil {
+		return s
+	}
+	return View(value)
+}

@@ -4,9 +4,10 @@ import "strings"
 
 // Scalar is a string or a number met by [Rewrite].
 type Scalar struct {
-	Text   string // a string's text, or a number's spelling
-	IsName bool   // it is a member's name
-	Member string // the name of the member that it is the value of, if any
+	Text     string // a string's text, or a number's spelling
+	IsName   bool   // it is a member's name
+	IsNumber bool
+	Member   string // the name of the member that it is the value of, if any
 }
 
 // Rewrite passes each name, string and number of valid JSON through fn. One that
@@ -28,7 +29,7 @@ func rewrite(src, dollar string, fn func(Scalar) string) string {
 			s.IsName = strings.HasPrefix(strings.TrimLeft(src[end:], " \t\r\n"), ":")
 		case c == '-' || '0' <= c && c <= '9':
 			end = len(src) - len(strings.TrimLeft(src[i:], "+-.0123456789eE"))
-			s.Text = src[i:end]
+			s.Text, s.IsNumber = src[i:end], true
 		default:
 			if c == ',' || c == '{' || c == '[' {
 				member = ""

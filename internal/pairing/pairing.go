@@ -103,3 +103,27 @@ func (c *Call) spelled(id string) bool {
 	}
 	return spell.Canonical(id) == c.ID
 }
+
+// Tree pairs a whole conversation afresh. turns[i] has seq i+1. For each turn in
+// order, visit gets a copy with the ids that follow from its stored facts, and the
+// state after it.
+func Tree(turns []canonical.Turn, visit func(derived canonical.Turn, after *State)) {
+	forks := map[int]State{}
+	for _, t := range turns {
+		if t.Parent != t.Seq-1 {
+			forks[t.Parent] = State{}
+		}
+	}
+	var s State
+	for _, t := range turns {
+		if t.Parent != t.Seq-1 {
+			s = forks[t.Parent].Clone()
+		}
+		t.Blocks = slices.Clone(t.Blocks)
+		s.Step(&t)
+		if _, forked := forks[t.Seq]; forked {
+			forks[t.Seq] = s.Clone()
+		}
+		visit(t, &s)
+	}
+}

@@ -94,9 +94,21 @@ func (r Rules) ToolName(name string) string {
 // Suffix returns the part of a canonical id that goes on the wire.
 func Suffix(id string) string { return strings.TrimPrefix(id, canonical.CallIDPrefix) }
 
+var prefixes = []string{canonical.CallIDPrefix, "call_", "toolu_", "tooluse_"}
+
+// Bare returns an id without the prefixes that exports and older tools put on it.
+func Bare(id string) string {
+	for _, prefix := range prefixes {
+		if rest, ok := strings.CutPrefix(id, prefix); ok {
+			return Bare(rest)
+		}
+	}
+	return id
+}
+
 // Canonical returns the canonical id that a prefixed spelling stands for, or "".
 func Canonical(spelled string) string {
-	for _, prefix := range []string{canonical.CallIDPrefix, "call_", "toolu_", "tooluse_"} {
+	for _, prefix := range prefixes {
 		if suffix, ok := strings.CutPrefix(spelled, prefix); ok && len(suffix) == 24 {
 			return canonical.CallIDPrefix + suffix
 		}

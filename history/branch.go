@@ -1,0 +1,122 @@
+package history
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/record"
+	"github.com/histstore/histstore/store"
+)
+
+// A branch reads the turns of an export from its end backwards, so that a window
+// reads only what it needs. Its memory is reused, and its text stays escaped.
+type branch struct {
+	arena record.Arena
+	end   record.Link
+	front []canonical.Turn // the leading system turns and the summary, which are always sent
+	turns []canonical.Turn // newest first
+	links []record.Link    // of turns
+	next  int              // the seq to read next
+	floor int              // the lowest seq that is neither in front nor replaced by the summary
+}
+
+var branches = sync.Pool{New: func() any { return new(branch) }}
+
+func (b *branch) release() {
+	b.arena.Reset()
+	clear(b.turns)
+	b.front, b.turns, b.links = nil, b.turns[:0], b.links[:0]
+	branches.Put(b)
+}
+
+func (b *branch) begin(s *snapshot, at int, link record.Link) error {
+	b.end, b.next, b.floor = link, at, link.Lead+1
+	for seq := link.Lead; seq > 0; seq = b.front[len(b.front)-1].Parent {
+		t, err := b.one(s, seq)
+		if err != nil {
+			return err
+		}
+		b.front = append(b.front, t)
+	}
+	slices.Reverse(b.front)
+	if link.Summary == 0 {
+		return nil
+	}
+	summary, err := b.one(s, link.Summary)
+	b.front, b.floor = append(b.front, summary), max(b.floor, cmp.Or(summary.KeepFrom, summary.Seq))
+	return err
+}
+
+func (b *branch) one(s *snapshot, seq int) (t canonical.Turn, err error) {
+	data, err := s.record(seq)
+	if err != nil {
+		return t, err
+	}
+	return t, s.damagedTurn(seq, b.arena.DecodeForExport(&t, new(record.Link), seq, data))
+}
+
+func (b *branch) exhausted() bool { return b.next < b.floor }
+
+// skipLimit is how many abandoned turns are passed over before a new scan is cheaper.
+const skipLimit = 16
+
+// load reads until b has n turns or there are no more. Zero means all.
+func (b *branch) load(s *snapshot, n int) error {
+	for more := true; more && !b.exhausted(); more = n == 0 || len(b.turns) < n {
+		from := b.next
+		r := store.Range{From: record.TurnKey(s.id, b.floor), To: record.TurnKey(s.id, from+1), Reverse: true}
+		if n > 0 {
+			r.Limit = max(n-len(b.turns), 1)
+		}
+		var failed error
+		err := s.Scan(r, func(key, data []byte) bool {
+			if seq := record.LastInt(key); seq != b.next {
+				return seq > b.next && seq-b.next < skipLimit
+			}
+			failed = b.decode(data)
+			return failed == nil && !b.exhausted()
+		})
+		if failed == nil && b.next == from {
+			failed = errMissing
+		}
+		if err = cmp.Or(err, s.damagedTurn(b.next, failed)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *branch) decode(data []byte) error {
+	n := len(b.turns)
+	b.turns, b.links = slices.Grow(b.turns, 1)[:n+1], slices.Grow(b.links, 1)[:n+1]
+	t := &b.turns[n]
+	if err := b.arena.DecodeForExport(t, &b.links[n], b.next, data); err != nil {
+		return err
+	}
+	if b.next = t.Parent; t.Summary { // the latest is in front, and stands in for any other
+		*t = canonical.Turn{}
+		b.turns, b.links = b.turns[:n], b.links[:n]
+	}
+	return nil
+}
+
+// inOrder returns the front, then the newest n turns, with the setups that an export consults.
+func (b *branch) inOrder(s *snapshot, n int, pinned []canonical.Turn) (_ []canonical.Turn, err error) {
+	for i := range b.turns[:n] {
+		// An answer that has its request says itself which model made it, and what it followed.
+		if t := &b.turns[i]; t.Role == canonical.RoleAssistant && t.Request == nil || t.Role == canonical.RoleSystem {
+			if t.Setup, err = s.setup(b.links[i].Setup); err != nil {
+				return nil, err
+			}
+		}
+	}
+	clear(b.turns[n:])
+	b.turns = append(b.turns[:n], pinned...)
+	for _, t := range slices.Backward(b.front) {
+		b.turns = append(b.turns, t)
+	}
+	slices.Reverse(b.turns)
+	return b.turns, nil
+}

@@ -1,0 +1,98 @@
+package history
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"strings"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/frame"
+	"github.com/histstore/histstore/internal/jsonx"
+)
+
+// A digest identifies what a turn says, not how it was spelled: a client echoes
+// an answer in its own form, moves cache markers, and may drop reasoning.
+type digest struct {
+	said   uint64 // role, text, media, calls and results
+	ids    uint32 // raw ids; zero if there are none
+	hidden uint32 // reasoning, signatures and opaque blocks; zero if there are none
+}
+
+// digestOf returns the digest of a turn as it arrived.
+func digestOf(t *canonical.Turn) digest {
+	if b, err := hex.DecodeString(t.Redacted); err == nil && len(b) == 16 {
+		return digest{binary.BigEndian.Uint64(b), binary.BigEndian.Uint32(b[8:]), binary.BigEndian.Uint32(b[12:])}
+	}
+	var d digester
+	d.said = frame.Append(d.said, "role", string(t.Role))
+	d.blocks(t.Blocks)
+	return digest{sum64(d.said), uint32(sum64(d.ids)), uint32(sum64(d.hidden))}
+}
+
+func (d digest) append(dst []byte) []byte {
+	return binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(dst, d.said), d.ids), d.hidden)
+}
+
+func (d digest) String() string { return hex.EncodeToString(d.append(nil)) }
+
+// matches reports whether input that says d is the stored turn.
+func (d digest) matches(stored *canonical.Turn) bool {
+	other := digestOf(stored)
+	agree := func(a, b uint32) bool { return a == b || a == 0 || b == 0 }
+	// What was not imported has been through an export, which respells ids and drops reasoning.
+	return d.said == other.said && (!stored.Imported || agree(d.ids, other.ids) && agree(d.hidden, other.hidden))
+}
+
+func sum64(b []byte) uint64 {
+	if len(b) == 0 {
+		return 0
+	}
+	sum := sha256.Sum256(b)
+	return binary.BigEndian.Uint64(sum[:])
+}
+
+type digester struct {
+	said, ids, hidden []byte
+}
+
+func (d *digester) blocks(blocks []canonical.Block) {
+	var text []byte // however it is cut into blocks
+	for i := range blocks {
+		b := &blocks[i]
+		if b.RawID != "" {
+			d.ids = frame.Append(d.ids, "id", b.RawID)
+		}
+		if b.Signature != "" {
+			d.hidden = frame.Append(d.hidden, "signature", b.Signature)
+		}
+		switch b.Kind {
+		case canonical.KindText:
+			text = append(text, b.Text...)
+		case canonical.KindCall:
+			d.said = frame.Append(frame.Append(d.said, "call", b.Name), "arguments", normalArguments(b.Arguments))
+		case canonical.KindResult:
+			d.said = frame.Append(d.said, "result", map[bool]string{true: "error"}[b.IsError])
+			d.blocks(b.Content)
+		case canonical.KindMedia:
+			d.said = frame.Append(d.said, "media", b.Media.Data+b.Media.URL+b.Text)
+			if b.Media.Data+b.Media.URL+b.Text == "" {
+				d.hidden = frame.Append(d.hidden, "held", b.Wire.Form)
+			}
+		default:
+			d.hidden = frame.Append(d.hidden, "hidden", b.Text)
+			if b.Kind == canonical.KindOpaque && b.Name != "cachePoint" {
+				d.hidden = frame.Append(d.hidden, "opaque", b.Wire.Form+b.Wire.Item)
+			}
+		}
+	}
+	d.said = frame.Append(d.said, "text", text)
+}
+
+// normalArguments forgives a client that parses arguments and writes them again.
+func normalArguments(arguments string) string {
+	if strings.TrimSpace(arguments) == "" {
+		arguments = "{}"
+	}
+	return jsonx.Normal(arguments)
+}

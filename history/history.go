@@ -1,0 +1,152 @@
+// Package history keeps LLM conversations, and exports them to any provider.
+//
+//	h, err := history.Open("chat.db")
+//	chat := h.Conversation("support-42")
+//	_, err = chat.Append(ctx, canonical.User("Is it raining in Oslo?"))
+//	req, err := chat.Export(ctx, provider.Anthropic, history.ExportOptions{Model: model})
+//	// Send req.Body with any HTTP client.
+//	turn, err := chat.AppendResponse(ctx, req, resp.Body)
+//
+// The store holds what happened: nothing is repaired on the way in, and only
+// redaction and deletion rewrite it. A provider's rules apply at export, which
+// reports each change. An acknowledged append survives a crash, and a failed one
+// leaves no trace.
+//
+// A conversation is a log of turns, each of which names its parent, and a head.
+// The turns that lead to the head are the live branch. Regenerating, editing and
+// rewinding move the head; the other turns stay stored.
+//
+// Everything here is safe for concurrent use, by goroutines and by processes.
+package history
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/google/uuid"
+
+	"github.com/histstore/histstore/internal/limit"
+	"github.com/histstore/histstore/store"
+	"github.com/histstore/histstore/store/bolt"
+)
+
+// History is a database of conversations.
+type History struct {
+	*database
+	owner  string
+	scoped bool // to owner
+}
+
+type database struct {
+	store  store.Store
+	newest atomic.Pointer[string] // the conversation that this process wrote last
+}
+
+// Open opens the bbolt database at path, and creates it if need be.
+func Open(path string) (*History, error) {
+	s, err := bolt.Open(path, bolt.Options{})
+	if err != nil {
+		return nil, err
+	}
+	return New(s), nil
+}
+
+// New returns the history in any back end. Closing it closes s.
+func New(s store.Store) *History { return &History{database: &database{store: s}} }
+
+// Close closes the database, for every handle on it.
+func (h *History) Close() error { return h.store.Close() }
+
+// ForOwner returns a handle that sees only one owner's conversations, and gives
+// new ones that owner. Any other is not found, on reads and writes alike. If owner
+// is empty, or h is another owner's, every call on the handle fails.
+func (h *History) ForOwner(owner string) *History {
+	if h.scoped && h.owner != owner {
+		owner = ""
+	}
+	return &History{database: h.database, owner: owner, scoped: true}
+}
+
+func (h *History) check() error {
+	if h.scoped {
+		return checkName("owner", h.owner)
+	}
+	return nil
+}
+
+func (h *History) sees(owner string) bool { return !h.scoped || owner == h.owner }
+
+// Conversation is a handle on one conversation, which exists from its first append.
+type Conversation struct {
+	h  *History
+	id string
+}
+
+// Conversation returns a handle on the conversation with that id. It reads nothing.
+func (h *History) Conversation(id string) *Conversation { return &Conversation{h, id} }
+
+// NewConversation returns a handle on a conversation with a new id, a UUIDv7.
+func (h *History) NewConversation() *Conversation {
+	return h.Conversation(uuid.Must(uuid.NewV7()).String())
+}
+
+// ID returns the conversation's id.
+func (c *Conversation) ID() string { return c.id }
+
+func (c *Conversation) check() error { return cmp.Or(c.h.check(), checkName("conversation id", c.id)) }
+
+func checkName(what, name string) error {
+	switch {
+	case name == "":
+		return fmt.Errorf("%w: the %s is empty", ErrInvalid, what)
+	case len(name) > limit.Name:
+		return fmt.Errorf("the %s %.20q... is %w: the limit is %d bytes", what, name, ErrTooLarge, limit.Name)
+	case !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
+		return fmt.Errorf("%w: the %s %q is not UTF-8 without control characters", ErrInvalid, what, name)
+	}
+	return nil
+}
+
+// view reads one snapshot of a conversation that exists.
+func (c *Conversation) view(ctx context.Context, fn func(*snapshot) error) error {
+	if err := c.check(); err != nil {
+		return err
+	}
+	return c.h.store.View(ctx, func(r store.Reader) error {
+		s, err := c.open(&tx{Reader: r})
+		if err != nil {
+			return err
+		}
+		if s.header == nil {
+			return s.notFound()
+		}
+		return fn(s)
+	})
+}
+
+// update changes a conversation, which need not exist. fn may run again.
+func (c *Conversation) update(ctx context.Context, fn func(*writer) error) error {
+	if err := c.check(); err != nil {
+		return err
+	}
+	return c.h.store.Update(ctx, c.id, func(r store.Reader) ([]store.Entry, error) {
+		t := &tx{Reader: r}
+		err := c.write(t, fn)
+		return t.entries, err
+	})
+}
+
+// change is update for a conversation that exists.
+func (c *Conversation) change(ctx context.Context, fn func(*writer) error) error {
+	return c.update(ctx, func(w *writer) error {
+		if w.header == nil {
+			return w.notFound()
+		}
+		return fn(w)
+	})
+}

@@ -1,0 +1,92 @@
+package history
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/histstore/histstore/internal/record"
+)
+
+// A tree is the shape of a conversation, known without reading a turn: each turn
+// follows the one before it, except at a fork.
+type tree struct {
+	forks []fork // by seq
+	last  int
+}
+
+type fork struct{ seq, parent int }
+
+func (s *snapshot) tree() (tree, error) {
+	t := tree{last: s.header.Last}
+	prefix := record.Key(s.id, record.Forks, "")
+	add := func(key []byte) {
+		t.forks = append(t.forks, fork{record.LastInt(key), record.LastInt(key[:len(key)-8])})
+	}
+	err := s.Scan(record.Under(prefix), func(key, _ []byte) bool {
+		add(key)
+		return true
+	})
+	for _, key := range s.forked[s.id] {
+		add(key)
+	}
+	slices.SortFunc(t.forks, func(a, b fork) int { return cmp.Compare(a.seq, b.seq) })
+	return t, err
+}
+
+// runStart returns the fork that begins the unbroken run that seq is in.
+func (t tree) runStart(seq int) fork {
+	i, found := slices.BinarySearchFunc(t.forks, seq, func(f fork, seq int) int { return cmp.Compare(f.seq, seq) })
+	switch {
+	case found:
+		return t.forks[i]
+	case i > 0:
+		return t.forks[i-1]
+	}
+	return fork{seq: 1}
+}
+
+func (t tree) parent(seq int) int {
+	if f := t.runStart(seq); f.seq == seq {
+		return f.parent
+	}
+	return seq - 1
+}
+
+// branch returns the runs of turns that lead to seq, oldest first.
+func (t tree) branch(seq int) []span {
+	var spans []span
+	for seq > 0 {
+		f := t.runStart(seq)
+		spans, seq = append(spans, span{f.seq, seq}), min(f.parent, f.seq-1)
+	}
+	slices.Reverse(spans)
+	return spans
+}
+
+func (t tree) leadsTo(ancestor, seq int) bool {
+	return ancestor == 0 || slices.ContainsFunc(t.branch(seq), func(p span) bool { return p.first <= ancestor && ancestor <= p.last })
+}
+
+// children returns the turns that follow parent, oldest first.
+func (t tree) children(parent int) []int {
+	var seqs []int
+	if parent < t.last && t.parent(parent+1) == parent {
+		seqs = append(seqs, parent+1)
+	}
+	for _, f := range t.forks {
+		if f.parent == parent {
+			seqs = append(seqs, f.seq)
+		}
+	}
+	return seqs
+}
+
+// tip returns the newest turn that seq leads to.
+func (t tree) tip(seq int) int {
+	for end := t.last; end > seq; end = t.runStart(end).seq - 1 {
+		if t.leadsTo(seq, end) {
+			return end
+		}
+	}
+	return seq
+}

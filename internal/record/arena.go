@@ -1,0 +1,109 @@
+package record
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/jsonx"
+)
+
+// Arena is memory that one export after another decodes turns into. The zero
+// value is ready; a nil one allocates on the heap.
+type Arena struct {
+	text         slab[byte]
+	blockSlab    slab[canonical.Block]
+	requestsSlab slab[canonical.Request]
+}
+
+// Reset makes all that was decoded invalid, and its memory free again.
+func (a *Arena) Reset() {
+	a.text.reset(false)
+	a.blockSlab.reset(true)
+	a.requestsSlab.reset(true)
+}
+
+func (a *Arena) bytes(n int) []byte {
+	if a == nil {
+		return make([]byte, n)
+	}
+	return a.text.take(n, 32<<10)
+}
+
+func (a *Arena) copy(s string) string {
+	b := a.bytes(len(s))
+	copy(b, s)
+	return jsonx.View(b)
+}
+
+func (a *Arena) blocks(n int) []canonical.Block {
+	switch {
+	case n == 0:
+		return nil
+	case a == nil:
+		return make([]canonical.Block, n)
+	}
+	return a.blockSlab.take(n, 64)
+}
+
+func (a *Arena) request() *canonical.Request {
+	if a == nil {
+		return new(canonical.Request)
+	}
+	return &a.requestsSlab.take(1, 16)[0]
+}
+
+// A slab hands out pieces of chunks that never move.
+type slab[T any] struct {
+	chunks      [][]T
+	chunk, used int
+}
+
+func (s *slab[T]) take(n, least int) []T {
+	for ; ; s.chunk, s.used = s.chunk+1, 0 {
+		if s.chunk == len(s.chunks) {
+			s.chunks = append(s.chunks, make([]T, max(n, least<<min(s.chunk, 7))))
+		}
+		if chunk := s.chunks[s.chunk]; s.used+n <= len(chunk) {
+			s.used += n
+			return chunk[s.used-n : s.used : s.used]
+		}
+	}
+}
+
+func (s *slab[T]) reset(zero bool) {
+	if zero && len(s.chunks) > 0 {
+		for _, chunk := range s.chunks[:s.chunk] {
+			clear(chunk)
+		}
+		clear(s.chunks[s.chunk][:s.used])
+	}
+	s.chunk, s.used = 0, 0
+}
+
+// Detach returns a turn that was decoded for export as an ordinary one, which
+// outlives the arena.
+func Detach(t *canonical.Turn) canonical.Turn {
+	return canonical.Turn{
+		Seq: t.Seq, Parent: t.Parent, Role: t.Role, Usage: t.Usage, Summary: t.Summary, Partial: t.Partial, Imported: t.Imported,
+		Origin: canonical.Origin{Format: strings.Clone(t.Origin.Format), Model: strings.Clone(t.Origin.Model)},
+		Blocks: detachBlocks(t.Blocks),
+	}
+}
+
+func detachBlocks(blocks []canonical.Block) []canonical.Block {
+	blocks = slices.Clone(blocks)
+	for i := range blocks {
+		b := &blocks[i]
+		b.Text, b.Content = jsonx.Unescape(b.Text), detachBlocks(b.Content)
+		texts := []*string{&b.Text, &b.ID, &b.RawID, &b.Name, &b.Arguments, &b.Signature, &b.Wire.Form, &b.Wire.Item, &b.Wire.ItemID}
+		if b.Media != nil {
+			b.Media = new(*b.Media)
+			texts = append(texts, &b.Media.Type, &b.Media.Data, &b.Media.URL, &b.Media.Name)
+		}
+		for _, text := range texts {
+			*text = strings.Clone(*text)
+		}
+	}
+	return blocks
+}

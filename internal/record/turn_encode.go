@@ -1,0 +1,266 @@
+package record
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/limit"
+)
+
+// A turn's record is a flags byte, a head and a body. The head holds what the
+// transaction decides: key, parent and call ids. The body holds the content, so it
+// is encoded and compressed before the transaction begins. Text is stored escaped
+// for JSON, as escaping would otherwise be most of an export's work.
+
+// The fields of a head.
+const (
+	fieldKey = iota + 1
+	fieldKeyUUID
+	fieldParent // absent if it is the turn before
+	fieldRole
+	fieldSeconds
+	fieldNanos
+	fieldFormat
+	fieldProvider
+	fieldModel
+	fieldUsage
+	fieldStop
+	fieldMetadata
+	fieldMarks
+	fieldKeepFrom
+	fieldRedacted
+	fieldRequest
+	fieldLink
+	fieldIDs
+)
+
+// The bits of fieldMarks.
+const (
+	markSummary = 1 << iota
+	markPartial
+	markImported
+)
+
+// The fields of a request.
+const (
+	requestFormat = iota + 1
+	requestModel
+	requestIDs
+	requestStream
+	requestToolChoice
+	requestSet
+	requestMaxOutput
+	requestBudget
+	requestFrom
+	requestPinned
+	requestSeal
+)
+
+// The fields of a block.
+const (
+	blockKind = iota + 1
+	blockText
+	blockRawID
+	blockName
+	blockArguments
+	blockContent
+	blockIsError
+	blockSignature
+	blockMedia
+	blockForm
+	blockItem
+	blockItemID
+)
+
+// Roles and kinds are stored as their indexes here.
+var (
+	roles = []canonical.Role{canonical.RoleUser, canonical.RoleAssistant, canonical.RoleTool, canonical.RoleSystem}
+	kinds = []canonical.Kind{
+		canonical.KindText, canonical.KindCall, canonical.KindResult, canonical.KindReasoning, canonical.KindMedia, canonical.KindOpaque,
+	}
+)
+
+// Body is the encoded content of a turn.
+type Body struct {
+	flags byte
+	data  []byte
+}
+
+var errTurnTooLarge = fmt.Errorf("the turn is %w: the limit is 64 MiB", limit.ErrTooLarge)
+
+// EncodeBody checks a turn, and encodes its content.
+func EncodeBody(t *canonical.Turn) (Body, error) {
+	if !slices.Contains(roles, t.Role) {
+		return Body{}, fmt.Errorf("role %.40q is none of system, user, assistant and tool", t.Role)
+	}
+	size, err := checkBlocks(t.Blocks, false)
+	if err != nil {
+		return Body{}, err
+	}
+	for key, value := range t.Metadata {
+		size += len(key) + len(value)
+	}
+	if size+len(t.Wire) > limit.Turn {
+		return Body{}, errTurnTooLarge
+	}
+	w := newWriter()
+	defer w.release()
+	w.array(2)
+	w.str(t.Wire)
+	w.blocks(t.Blocks)
+	if w.buf.Len() > maxBody {
+		return Body{}, errTurnTooLarge
+	}
+	flags, data := pack(w.buf.Bytes())
+	if flags == plain {
+		data = bytes.Clone(data)
+	}
+	return Body{flags, data}, nil
+}
+
+func checkBlocks(blocks []canonical.Block, nested bool) (size int, err error) {
+	for i := range blocks {
+		b := &blocks[i]
+		inner := 0
+		switch {
+		case !slices.Contains(kinds, b.Kind):
+			err = fmt.Errorf("unknown kind %.40q", b.Kind)
+		case b.Kind == canonical.KindMedia && b.Media == nil:
+			err = errors.New("a media block has no media")
+		case len(b.Content) > 0 && (nested || b.Kind != canonical.KindResult):
+			err = errors.New("only a turn's own results have content")
+		default:
+			inner, err = checkBlocks(b.Content, true)
+		}
+		if err != nil {
+			return 0, fmt.Errorf("block %d: %w", i, err)
+		}
+		size += inner + jsonx.EscapedLen(b.Text, limit.Turn/8) + len(b.RawID) + len(b.Name) + len(b.Arguments) + len(b.Signature) + len(b.Wire.Form) + len(b.Wire.Item)
+		if m := b.Media; m != nil {
+			size += len(m.Data) + len(m.URL) + len(m.Name)
+		}
+	}
+	return size, nil
+}
+
+// EncodeTurn returns the record of a turn whose content is body.
+func EncodeTurn(t *canonical.Turn, link *Link, body Body) []byte {
+	w := newWriter()
+	defer w.release()
+	w.buf.WriteByte(body.flags)
+
+	m := w.open(true)
+	if key, err := uuid.Parse(t.Key); err == nil && key.String() == t.Key {
+		m.field(fieldKeyUUID).bytes(key[:])
+	} else {
+		m.str(fieldKey, t.Key)
+	}
+	if t.Parent != t.Seq-1 {
+		m.field(fieldParent).int(t.Parent)
+	}
+	m.int(fieldRole, slices.Index(roles, t.Role))
+	m.int(fieldSeconds, int(t.Time.Unix()))
+	m.int(fieldNanos, t.Time.Nanosecond())
+	m.str(fieldFormat, t.Origin.Format)
+	m.str(fieldProvider, t.Origin.Provider)
+	m.str(fieldModel, t.Origin.Model)
+	if t.Usage != (canonical.Usage{}) {
+		counts := UsageCounts(t.Usage)
+		m.field(fieldUsage).ints(counts[:]...)
+	}
+	m.str(fieldStop, t.Stop)
+	if len(t.Metadata) > 0 {
+		m.field(fieldMetadata).metadata(t.Metadata)
+	}
+	m.int(fieldMarks, bit(t.Summary)*markSummary|bit(t.Partial)*markPartial|bit(t.Imported)*markImported)
+	m.int(fieldKeepFrom, t.KeepFrom)
+	m.str(fieldRedacted, t.Redacted)
+	if t.Request != nil {
+		m.field(fieldRequest).request(t.Request)
+	}
+	m.field(fieldLink).ints(int(link.Setup), link.Lead, link.Summary, link.Ask, link.Tokens, link.Open, link.Calls, link.Latest, bit(link.InRun))
+	w.ids(&m, t.Blocks)
+	m.close()
+
+	return append(append(make([]byte, 0, w.buf.Len()+len(body.data)), w.buf.Bytes()...), body.data...)
+}
+
+// UsageCounts returns u in the order that it is stored in.
+func UsageCounts(u canonical.Usage) [5]int {
+	return [5]int{u.Input, u.Output, u.CacheRead, u.CacheWrite, u.Reasoning}
+}
+
+// UsageOf undoes [UsageCounts].
+func UsageOf(n [5]int) canonical.Usage {
+	return canonical.Usage{Input: n[0], Output: n[1], CacheRead: n[2], CacheWrite: n[3], Reasoning: n[4]}
+}
+
+func bit(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+func hasID(b *canonical.Block) bool {
+	return b.Kind == canonical.KindCall || b.Kind == canonical.KindResult
+}
+
+func (w *writer) ids(m *fields, blocks []canonical.Block) {
+	ids := make([]string, 0, 8)
+	for i := range blocks {
+		if hasID(&blocks[i]) {
+			ids = append(ids, blocks[i].ID)
+		}
+	}
+	if len(ids) > 0 {
+		m.field(fieldIDs).strs(ids...)
+	}
+}
+
+func (w *writer) request(r *canonical.Request) {
+	m := w.open(false)
+	m.str(requestFormat, r.Format)
+	m.str(requestModel, r.Model)
+	m.str(requestIDs, r.IDs)
+	m.int(requestStream, bit(r.Stream))
+	m.str(requestToolChoice, r.ToolChoice)
+	m.str(requestSet, string(r.Set))
+	m.int(requestMaxOutput, r.MaxOutput)
+	m.int(requestBudget, r.Budget)
+	m.int(requestFrom, r.From)
+	m.int(requestPinned, r.Pinned)
+	m.int(requestSeal, int(r.Seal))
+	m.close()
+}
+
+func (w *writer) blocks(blocks []canonical.Block) {
+	w.array(len(blocks))
+	for i := range blocks {
+		b, m := &blocks[i], w.open(false)
+		m.int(blockKind, slices.Index(kinds, b.Kind))
+		w.escaped = jsonx.AppendEscape(w.escaped[:0], b.Text)
+		m.str(blockText, jsonx.View(w.escaped))
+		m.str(blockRawID, b.RawID)
+		m.str(blockName, b.Name)
+		m.str(blockArguments, b.Arguments)
+		if len(b.Content) > 0 {
+			m.field(blockContent).blocks(b.Content)
+		}
+		m.int(blockIsError, bit(b.IsError))
+		m.str(blockSignature, b.Signature)
+		if b.Media != nil {
+			m.field(blockMedia).strs(b.Media.Type, b.Media.Data, b.Media.URL, b.Media.Name)
+		}
+		m.str(blockForm, b.Wire.Form)
+		m.str(blockItem, b.Wire.Item)
+		m.str(blockItemID, b.Wire.ItemID)
+		m.close()
+	}
+}

@@ -1,0 +1,164 @@
+// Package scrub replaces a pattern in turns and setups, and leaves them fit to export.
+package scrub
+
+import (
+	"encoding/base64"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/record"
+)
+
+// A Scrubber replaces matches of Pattern, and counts them.
+type Scrubber struct {
+	Pattern     *regexp.Regexp
+	Replacement string
+	Matches     int
+	Kept        int // matches in what cannot change
+}
+
+// Text scrubs plain text. A match within an earlier replacement is left alone, so
+// scrubbing twice changes nothing.
+func (s *Scrubber) Text(text string) string {
+	var out strings.Builder
+	copied := 0
+	for _, m := range s.Pattern.FindAllStringIndex(text, -1) {
+		from, to := max(m[1]-len(s.Replacement), 0), min(m[0]+len(s.Replacement), len(text))
+		if m[0] == m[1] || from <= m[0] && m[1] <= to && strings.Contains(text[from:to], s.Replacement) {
+			continue
+		}
+		out.WriteString(text[copied:m[0]] + s.Replacement)
+		copied = m[1]
+		s.Matches++
+	}
+	if copied == 0 {
+		return text
+	}
+	return out.String() + text[copied:]
+}
+
+// Keep counts the matches in texts that stay as they are.
+func (s *Scrubber) Keep(texts ...string) {
+	for _, text := range texts {
+		s.Kept += len(s.Pattern.FindAllStringIndex(text, -1))
+	}
+}
+
+// Map scrubs keys and values.
+func (s *Scrubber) Map(m map[string]string) map[string]string {
+	if len(m) == 0 {
+		return m
+	}
+	out := make(map[string]string, len(m))
+	for key, value := range m {
+		out[s.Text(key)] = s.Text(value)
+	}
+	return out
+}
+
+// content scrubs text that may be JSON, in which a match may hide behind escapes.
+func (s *Scrubber) content(text string) string {
+	if trimmed := strings.TrimSpace(text); trimmed != "" && strings.IndexByte(`{["`, trimmed[0]) >= 0 {
+		text = jsonx.Rewrite(text, func(v jsonx.Scalar) string {
+			if len(v.Text) < len(text) {
+				return s.content(v.Text)
+			}
+			return v.Text
+		})
+	}
+	return s.Text(text)
+}
+
+func (s *Scrubber) arguments(text string) string {
+	out := s.content(text)
+	if out != text && jsonx.Valid(text) && !jsonx.Valid(out) { // a match spanned several values
+		return `{"redacted":` + jsonx.Quote(out) + "}"
+	}
+	return out
+}
+
+// shapingMembers have values that a provider reads as words of its protocol.
+var shapingMembers = []string{"type", "role", "status", "format", "media_type", "mimeType", "mime_type", "detail", "mode", "ttl"}
+
+// shaped scrubs JSON that a provider must still understand. If a match is in its
+// shape, and not only in its text, there is no safe way to keep it: it becomes "".
+func (s *Scrubber) shaped(json string, rewrite func(string, func(jsonx.Scalar) string) string) string {
+	broken := false
+	out := rewrite(json, func(v jsonx.Scalar) string {
+		text := s.content(v.Text)
+		broken = broken || text != v.Text && (v.IsName || v.IsNumber || slices.Contains(shapingMembers, v.Member))
+		return text
+	})
+	if broken {
+		return ""
+	}
+	return out
+}
+
+func (s *Scrubber) template(t string) string { return s.shaped(t, jsonx.RewriteTemplate) }
+
+func (s *Scrubber) raw(json []byte) []byte {
+	if out := s.shaped(string(json), jsonx.Rewrite); out != "" {
+		return []byte(out)
+	}
+	return nil
+}
+
+// Turn scrubs a turn in place.
+func (s *Scrubber) Turn(t *canonical.Turn) {
+	s.Keep(t.Key, t.Origin.Model)
+	t.Wire, t.Metadata = s.template(t.Wire), s.Map(t.Metadata)
+	if t.Request != nil {
+		t.Request.Set = s.raw(t.Request.Set)
+	}
+	s.blocks(t.Blocks)
+}
+
+func (s *Scrubber) blocks(blocks []canonical.Block) {
+	for i := range blocks {
+		b, before := &blocks[i], s.Matches
+		s.Keep(b.RawID, b.Name, b.Wire.ItemID)
+		b.Text, b.Arguments = s.content(b.Text), s.arguments(b.Arguments)
+		b.Wire.Form, b.Wire.Item = s.template(b.Wire.Form), s.template(b.Wire.Item)
+		s.blocks(b.Content)
+		if b.Media != nil {
+			s.media(b.Media)
+		}
+		if s.Text(b.Signature); s.Matches == before {
+			continue
+		}
+		if b.Signature = ""; b.Kind == canonical.KindOpaque && b.Wire.Form+b.Wire.Item == "" {
+			*b = canonical.Text(s.Replacement)
+		}
+	}
+}
+
+func (s *Scrubber) media(m *canonical.Media) {
+	m.Name, m.URL = s.Text(m.Name), s.Text(m.URL)
+	if !strings.HasPrefix(m.Type, "text/") && m.Type != "application/json" {
+		return
+	}
+	if data, err := base64.StdEncoding.DecodeString(m.Data); err == nil {
+		if text := s.content(string(data)); text != string(data) {
+			m.Data = base64.StdEncoding.EncodeToString([]byte(text))
+		}
+	}
+}
+
+// Blob scrubs a stored setup in place.
+func (s *Scrubber) Blob(b *record.Blob) {
+	b.System, b.Settings = s.Text(b.System), s.raw(b.Settings)
+	for i := range b.Tools {
+		tool := &b.Tools[i]
+		s.Keep(tool.Name)
+		tool.Description, tool.Parameters = s.Text(tool.Description), s.raw(tool.Parameters)
+		tool.Form, tool.Item = s.template(tool.Form), s.template(tool.Item)
+		if len(tool.Parameters) == 0 && strings.Contains(tool.Form, "$schema") && tool.Name != "" {
+			tool.Form = "" // the usual form supplies a schema
+		}
+	}
+	b.Tools = slices.DeleteFunc(b.Tools, func(t record.Tool) bool { return t.Name == "" && t.Form == "" })
+}
