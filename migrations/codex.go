@@ -1,0 +1,202 @@
+package migrations
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/provider"
+)
+
+func isCodexLine(v *jsonx.Value) bool {
+	wrapped := slices.Contains([]string{"session_meta", "turn_context", "response_item", "event_msg", "compacted"}, word(v.Get("type")))
+	return wrapped && v.Get("payload") != nil || v.Get("record_type").Str() == "state" || isCodexHeader(v) ||
+		v.Get("session").Kind() == jsonx.Object && v.Get("items").Kind() == jsonx.Array
+}
+
+// isCodexHeader knows the first line of a rollout whose items are not wrapped.
+func isCodexHeader(v *jsonx.Value) bool {
+	return v.Get("id") != nil && v.Get("timestamp") != nil && !slices.ContainsFunc(v.Members(), func(m *jsonx.Value) bool {
+		return !slices.Contains([]string{"id", "timestamp", "instructions", "git", "cwd"}, m.Name)
+	}) || v.Get("id") != nil && v.Get("instructions") != nil && v.Any("type", "role", "message", "messages", "input") == nil
+}
+
+// codexLog replays a Codex CLI rollout.
+type codexLog struct {
+	*input
+	session
+	model, vendor string
+	answering     bool // the head is an answer that further items join
+}
+
+func (l *codexLog) line(v *jsonx.Value, number int) error {
+	payload, when := v.Get("payload"), timeOf(v.Get("timestamp"))
+	switch kind := word(v.Get("type")); {
+	case v.Get("record_type") != nil:
+		l.skip("state line")
+	case v.Get("items") != nil && v.Get("session") != nil:
+		l.header(v.Get("session"), number)
+		return l.items(v.Get("items").Items(), number, when)
+	case isCodexHeader(v):
+		l.header(v, number)
+	case payload == nil:
+		return l.item(v, number, when)
+	case kind == "session_meta":
+		l.header(payload, number)
+	case kind == "turn_context":
+		l.model = cmp.Or(payload.Get("model").Str(), l.model)
+	case kind == "response_item":
+		return l.item(payload, number, when)
+	case kind == "event_msg":
+		l.event(payload)
+	case kind == "compacted":
+		return l.compact(payload, number, when)
+	default:
+		l.unknown(number, kind)
+	}
+	return nil
+}
+
+func (l *codexLog) header(v *jsonx.Value, number int) {
+	id := v.Get("id").Str()
+	if l.ID != "" && (id == l.ID || len(l.turns) == 0) {
+		return // a fork's own header is followed by a copy of its parent's
+	}
+	_ = l.flush()
+	l.ID, l.session.line, l.Created = id, number, timeOf(v.Get("timestamp"))
+	l.vendor, l.model = v.Get("model_provider").Str(), v.Get("model").Str()
+	note(&l.Metadata, "cwd", v.Get("cwd").Str())
+	spawner := v.Get("source", "subagent", "thread_spawn", "parent_thread_id").Str()
+	l.Parent, l.subAgent = cmp.Or(spawner, v.Get("forked_from_id").Str()), spawner != ""
+}
+
+func (l *codexLog) flush() error {
+	l.yieldSession(&l.session)
+	*l = codexLog{input: l.input}
+	return nil
+}
+
+func (l *codexLog) items(list []*jsonx.Value, number int, when time.Time) error {
+	for _, item := range list {
+		if err := l.item(item, number, when); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *codexLog) item(v *jsonx.Value, number int, when time.Time) error {
+	switch kind := v.Get("type").Str(); {
+	case kind == "ghost_snapshot":
+		l.skip(kind + " item")
+		return nil
+	case kind != "message" && kind != "compaction" && !isMessage(v):
+		l.unknown(number, kind)
+		return nil
+	}
+	// Codex writes nulls that it does not send.
+	for _, member := range slices.Clone(v.Members()) {
+		if member.Missing() {
+			v.Delete(member.Name)
+		}
+	}
+	turn, err := decodeOne(provider.OpenAIResponses, v)
+	if err != nil {
+		return err
+	}
+	answer := turn.Role == canonical.RoleAssistant
+	if answer && l.answering {
+		l.turn(l.head).Blocks = append(l.turn(l.head).Blocks, turn.Blocks...)
+		return nil
+	}
+	if turn.Time = when; answer {
+		turn.Origin.Provider, turn.Origin.Model = l.vendor, l.model
+	}
+	if turn.Role == canonical.RoleUser && codexInjected(turn.Text()) {
+		note(&turn.Metadata, injected, "true")
+	}
+	l.push(turn)
+	l.answering = answer
+	return nil
+}
+
+// injected marks, in a turn's metadata, user text that the tool wrote.
+const injected = "injected"
+
+func codexInjected(text string) bool {
+	starts := []string{"<environment_context>", "<user_instructions>", "# AGENTS.md instructions", "<turn_aborted>", "<user_shell_command>", "<skill>"}
+	return slices.ContainsFunc(starts, func(s string) bool { return strings.HasPrefix(strings.TrimSpace(text), s) })
+}
+
+func typedByUser(t *canonical.Turn) bool {
+	return t.Role == canonical.RoleUser && t.Metadata[injected] == "" && !hasKind(t.Blocks, canonical.KindOpaque)
+}
+
+func (l *codexLog) event(v *jsonx.Value) {
+	switch v.Get("type").Str() {
+	case "thread_rolled_back":
+		l.answering = false
+		for seq, left := l.head, v.Get("num_turns").Int(); seq > 0 && left > 0; seq = l.turn(seq).Parent {
+			if t := l.turn(seq); typedByUser(t) {
+				l.head, left = t.Parent, left-1
+			}
+		}
+		return
+	case "token_count":
+		l.count(v.Get("info", "last_token_usage"))
+	}
+	l.skip("event_msg line")
+}
+
+// count gives usage to the latest answer. The event can come after that answer's results.
+func (l *codexLog) count(usage *jsonx.Value) {
+	seq := l.head
+	for seq > 0 && l.turn(seq).Role == canonical.RoleTool {
+		seq = l.turn(seq).Parent
+	}
+	if seq > 0 && l.turn(seq).Role == canonical.RoleAssistant && l.turn(seq).Usage == (canonical.Usage{}) {
+		l.turn(seq).Usage = canonical.Usage{
+			Input: usage.Get("input_tokens").Int(), Output: usage.Get("output_tokens").Int(),
+			CacheRead: usage.Get("cached_input_tokens").Int(), Reasoning: usage.Get("reasoning_output_tokens").Int(),
+		}
+	}
+}
+
+// compact begins a new branch, as what replaces the history is no single summary.
+func (l *codexLog) compact(v *jsonx.Value, number int, when time.Time) error {
+	defer func() { l.answering = false }()
+	kept := l.recentUserText()
+	l.head, l.answering = 0, false
+	if list := v.Get("replacement_history"); !list.Missing() {
+		return l.items(list.Items(), number, when)
+	}
+	for _, text := range append(kept, v.Get("message").Str()) {
+		turn := canonical.User(text)
+		turn.Time, turn.Origin.Format = when, codex
+		l.push(turn)
+	}
+	note(&l.turn(l.head).Metadata, compactionSummary, "true")
+	return nil
+}
+
+const compactionSummary = "summary"
+
+// recentUserText returns what Codex keeps of the user's messages: the newest
+// 20,000 tokens, at four bytes each.
+func (l *codexLog) recentUserText() []string {
+	var texts []string
+	for seq, room := l.head, 20_000*4; seq > 0 && room > 0; seq = l.turn(seq).Parent {
+		if t := l.turn(seq); typedByUser(t) && t.Metadata[compactionSummary] == "" && t.Text() != "" {
+			text := t.Text()
+			if room -= len(text); room < 0 {
+				text = strings.ToValidUTF8(text[:len(text)+room], "") + "…"
+			}
+			texts = append(texts, text)
+		}
+	}
+	slices.Reverse(texts)
+	return texts
+}

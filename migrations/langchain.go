@@ -1,0 +1,190 @@
+package migrations
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/provider"
+)
+
+// langChainFields returns a message's class, such as "ai", and its fields, in
+// any of the forms that LangChain writes.
+func langChainFields(v *jsonx.Value) (class string, fields *jsonx.Value) {
+	class, fields = word(v.Get("type")), v
+	if path := v.Get("id").Items(); class == "constructor" && len(path) > 0 {
+		class, fields = word(path[len(path)-1]), v.Get("kwargs")
+	} else if data := v.Get("data"); data.Kind() == jsonx.Object {
+		fields = data
+	}
+	return strings.TrimSuffix(strings.TrimSuffix(class, "chunk"), "message"), fields
+}
+
+func isLangChain(v *jsonx.Value) bool {
+	if v.Get("type") == nil {
+		return false
+	}
+	class, fields := langChainFields(v)
+	known := slices.Contains([]string{"human", "ai", "system", "tool", "function", "chat", "remove"}, class)
+	return v.Get("lc") != nil && (known || class == "not_implemented") ||
+		known && (fields != v || v.Get("content") != nil && (v.Get("role") == nil || class == "chat"))
+}
+
+// langChainTurn returns a turn with no role for what is never sent.
+func (in *input) langChainTurn(m message) (canonical.Turn, error) {
+	class, fields := langChainFields(m.Value)
+	switch {
+	case class == "" && m.Get("type") == nil:
+		return canonical.Turn{}, errors.New("it has no type, unlike the LangChain messages before it")
+	case class == "remove" || class == "not_implemented":
+		in.skip(class + " message")
+		return canonical.Turn{}, nil
+	case class == "chat":
+		class = fields.Get("role").Str()
+	case !isLangChain(m.Value) && m.Get("content") == nil:
+		in.unknown(m.line, class)
+		return canonical.Turn{}, nil
+	}
+	role, err := roleOf(class)
+	if err != nil {
+		return canonical.Turn{}, err
+	}
+	t := canonical.Turn{Role: role, Key: fields.Get("id").Str(), Origin: canonical.Origin{Format: langChain}}
+	switch role {
+	case canonical.RoleAssistant:
+		langChainAnswer(&t, fields)
+	case canonical.RoleTool:
+		t.Blocks = []canonical.Block{{
+			Kind: canonical.KindResult, RawID: fields.Get("tool_call_id").Str(), Name: fields.Get("name").Str(),
+			Content: langChainOutput(fields.Get("content")), IsError: word(fields.Get("status")) == "error",
+		}}
+	default:
+		t.Blocks = langChainContent(fields.Get("content"))
+	}
+	return t, nil
+}
+
+func langChainAnswer(t *canonical.Turn, fields *jsonx.Value) {
+	extra, meta, usage := fields.Get("additional_kwargs"), fields.Get("response_metadata"), fields.Get("usage_metadata")
+	if text := extra.Get("reasoning_content").Str(); text != "" {
+		t.Blocks = append(t.Blocks, reasoningBlock(text, ""))
+	}
+	var copies []canonical.Block
+	for _, b := range langChainContent(fields.Get("content")) {
+		if b.Kind == canonical.KindCall {
+			copies = append(copies, b)
+		} else {
+			t.Blocks = append(t.Blocks, b)
+		}
+	}
+	t.Blocks = append(t.Blocks, langChainCalls(fields, copies)...)
+
+	t.Origin.Provider, t.Origin.Model = meta.Get("model_provider").Str(), meta.Any("model_name", "model").Str()
+	t.Origin.Format = langChainFormat(t, fields)
+	t.Stop = meta.Any("finish_reason", "stop_reason").Str()
+	t.Usage = canonical.Usage{
+		Input: usage.Get("input_tokens").Int(), Output: usage.Get("output_tokens").Int(),
+		CacheRead: usage.Get("input_token_details", "cache_read").Int(), CacheWrite: usage.Get("input_token_details", "cache_creation").Int(),
+		Reasoning: usage.Get("output_token_details", "reasoning").Int(),
+	}
+}
+
+func langChainFormat(t *canonical.Turn, fields *jsonx.Value) string {
+	signed := slices.ContainsFunc(fields.Get("content").Items(), func(b *jsonx.Value) bool {
+		return b.Get("type").Str() == "thinking" && !b.Get("signature").Empty() || b.Get("type").Str() == "redacted_thinking"
+	})
+	format := providerFormat(t.Origin.Provider, langChain)
+	if t.Origin.Provider == "" && signed {
+		format = string(provider.Anthropic)
+	}
+	// Only for Anthropic does LangChain keep a provider's own blocks as they came.
+	asSent := format == string(provider.Anthropic) && fields.Get("response_metadata", "output_version").Str() != "v1"
+	if hasKind(t.Blocks, canonical.KindOpaque) && !asSent {
+		return langChain
+	}
+	return format
+}
+
+// langChainCalls takes the parsed calls and the invalid ones. Each call may also
+// be in several copies, which count only if there are none of those.
+func langChainCalls(fields *jsonx.Value, inContent []canonical.Block) []canonical.Block {
+	extra := fields.Get("additional_kwargs")
+	for _, list := range [][]*jsonx.Value{
+		slices.Concat(fields.Get("tool_calls").Items(), fields.Get("invalid_tool_calls").Items()),
+		extra.Get("tool_calls").Items(),
+		fields.Get("tool_call_chunks").Items(),
+	} {
+		var calls []canonical.Block
+		for _, v := range list {
+			calls = append(calls, langChainCall(v))
+		}
+		if len(calls) > 0 {
+			return calls
+		}
+	}
+	if old := extra.Get("function_call"); len(inContent) == 0 && old.Get("name").Str() != "" {
+		return []canonical.Block{langChainCall(old)}
+	}
+	return inContent
+}
+
+func langChainCall(v *jsonx.Value) canonical.Block {
+	function := cmp.Or(v.Get("function"), v)
+	return canonical.Call(v.Any("call_id", "id").Str(), function.Get("name").Str(), arguments(function.Any("args", "arguments", "input")))
+}
+
+// langChainOutput reads a tool's content, which may be any JSON.
+func langChainOutput(content *jsonx.Value) []canonical.Block {
+	blocks := langChainContent(content)
+	if hasKind(blocks, canonical.KindOpaque) && !hasKind(blocks, canonical.KindMedia) ||
+		slices.ContainsFunc(content.Items(), func(v *jsonx.Value) bool { return v.Kind() != jsonx.String && v.Get("type") == nil }) {
+		return appendText(nil, literal(content))
+	}
+	return blocks
+}
+
+func langChainContent(content *jsonx.Value) []canonical.Block {
+	var blocks []canonical.Block
+	for _, v := range items(content) {
+		switch kind := v.Get("type").Str(); kind {
+		case "":
+			blocks = appendText(blocks, literal(cmp.Or(v.Get("text"), v)))
+		case "text", "text-plain", "input_text", "output_text":
+			blocks = appendText(blocks, literal(v.Get("text")))
+		case "thinking", "reasoning":
+			blocks = append(blocks, langChainReasoning(v))
+		case "redacted_thinking":
+			blocks = append(blocks, redactedBlock(v.Get("data").Str()))
+		case "tool_use", "tool_call", "invalid_tool_call", "tool_call_chunk", "function_call":
+			blocks = append(blocks, langChainCall(v))
+		default:
+			blocks = append(blocks, langChainBlock(v, kind))
+		}
+	}
+	return blocks
+}
+
+func langChainReasoning(v *jsonx.Value) canonical.Block {
+	texts := []string{v.Any("thinking", "reasoning").Str()}
+	for _, part := range v.Get("summary").Items() {
+		texts = append(texts, part.Get("text").Str())
+	}
+	text := strings.Join(slices.DeleteFunc(texts, func(s string) bool { return s == "" }), "\n")
+	return reasoningBlock(text, cmp.Or(v.Get("signature"), v.Get("extras", "signature")).Str())
+}
+
+// langChainBlock reads media in LangChain's own form, and leaves a provider's block to its reader.
+func langChainBlock(v *jsonx.Value, kind string) canonical.Block {
+	if slices.Contains([]string{"image", "audio", "video", "file", "media"}, kind) && v.Any("base64", "data", "url") != nil {
+		return mediaBlock(cmp.Or(v.Field("mimeType").Str(), kind+"/*"), v.Any("base64", "data").Str(), v.Get("url").Str(), v.Get("filename").Str())
+	}
+	t, err := decodeOne("", wireMessage("user", "content", jsonx.List(v)))
+	if err != nil || len(t.Blocks) != 1 || t.Blocks[0].Kind == canonical.KindOpaque {
+		return canonical.Block{Kind: canonical.KindOpaque, Name: kind, RawID: v.Any("tool_use_id", "id").Str(), Wire: canonical.Wire{Form: v.Template()}}
+	}
+	t.Blocks[0].Wire = canonical.Wire{} // the turn is not of that format
+	return t.Blocks[0]
+}

@@ -1,0 +1,71 @@
+// Package migrations moves histories from other tools, and from a team's own
+// tables, into a store.
+//
+// A conversation becomes what its tool would send to the model on resume.
+// Abandoned branches and turns that a summary replaced are stored too, and stay
+// out of exports. Calls get canonical ids and keep their raw ones.
+//
+// Sources are only read. Each conversation goes in whole or not at all, and
+// input that is already stored changes nothing, so a run is safe to repeat.
+package migrations
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/histstore/histstore/provider"
+)
+
+// The sources that are no wire format.
+const (
+	llxprt     = "llxprt"
+	langChain  = "langchain"
+	claudeCode = "claude-code"
+	codex      = "codex"
+	pi         = "pi"
+	geminiCLI  = "gemini-cli"
+	table      = "table"
+)
+
+// Sources lists the names of the formats that can be read.
+func Sources() []string {
+	var names []string
+	for _, f := range provider.Formats() {
+		names = append(names, string(f))
+	}
+	return append(names, string(provider.Canonical), llxprt, langChain, claudeCode, codex, pi, geminiCLI, table)
+}
+
+func checkSource(name string) error {
+	if name != "" && !slices.Contains(Sources(), name) {
+		return fmt.Errorf("unknown format %q: use %s", name, strings.Join(Sources(), ", "))
+	}
+	return nil
+}
+
+// ErrIncomplete is wrapped by the error of a migration that ran to its end, but
+// could not take some of its input. All the rest is stored.
+var ErrIncomplete = errors.New("some input was not migrated")
+
+// Problem is a failure or a warning, with its place in the input.
+type Problem struct {
+	File string // empty for [MigrateRows]
+	Line int    // or the row's number; from 1, and zero if it is about the whole file
+	Err  error
+}
+
+func (p *Problem) Error() string {
+	switch {
+	case p.Line == 0 && p.File == "":
+		return p.Err.Error()
+	case p.Line == 0:
+		return fmt.Sprintf("%s: %v", p.File, p.Err)
+	case p.File == "":
+		return fmt.Sprintf("row %d: %v", p.Line, p.Err)
+	}
+	return fmt.Sprintf("%s: line %d: %v", p.File, p.Line, p.Err)
+}
+
+func (p *Problem) Unwrap() error { return p.Err }

@@ -1,0 +1,282 @@
+package migrations
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/provider"
+)
+
+func isPiLine(v *jsonx.Value) bool {
+	kind := word(v.Get("type"))
+	return kind == "session" && v.Get("id") != nil ||
+		kind == "message" && v.Get("message", "role") != nil && column(v, conversationColumns...) == nil
+}
+
+// piLog reads a pi session.
+type piLog struct {
+	*input
+	session
+	entries []*piEntry
+	index   map[string]int
+}
+
+type piEntry struct {
+	link
+	turn     canonical.Turn // it has no role if the entry only links the chain
+	keepFrom string         // on a compaction, the first entry that stays
+	failed   bool           // an answer that is never sent again, or a result for one
+
+	seq  int // of its own turn
+	next int // the seq that its children follow
+}
+
+func (l *piLog) line(v *jsonx.Value, number int) error {
+	kind := word(v.Get("type"))
+	if kind == "session" {
+		_ = l.flush()
+		l.ID, l.session.line, l.Created = v.Get("id").Str(), number, timeOf(v.Get("timestamp"))
+		note(&l.Metadata, "cwd", v.Get("cwd").Str())
+		return nil
+	}
+	e := &piEntry{link: link{number: number, id: v.Get("id").Str(), parentID: v.Get("parentId").Str()}}
+	if _, twice := l.index[e.id]; twice {
+		l.skip("repeated line")
+		return nil
+	}
+	if err := l.entry(e, kind, v); err != nil {
+		return err
+	}
+	e.turn.Key, e.turn.Time = e.id, cmp.Or(timeOf(v.Get("timestamp")), timeOf(v.Get("message", "timestamp")))
+	e.turn.Origin.Format = cmp.Or(e.turn.Origin.Format, pi)
+	// Version 1 has no ids: an entry follows the one before, and is known by its place.
+	if n := len(l.entries); e.id == "" {
+		if e.id = piPlace(n + 1); n > 0 {
+			e.parentID = l.entries[n-1].id
+		}
+	}
+	if l.index == nil {
+		l.index = map[string]int{}
+	}
+	l.index[e.id], l.entries = len(l.entries), append(l.entries, e)
+	return nil
+}
+
+func piPlace(n int) string { return "\x00" + strconv.Itoa(n) }
+
+func (l *piLog) entry(e *piEntry, kind string, v *jsonx.Value) error {
+	switch kind {
+	case "message":
+		return l.message(e, v.Get("message"))
+	case "custom_message":
+		e.turn = canonical.Turn{Role: canonical.RoleUser, Blocks: l.content(e, v.Get("content"))}
+	case "branch_summary":
+		e.turn = canonical.User("[Summary of a branch that this conversation came back from]\n" + v.Get("summary").Str())
+	case "compaction":
+		e.turn = canonical.Summary(v.Get("summary").Str())
+		e.keepFrom = cmp.Or(v.Get("firstKeptEntryId").Str(), piPlace(v.Get("firstKeptEntryIndex").Int()))
+	case "session_info":
+		l.Title = cmp.Or(v.Get("name").Str(), l.Title)
+	case "custom", "label", "model_change", "thinking_level_change":
+		l.skip(kind + " line")
+	default:
+		l.unknown(e.number, kind)
+	}
+	return nil
+}
+
+func (l *piLog) message(e *piEntry, m *jsonx.Value) error {
+	switch role := word(m.Get("role")); role {
+	case "user", "human", "custom", "hookmessage":
+		e.turn = canonical.Turn{Role: canonical.RoleUser, Blocks: l.content(e, m.Get("content"))}
+	case "assistant", "ai", "model":
+		l.answer(e, m)
+	case "toolresult":
+		e.turn = canonical.Turn{Role: canonical.RoleTool, Blocks: []canonical.Block{{
+			Kind: canonical.KindResult, RawID: m.Get("toolCallId").Str(), Name: m.Get("toolName").Str(),
+			Content: l.content(e, m.Get("content")), IsError: m.Get("isError").True(),
+		}}}
+	case "bashexecution":
+		if m.Get("excludeFromContext").True() {
+			l.skip("shell run kept from the model")
+		} else {
+			e.turn = canonical.User(piShellRun(m))
+		}
+	case "":
+		return fmt.Errorf("the message is %s with no role", m.Kind())
+	default:
+		l.unknown(e.number, role)
+	}
+	return nil
+}
+
+func piShellRun(m *jsonx.Value) string {
+	text := "[The user ran a command]\n" + fenced("", "$ "+m.Get("command").Str()+"\n"+m.Get("output").Str())
+	if m.Get("cancelled").True() {
+		return text + "\nIt was cancelled."
+	}
+	if code := m.Get("exitCode").Int(); code != 0 {
+		return text + "\nExit status " + strconv.Itoa(code) + "."
+	}
+	return text
+}
+
+func (l *piLog) answer(e *piEntry, m *jsonx.Value) {
+	usage := m.Get("usage")
+	read, written := usage.Get("cacheRead").Int(), usage.Get("cacheWrite").Int()
+	e.turn = canonical.Turn{
+		Role: canonical.RoleAssistant, Stop: m.Get("stopReason").Str(),
+		Origin: canonical.Origin{
+			Format: providerFormat(m.Any("api", "provider").Str(), pi), Provider: m.Get("provider").Str(), Model: m.Get("model").Str(),
+		},
+		Usage: canonical.Usage{Input: usage.Get("input").Int() + read + written, Output: usage.Get("output").Int(), CacheRead: read, CacheWrite: written},
+	}
+	e.turn.Blocks = l.content(e, m.Get("content"))
+	e.failed = word(m.Get("stopReason")) == "aborted" || word(m.Get("stopReason")) == "error"
+	if e.turn.Partial = e.failed; e.failed && len(e.turn.Blocks) == 0 {
+		e.turn.Role = ""
+		l.skip("empty failed answer")
+	}
+}
+
+func (l *piLog) content(e *piEntry, content *jsonx.Value) []canonical.Block {
+	format := provider.Format(e.turn.Origin.Format)
+	var blocks []canonical.Block
+	for _, v := range items(content) {
+		switch kind := v.Get("type").Str(); kind {
+		case "":
+			blocks = appendText(blocks, literal(v))
+		case "text":
+			blocks = append(blocks, piText(v, format))
+		case "image":
+			blocks = append(blocks, mediaBlock(v.Get("mimeType").Str(), v.Get("data").Str(), "", ""))
+		case "thinking":
+			blocks = append(blocks, piThinking(v, format))
+		case "toolCall":
+			b := canonical.Call(v.Get("id").Str(), v.Get("name").Str(), arguments(v.Get("arguments")))
+			if format == provider.OpenAIResponses {
+				_, b.Wire.ItemID, _ = strings.Cut(b.RawID, "|")
+			} else if format == provider.Gemini {
+				b.Signature = v.Get("thoughtSignature").Str()
+			}
+			blocks = append(blocks, b)
+		default:
+			l.unknown(e.number, kind)
+		}
+	}
+	return blocks
+}
+
+func piText(v *jsonx.Value, format provider.Format) canonical.Block {
+	b, signature := canonical.Text(literal(v.Get("text"))), v.Get("textSignature")
+	if format == provider.Gemini {
+		b.Signature = signature.Str()
+	}
+	if format != provider.OpenAIResponses || signature.Empty() {
+		return b
+	}
+	// The signature is the message's item id, alone or in a JSON object.
+	signature = embedded(signature)
+	part := with(jsonx.Must(`{"type":"output_text","annotations":[]}`), "text", v.Get("text"))
+	item := with(jsonx.Must(`{"type":"message","role":"assistant","status":"completed"}`), "content", jsonx.List(part))
+	item = with(with(item, "id", cmp.Or(signature.Get("id"), signature)), "phase", signature.Get("phase"))
+	return responsesBlock(item, b)
+}
+
+func piThinking(v *jsonx.Value, format provider.Format) canonical.Block {
+	text, signature := v.Get("thinking").Str(), v.Get("thinkingSignature")
+	switch {
+	case v.Get("redacted").True():
+		return redactedBlock(signature.Str())
+	case format == provider.OpenAIResponses:
+		b := responsesBlock(embedded(signature), reasoningBlock(text, ""))
+		b.Text = cmp.Or(b.Text, text)
+		return b
+	case format == provider.OpenAIChat: // there it only names the field that the text came in
+		return reasoningBlock(text, "")
+	}
+	return reasoningBlock(text, signature.Str())
+}
+
+// responsesBlock reads a Responses item that holds one block of the kind of plain, or else returns plain.
+func responsesBlock(item *jsonx.Value, plain canonical.Block) canonical.Block {
+	if t, err := decodeOne(provider.OpenAIResponses, item); err == nil && len(t.Blocks) == 1 && t.Blocks[0].Kind == plain.Kind {
+		return t.Blocks[0]
+	}
+	return plain
+}
+
+func (l *piLog) flush() error {
+	links := make([]*link, len(l.entries))
+	for i, e := range l.entries {
+		links[i] = &e.link
+	}
+	for _, i := range l.resolve(links, l.index) {
+		l.place(l.entries[i])
+	}
+	if n := len(l.entries); n > 0 {
+		l.head = l.entries[n-1].next
+	}
+	l.yieldSession(&l.session)
+	*l = piLog{input: l.input}
+	return nil
+}
+
+// place adds an entry's turn. A failed answer and its results become a branch
+// that nothing follows.
+func (l *piLog) place(e *piEntry) {
+	if e.parent >= 0 {
+		e.next = l.entries[e.parent].next
+	}
+	if e.turn.Role == "" {
+		return
+	}
+	parent := e.next
+	if dead := l.failedCall(e); dead > 0 {
+		e.failed, parent = true, dead
+	}
+	if e.turn.Summary {
+		e.turn.KeepFrom = l.firstKept(e)
+	}
+	if e.seq = l.add(parent, e.turn); !e.failed {
+		e.next = e.seq
+	}
+}
+
+// failedCall returns the seq that a result follows if its call is in a failed answer.
+func (l *piLog) failedCall(result *piEntry) int {
+	last := 0
+	for e := result; result.turn.Role == canonical.RoleTool && e.parent >= 0; {
+		if e = l.entries[e.parent]; e.failed {
+			last = cmp.Or(last, e.seq)
+		}
+		if e.turn.Role == canonical.RoleTool || e.turn.Role == "" {
+			continue
+		}
+		for _, call := range e.turn.Calls() {
+			if e.failed && call.RawID == result.turn.Blocks[0].RawID {
+				return last
+			}
+		}
+		break
+	}
+	return 0
+}
+
+// firstKept returns the seq of the first turn from a compaction's first kept entry on.
+func (l *piLog) firstKept(compaction *piEntry) int {
+	seq := 0
+	for e := compaction; e.parent >= 0; {
+		if e = l.entries[e.parent]; e.seq > 0 && !e.failed && !e.turn.Summary {
+			seq = e.seq
+		}
+		if e.id == compaction.keepFrom {
+			return seq
+		}
+	}
+	return 0
+}
