@@ -54,8 +54,8 @@ func isResponsesItem(v *jsonx.Value) bool {
 // turns reads the messages of one conversation, which are all in one format.
 func (in *input) turnsIn(messages []message) ([]canonical.Turn, error) {
 	source := sourceOf(messages[0].Value)
-	if from := in.from; from != "" && from != table && from != source && (source != "" || wireFormat(from) == "") {
-		return nil, at(messages[0].line, fmt.Errorf("this is not %s: its messages are of %s", from, cmp.Or(source, "a wire format")))
+	if !in.allows(source, messages[0].Value) {
+		return nil, at(messages[0].line, fmt.Errorf("this is not %s: its messages are of %s", in.from, cmp.Or(source, "a wire format")))
 	}
 	if source == "" {
 		return wireTurns(wireFormat(in.from), messages)
@@ -76,6 +76,17 @@ func (in *input) turnsIn(messages []message) ([]canonical.Turn, error) {
 		}
 	}
 	return t.turns, nil
+}
+
+// allows reports whether the format that was asked for has messages like first.
+func (in *input) allows(source string, first *jsonx.Value) bool {
+	switch {
+	case in.from == "" || in.from == table || in.from == source:
+		return true
+	case source != "":
+		return false
+	}
+	return wireFormat(in.from) != "" || in.from == llxprt && first.Get("parts") != nil // its checkpoints are Gemini's
 }
 
 func wireTurns(format provider.Format, messages []message) ([]canonical.Turn, error) {

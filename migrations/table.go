@@ -161,7 +161,7 @@ func (in *input) group(groups *grouping, g *group) (found, error) {
 	for i, v := range values {
 		row, err := v.Parse()
 		if err == nil {
-			messages[i], err = readRow(&c.Labels, row, ids)
+			messages[i], err = readRow(&c.Conversation, row, ids)
 		}
 		if err != nil {
 			return c, at(v.Line, err)
@@ -184,16 +184,16 @@ func (in *input) checkOrder(messages []message) {
 }
 
 // readRow takes a row apart. ids holds the keys that the conversation has so far.
-func readRow(labels *canonical.Labels, row *jsonx.Value, ids map[string]bool) (message, error) {
+func readRow(c *canonical.Conversation, row *jsonx.Value, ids map[string]bool) (message, error) {
 	var m message
 	if !isRow(row) && column(row, "message") == nil {
 		return m, errors.New(`this is no message: it has neither a "role" nor a "message"`)
 	}
 	takeColumn(row, conversationColumns...)
-	if err := takeOwner(labels, row); err != nil {
+	if err := takeOwner(&c.Labels, row); err != nil {
 		return m, err
 	}
-	labels.Title = cmp.Or(takeColumn(row, "title").Str(), labels.Title)
+	c.Title = cmp.Or(takeColumn(row, "title").Str(), c.Title)
 	var err error
 	if m.time, err = parseTime(takeColumn(row, timeColumns...)); err != nil {
 		return m, err
@@ -201,6 +201,7 @@ func readRow(labels *canonical.Labels, row *jsonx.Value, ids map[string]bool) (m
 	m.key, m.model = takeColumn(row, "key").Str(), takeColumn(row, "model").Str()
 	if usage := column(row, "usage"); usage.Kind() == jsonx.Object {
 		m.usage = canonical.Usage{Input: usage.Any("prompt_tokens", "input_tokens").Int(), Output: usage.Any("completion_tokens", "output_tokens").Int()}
+		row.Delete(usage.Name)
 	}
 	// In these an id, like all else, belongs to the message.
 	if m.Value = row; sourceOf(row) != "" || isResponsesItem(row) || row.Get("type").Str() == "message" && row.Get("role") != nil {
@@ -210,6 +211,9 @@ func readRow(labels *canonical.Labels, row *jsonx.Value, ids map[string]bool) (m
 		m.key = takeColumn(row, "messageid", "id").Str()
 	}
 	ids[m.key] = true
+	if c.ID == "" && row.Get("role") != nil && row.Any("content", "parts") != nil {
+		return m, nil // a message on a line of its own is no table's row: its other fields are a provider's
+	}
 	if m.Value, err = takeMessage(row); err != nil {
 		return m, err
 	}

@@ -1,0 +1,152 @@
+package migrations_test
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/history"
+	"github.com/histstore/histstore/migrations"
+	"github.com/histstore/histstore/provider"
+)
+
+func chat(text string) string { return `{"messages":[{"role":"user","content":"` + text + `"}]}` }
+
+func TestDocuments(t *testing.T) {
+	checkCases(t, []readCase{
+		{name: "a request", text: chat("a"), want: []string{"[u: a]"}},
+		{name: "lists, one on a line", text: lines(`[{"role":"user","content":"a"}]`, `[{"role":"user","content":"b"}]`), want: []string{"[u: a]", "[u: b]"}},
+		{name: "a list of conversations", text: "[\n" + chat("a") + ",\n" + chat("b") + "]", want: []string{"[u: a]", "[u: b]"}},
+		{name: "formats differ by line", text: lines(chat("a"), `{"contents":[{"parts":[{"text":"b"}]}]}`, `[{"type":"human","data":{"content":"c"}}]`), want: []string{"[u: a]", "[u: b]", "[u: c]"}},
+		{name: "canonical", text: `{"histstore":1,"id":"x","turns":[{"role":"user","blocks":[{"kind":"text","text":"a"}]}]}`, want: []string{"x [u: a]"}},
+		{name: "its own id", text: `{"id":7,"messages":[{"role":"user","content":"a"}]}`, want: []string{"7 [u: a]"}},
+		{
+			name: "bad lines among good ones", text: lines(`{"name":"x"}`, chat("a"), chat("b")[:20], `{"messages":[{"role":"x"}]}`, `{"role":"user"}`, chat("c")),
+			want:     []string{"[u: a]", "[u: c]"},
+			failures: []string{"f: line 1: cannot tell the format", "f: line 3: invalid JSON", `f: line 4: messages[0]: role "x"`, "f: line 5: this is one message"},
+		},
+		{name: "a torn last line", text: chat("a") + "\n" + chat("b")[:20], want: []string{"[u: a]"}, warnings: []string{"f: line 2: the last line is cut short"}},
+		{name: "a bad line in one conversation", text: lines(`{"role":"user","content":"a"}`, `{"role":user}`, `{"role":"user","content":"c"}`), failures: []string{"f: line 2: invalid JSON"}},
+		{name: "empty", text: "\r\n", failures: []string{"f: the file is empty"}},
+		{name: "cut", text: "{\n \"messages\": [\n  {\"role\":\"user\"},\n  {", failures: []string{"f: line 4: invalid JSON"}},
+		{name: "a cut list with an element on each line", text: "[\n" + `{"role":"user","content":"a"}` + "\n" + `{"role":"user","content":"b"}`, failures: []string{"f: line "}},
+		{name: "not JSON", text: "role,content\n" + chat("a"), failures: []string{`f: line 1: invalid JSON: want an object or a list, not "role,content"`}},
+		{name: "deep", text: `{"messages":` + strings.Repeat("[", 1e6), failures: []string{"f: line 1: JSON is nested deeper"}},
+		{name: "an unknown format", text: chat("a"), from: "x", failures: []string{`f: unknown format "x": use openai-chat`}},
+	})
+}
+
+func TestLabelsAreNeverSent(t *testing.T) {
+	c := only(t, `{"conversation_id":"x","owner":"ann","title":"T","temperature":1,"messages":[{"role":"user","content":"a"}]}`)
+	same(t, []string{"x", "ann", "T", `{"temperature":1,"messages":[]}`}, []string{c.ID, c.Owner, c.Title, string(c.Turns[0].Setup.Settings)})
+
+	c = only(t, `{"model":"m","session_id":"x","messages":[{"role":"user","content":"a"}]}`)
+	same(t, []string{"", `{"model":"m","session_id":"x","messages":[]}`}, []string{c.ID, string(c.Turns[0].Setup.Settings)})
+}
+
+func TestUndetected(t *testing.T) {
+	for _, text := range []string{`{"name":"x"}`, `[1]`, `[{"a":1}]`, `[]`} {
+		var got error
+		for _, got = range migrations.Read(strings.NewReader(text), "f", migrations.ReadOptions{}) {
+		}
+		if !errors.Is(got, provider.ErrUndetected) {
+			t.Errorf("%s: got %v", text, got)
+		}
+	}
+}
+
+func TestReadStops(t *testing.T) {
+	for _, text := range []string{lines(chat("a"), chat("b")), lines(row("x", "a", ""), row("y", "b", "")), sample(t, "claude-code-tree.jsonl")} {
+		n := 0
+		for range migrations.Read(strings.NewReader(text), "f", migrations.ReadOptions{}) {
+			n++
+			break
+		}
+		same(t, 1, n)
+	}
+}
+
+func TestLongLine(t *testing.T) {
+	long := strings.Repeat("x", 15<<20)
+	same(t, len(long), len(only(t, lines(piHeader, piSays(1, 0, "user", `"content":"`+long+`"`))).Turns[0].Text()))
+}
+
+func zipped(text string) string {
+	var b bytes.Buffer
+	z := gzip.NewWriter(&b)
+	_, _ = z.Write([]byte(text))
+	_ = z.Close()
+	return b.String()
+}
+
+func indented(text string) string {
+	var out bytes.Buffer
+	for line := range strings.Lines(text) {
+		if json.Indent(&out, []byte(line), "", "\t") != nil {
+			return text
+		}
+	}
+	return out.String()
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	role := regexp.MustCompile(`("(?:role|speaker)":\s*")\w`)
+	for _, s := range index(t) {
+		text := sample(t, s.File)
+		wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+		clean := read(text, "")
+		for name, o := range map[string]outcome{
+			"named":     read(text, s.Format),
+			"mark":      read("\uFEFF"+text, ""),
+			"UTF-16":    read(wide, ""),
+			"gzip":      read(zipped(text), ""),
+			"CRLF":      read(strings.ReplaceAll("\n"+text, "\n", "\r\n\r\n"), ""),
+			"one line":  read(strings.ReplaceAll(text, "\n", ""), ""),
+			"indented":  read(indented(text), ""),
+			"capitals":  read(role.ReplaceAllStringFunc(text, func(m string) string { return m[:len(m)-1] + strings.ToUpper(m[len(m)-1:]) }), ""),
+			"as a list": read(asList(s.File, text), ""),
+		} {
+			t.Run(s.File+"/"+name, func(t *testing.T) {
+				same(t, clean.conversations, o.conversations)
+				same(t, nil, append(o.failures, o.warnings...))
+			})
+		}
+	}
+}
+
+func asList(name, text string) string {
+	if !strings.HasSuffix(name, ".jsonl") {
+		return text
+	}
+	return "[" + strings.ReplaceAll(strings.TrimSpace(text), "\n", ",\n") + "]"
+}
+
+// FuzzRead checks that any input gives an error or well-formed trees, and that what is stored is stored once.
+func FuzzRead(f *testing.F) {
+	files, _ := os.ReadDir(samples)
+	for _, file := range files {
+		f.Add(sample(f, file.Name()))
+	}
+	f.Add(lines(row("x", "a", `,"key":"k"`), row("y", "b", `,"time":1770109200`)))
+	f.Fuzz(func(t *testing.T, text string) {
+		o := read(text, "")
+		if len(o.conversations)+len(o.failures) == 0 {
+			t.Fatal("neither a conversation nor an error")
+		}
+		for _, c := range o.conversations {
+			h, batch := newHistory(), []canonical.Conversation{c, c}
+			got, err := h.ImportAll(t.Context(), batch, history.ImportOptions{Branch: true})
+			if err != nil || got[0].Err == nil && (got[1].Err != nil || got[1].Added > 0) {
+				t.Fatalf("got %+v, %v", got, err)
+			}
+		}
+	})
+}
