@@ -1,0 +1,233 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/history"
+	"github.com/histstore/histstore/internal/textfile"
+	"github.com/histstore/histstore/provider"
+	"github.com/histstore/histstore/store/memory"
+)
+
+type appender struct {
+	*app
+	user, response, result, text, summary string
+	from                                  provider.Format
+	isError, partial                      bool
+	keepFrom                              int
+	key                                   string
+	meta                                  map[string]string
+	options                               history.AppendOptions
+}
+
+// appendedJSON is what append --json prints.
+type appendedJSON struct {
+	Conversation string     `json:"conversation"`
+	Seq          int        `json:"seq"`
+	Key          string     `json:"key"`
+	Duplicate    bool       `json:"duplicate"`
+	Partial      bool       `json:"partial"`
+	Calls        []callJSON `json:"calls"`
+}
+
+// callJSON is a call for the app to run.
+type callJSON struct {
+	ID        string `json:"id"`
+	RawID     string `json:"raw_id"`
+	Tool      string `json:"tool"`
+	Arguments string `json:"arguments"`
+}
+
+func callsJSON(blocks []canonical.Block) []callJSON {
+	calls := make([]callJSON, len(blocks))
+	for i, b := range blocks {
+		calls[i] = callJSON{b.ID, b.RawID, b.Name, b.Arguments}
+	}
+	return calls
+}
+
+func (a *app) appendCommand() *cobra.Command {
+	ap := &appender{app: a}
+	cmd := &cobra.Command{
+		Use:   "append ID {--user TEXT | --response FILE | --result CALL --text TEXT | --summary TEXT}",
+		Short: "Add a turn to a conversation",
+		Long: `Add a turn to a conversation, and print its seq.
+
+Only --user begins a conversation. --response takes a provider's answer, as JSON
+or as a stream; of several choices the first is taken. With --key, the command
+is safe to run again.`,
+		Example: `  histctl append support-42 --user "Is it raining in Oslo?" --key msg-1
+  histctl append support-42 --response answer.json
+  histctl append support-42 --result call_abc --text "Light rain, 9 °C"
+  histctl append support-42 --user "And in Bergen?" --parent 0`,
+		Args:              operands("ID"),
+		ValidArgsFunction: a.completeID,
+	}
+	cmd.RunE = a.run(func(ctx context.Context, args []string) error {
+		if err := ap.check(cmd); err != nil {
+			return err
+		}
+		return ap.append(ctx, cmd, args[0])
+	})
+	ap.flags(cmd)
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+func (ap *appender) flags(cmd *cobra.Command) {
+	f := cmd.Flags()
+	f.StringVar(&ap.user, "user", "", "a user's message, `TEXT`")
+	f.StringVar(&ap.response, "response", "", "a provider's answer, from `FILE`")
+	choiceFlag(cmd, &ap.from, "from", provider.Formats(), "the `FORMAT` of the answer (default: detected)")
+	f.BoolVar(&ap.partial, "partial", false, "store what has arrived of a stream that broke off")
+	f.StringVar(&ap.result, "result", "", "the result of `CALL`, an id in any spelling")
+	f.StringVar(&ap.text, "text", "", "the result's `TEXT`")
+	f.BoolVar(&ap.isError, "error", false, "the result is an error")
+	f.StringVar(&ap.summary, "summary", "", "`TEXT` that stands in for the earlier turns in exports")
+	numberFlag(cmd, &ap.keepFrom, "keep-from", "still send the turns from `SEQ` on, after the summary")
+	f.StringVar(&ap.key, "key", "", "the turn's `KEY`; the same turn is stored only once under it")
+	f.Var(funcValue(func(text string) error {
+		seq, err := parseNumber(text, 0)
+		ap.options.Parent = cmp.Or(seq, history.Root)
+		return err
+	}), "parent", "follow turn `SEQ`, not the head, to edit or regenerate; 0 is the start")
+	f.Var(funcValue(func(text string) error {
+		seq, err := parseNumber(text, 0)
+		ap.options.IfHead = &history.Head{Seq: seq}
+		return err
+	}), "if-head", "fail unless the head is at turn `SEQ`; 0 is a new conversation")
+	metaFlag(cmd, &ap.meta, "the turn's metadata, as `KEY=VALUE` (repeatable)")
+	f.StringVar(&ap.options.Labels.Title, "title", "", "the conversation's `TITLE`, if this turn begins it")
+}
+
+func (ap *appender) check(cmd *cobra.Command) error {
+	if len(given(cmd, "user", "response", "result", "summary")) != 1 {
+		return usagef("give one of --user, --response, --result and --summary")
+	}
+	return cmp.Or(
+		notEmpty(cmd, "response", "result", "summary"),
+		onlyWith(cmd, "response", "from", "partial"),
+		onlyWith(cmd, "result", "text", "error"),
+		onlyWith(cmd, "text", "result"),
+		onlyWith(cmd, "summary", "keep-from"),
+		onlyWith(cmd, "user", "title"),
+	)
+}
+
+func (ap *appender) append(ctx context.Context, cmd *cobra.Command, id string) error {
+	mode := changing
+	if cmd.Flags().Changed("user") {
+		mode = creating
+	}
+	h, err := ap.open(ctx, mode)
+	if err != nil {
+		return err
+	}
+	chat := h.Conversation(id)
+	if mode != creating {
+		if _, err := whole(ctx, h, id); err != nil {
+			return err
+		}
+	}
+	var done history.Appended
+	if ap.response != "" {
+		done, err = ap.appendResponse(ctx, chat)
+	} else {
+		done, err = ap.store(ctx, chat, ap.turn())
+	}
+	if err != nil {
+		return err
+	}
+	return ap.print(id, done)
+}
+
+// turn is the turn that the flags spell out.
+func (ap *appender) turn() canonical.Turn {
+	switch {
+	case ap.result != "" && ap.isError:
+		return canonical.ErrorResult(ap.result, ap.text)
+	case ap.result != "":
+		return canonical.Result(ap.result, ap.text)
+	case ap.summary != "":
+		turn := canonical.Summary(ap.summary)
+		turn.KeepFrom = ap.keepFrom
+		return turn
+	}
+	return canonical.User(ap.user)
+}
+
+func (ap *appender) store(ctx context.Context, chat *history.Conversation, turn canonical.Turn) (history.Appended, error) {
+	turn.Key, turn.Metadata = ap.key, ap.meta
+	return chat.AppendWith(ctx, ap.options, turn)
+}
+
+func (ap *appender) appendResponse(ctx context.Context, chat *history.Conversation) (done history.Appended, err error) {
+	in, err := openInput(ctx, ap.response)
+	if err != nil {
+		return done, err
+	}
+	defer in.close()
+	body, err := textfile.NewReader(in)
+	if err != nil {
+		return done, fileError(ap.response, err)
+	}
+	elsewhere := ap.options.Parent != 0 || ap.options.IfHead != nil
+	if elsewhere {
+		done, err = ap.decodeAside(ctx, chat, body)
+	} else {
+		done, err = chat.AppendResponseWith(ctx, nil, body, history.ResponseOptions{Key: ap.key, Metadata: ap.meta, Format: ap.from})
+	}
+	cut := err != nil && len(done.Turns) > 0 && done.Turns[0].Partial
+	err = fileError(ap.response, hint(err, "--from"))
+	switch {
+	case cut && !ap.partial:
+		return done, fmt.Errorf("%w; nothing was stored, and --partial stores what arrived", err)
+	case cut:
+		ap.warn(err)
+	case err != nil || !elsewhere:
+		return done, err
+	}
+	return ap.store(ctx, chat, done.Turns[0])
+}
+
+// decodeAside reads an answer as chat would, tool names mapped back, without storing it there.
+func (ap *appender) decodeAside(ctx context.Context, chat *history.Conversation, body io.Reader) (done history.Appended, err error) {
+	last, err := first(chat.Turns(ctx, history.TurnsOptions{Reverse: true, Limit: 1}), 1)
+	if err != nil {
+		return done, err
+	}
+	question := canonical.User("?")
+	for _, turn := range last {
+		question.Setup = turn.Setup
+	}
+	scratch := history.New(memory.New()).NewConversation()
+	if _, err := scratch.Append(ctx, question); err != nil {
+		return done, errors.Join(err)
+	}
+	done, err = scratch.AppendResponseWith(ctx, nil, body, history.ResponseOptions{Format: ap.from})
+	for i := range done.Turns {
+		done.Turns[i].Setup = nil
+	}
+	return done, err
+}
+
+func (ap *appender) print(id string, done history.Appended) error {
+	turn := done.Turns[0]
+	if done.Duplicate {
+		ap.notef("duplicate: turn %d is stored under this key already", turn.Seq)
+	} else if ap.result != "" && turn.Blocks[0].ID == "" {
+		ap.warn(fmt.Errorf("no unanswered call has the id %q, so the result is stored unpaired; see histctl pending", ap.result))
+	}
+	if ap.json {
+		return ap.printJSON(appendedJSON{id, turn.Seq, turn.Key, done.Duplicate, turn.Partial, callsJSON(turn.Calls())})
+	}
+	ap.linef("%d", turn.Seq)
+	return nil
+}

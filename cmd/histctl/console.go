@@ -1,0 +1,167 @@
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strings"
+
+	"golang.org/x/term"
+
+	"github.com/histstore/histstore/internal/render"
+)
+
+// console is where a command prints. Writes return no error: the first one to
+// fail on stdout cancels the command, and is reported when it ends.
+type console struct {
+	out      *bufio.Writer
+	terminal bool // stdout is one
+	color    bool
+	progress progressBar
+}
+
+func newConsole(cancel func()) *console {
+	c := &console{out: bufio.NewWriter(cancelWriter{os.Stdout, cancel}), terminal: isTerminal(os.Stdout)}
+	c.color = c.terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && enableEscapes(os.Stdout)
+	return c
+}
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+
+type cancelWriter struct {
+	io.Writer
+	cancel func()
+}
+
+func (w cancelWriter) Write(p []byte) (int, error) {
+	n, err := w.Writer.Write(p)
+	if err != nil {
+		w.cancel()
+	}
+	return n, err
+}
+
+// linef prints a line of data, made harmless for a terminal.
+func (c *console) linef(format string, args ...any) {
+	c.line(render.SafeLine(fmt.Sprintf(format, args...)))
+}
+
+// line prints text that is harmless already.
+func (c *console) line(text string) {
+	_, _ = c.out.WriteString(text)
+	_ = c.out.WriteByte('\n')
+	if c.terminal {
+		c.flush()
+	}
+}
+
+func (c *console) flush() {
+	c.progress.clear()
+	_ = c.out.Flush()
+}
+
+// notef prints a line on stderr, after the data that came before it.
+func (c *console) notef(format string, args ...any) {
+	c.flush()
+	fmt.Fprintln(os.Stderr, render.SafeLine(fmt.Sprintf(format, args...)))
+}
+
+func (c *console) warn(err error) { c.notef("histctl: warning: %v", err) }
+
+// databaseURL finds a URL that was typed in the wrong place, as it may hold a password.
+var databaseURL = regexp.MustCompile(`(?i)(postg\w*:/+)[^\s"]+|(\w+://)[^\s"/]*@`)
+
+// fail prints an error on one line, or joined errors on a line each.
+func (c *console) fail(err error) {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok && err.Error() == errors.Join(joined.Unwrap()...).Error() { //nolint:errorlint // only this level
+		for _, err := range joined.Unwrap() {
+			c.fail(err)
+		}
+	} else if !errors.Is(err, errReported) {
+		c.notef("histctl: %s", databaseURL.ReplaceAllString(err.Error(), "$1$2…"))
+	}
+}
+
+// printJSON prints what --json asks for.
+func (c *console) printJSON(v any) error {
+	data, err := marshal(v, "  ")
+	if err == nil {
+		c.printBody(data)
+	}
+	return err
+}
+
+// printBody prints JSON byte for byte. A terminal gets the same value with the
+// controls escaped that JSON allows in a string.
+func (c *console) printBody(body []byte) {
+	if c.terminal {
+		c.line(escapeControls(string(body)))
+		return
+	}
+	_, _ = c.out.Write(body)
+	_ = c.out.WriteByte('\n')
+}
+
+func escapeControls(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		if s := string(r); r >= 0x7f && r <= 0xffff && render.Safe(s) != s {
+			fmt.Fprintf(&b, `\u%04x`, r)
+		} else {
+			b.WriteString(s)
+		}
+	}
+	return b.String()
+}
+
+func marshal(v any, indent string) ([]byte, error) {
+	var b strings.Builder
+	enc := json.NewEncoder(&b)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", indent)
+	err := enc.Encode(v)
+	return []byte(strings.TrimSuffix(b.String(), "\n")), err
+}
+
+// list makes a nil slice print as [], not null.
+func list[T any](items []T) []T {
+	if items == nil {
+		return []T{}
+	}
+	return items
+}
+
+// count is n with its noun: "1 turn", "2 turns".
+func count(n int, noun string) string {
+	switch {
+	case n == 1:
+	case strings.HasSuffix(noun, "ch"):
+		noun += "es"
+	case strings.HasSuffix(noun, "y"):
+		noun = strings.TrimSuffix(noun, "y") + "ies"
+	default:
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// ANSI styles.
+const (
+	bold   = "1"
+	dim    = "2"
+	red    = "1;31"
+	yellow = "33"
+	cyan   = "36"
+)
+
+// paint makes text harmless, and colours it where that is wanted.
+func (c *console) paint(style, text string) string {
+	if text = render.SafeLine(text); !c.color || text == "" {
+		return text
+	}
+	return "\x1b[" + style + "m" + text + "\x1b[0m"
+}

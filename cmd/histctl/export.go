@@ -1,0 +1,165 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/histstore/histstore/history"
+	"github.com/histstore/histstore/provider"
+	"github.com/histstore/histstore/store/memory"
+)
+
+// exporter prints conversations for export and convert.
+type exporter struct {
+	importer
+	exportFlags
+	file   string // to import first
+	all    bool
+	report report
+}
+
+func (a *app) exportCommand() *cobra.Command {
+	ex := &exporter{importer: importer{app: a}}
+	cmd := &cobra.Command{
+		Use:   "export {ID | --import FILE | --all} --to FORMAT",
+		Short: "Print a request that a provider accepts",
+		Long: `Print a conversation as a request body that a provider accepts.
+
+What the provider would refuse is repaired, and reported on stderr. The stored
+turns do not change. Model, system prompt, tools and token limit default to the
+last ones that the conversation used.` + formatsHelp() + ", and canonical,\nwhich holds a conversation whole, for import into another database.",
+		Example: `  histctl export support-42 --to anthropic --model claude-sonnet-4-5
+  histctl export support-42 --to gemini --budget 8000 --tools tools.json
+  histctl export --import request.json --to mistral --set temperature=0.2
+  histctl export --all --to canonical > dump.jsonl`,
+		Args:              operands("[ID]"),
+		ValidArgsFunction: a.completeID,
+	}
+	cmd.RunE = a.run(func(ctx context.Context, args []string) error {
+		if len(args)+len(given(cmd, "import", "all")) != 1 || len(args) == 0 && ex.file == "" && !ex.all {
+			return usagef("give one of ID, --import FILE and --all")
+		}
+		if err := errors.Join(onlyWith(cmd, "import", "from", "id"), atMostOne(cmd, "all", "at", "repeat")); err != nil {
+			return err
+		}
+		return ex.run(ctx, cmd, func() error { return ex.export(ctx, args) })
+	})
+	ex.exportFlags.add(cmd)
+	cmd.Flags().BoolVar(&ex.all, "all", false, "export every conversation, one on a line")
+	cmd.Flags().StringVar(&ex.file, "import", "", "import `FILE` first, and export that")
+	ex.flags(cmd)
+	return cmd
+}
+
+func (a *app) convertCommand() *cobra.Command {
+	ex := &exporter{importer: importer{app: a}}
+	cmd := &cobra.Command{
+		Use:   "convert FILE --to FORMAT",
+		Short: "Print what import and export would, with no database",
+		Long: `Print what import and export would, with no database.
+
+A file of several conversations gives one request a line.` + formatsHelp() + ", canonical.",
+		Example: `  histctl convert request.json --to anthropic --model claude-sonnet-4-5
+  histctl convert - --to openai-chat --strict < messages.json`,
+		Args: operands("FILE"),
+	}
+	cmd.RunE = a.run(func(ctx context.Context, args []string) error {
+		ex.file = args[0]
+		return ex.run(ctx, cmd, func() error { return ex.printFile(ctx, a.history(memory.New())) })
+	})
+	ex.exportFlags.add(cmd)
+	ex.flags(cmd)
+	return cmd
+}
+
+// run loads the options, calls body, and reports what the exports changed.
+func (ex *exporter) run(ctx context.Context, cmd *cobra.Command, body func() error) error {
+	if err := oneStdin(ex.file, ex.systemFile, ex.toolsFile); err != nil {
+		return err
+	}
+	if err := ex.load(ctx, cmd); err != nil {
+		return err
+	}
+	if err := ex.report.open(ex.reportFile, ex.file, ex.systemFile, ex.toolsFile, string(ex.location())); err != nil {
+		return err
+	}
+	err := body()
+	ex.report.summarize(ex.console)
+	return errors.Join(err, ex.report.save())
+}
+
+func (ex *exporter) export(ctx context.Context, args []string) error {
+	switch {
+	case ex.all:
+		return ex.printAll(ctx)
+	case ex.file != "":
+		h, err := ex.open(ctx, creating)
+		if err != nil {
+			return err
+		}
+		return ex.printFile(ctx, h)
+	}
+	chat, err := ex.lookAt(ctx, args[0])
+	if err != nil {
+		return err
+	}
+	return ex.print(ctx, chat, ex.options)
+}
+
+func (ex *exporter) printFile(ctx context.Context, h *history.History) error {
+	return ex.importFile(ctx, h, ex.file, func(done history.Imported) error {
+		opts := ex.options
+		if opts.At == 0 && opts.Repeat == 0 {
+			opts.At = done.Seq // the stored conversation may have gone on since
+		}
+		return ex.print(ctx, h.Conversation(done.ID), opts)
+	})
+}
+
+// printAll names a conversation that fails, and goes on.
+func (ex *exporter) printAll(ctx context.Context) (failed error) {
+	h, err := ex.open(ctx, reading)
+	if err != nil {
+		return err
+	}
+	for id, err := range h.IDs(ctx, "") {
+		if err != nil {
+			return err
+		}
+		switch err := ex.print(ctx, h.Conversation(id), ex.options); {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case err != nil && !errors.Is(err, history.ErrNotFound): // deleted meanwhile
+			ex.fail(fmt.Errorf("%s: %w", id, err))
+			failed = errReported
+		}
+	}
+	return failed
+}
+
+func (ex *exporter) print(ctx context.Context, chat *history.Conversation, opts history.ExportOptions) error {
+	if ex.to == provider.Canonical {
+		whole, err := chat.Dump(ctx)
+		if err != nil {
+			return err
+		}
+		body, err := whole.MarshalJSON()
+		if err == nil {
+			ex.printBody(body)
+		}
+		return err
+	}
+	req, err := chat.Export(ctx, ex.to, opts)
+	if refused, ok := errors.AsType[*provider.StrictError](err); ok {
+		ex.report.keep(chat.ID(), refused.Changes)
+	}
+	if err != nil {
+		return err
+	}
+	ex.report.add(chat.ID(), req.Report)
+	ex.printBody(req.Body)
+	return nil
+}

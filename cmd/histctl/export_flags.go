@@ -1,0 +1,102 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/histstore/histstore/history"
+	"github.com/histstore/histstore/provider"
+)
+
+// exportFlags are the flags that export and convert share.
+type exportFlags struct {
+	to                                provider.Format
+	options                           history.ExportOptions
+	systemFile, toolsFile, reportFile string
+}
+
+// requestFlags shape a request, and so mean nothing to the canonical format.
+var requestFlags = []string{
+	"model", "system", "tools", "max-tokens", "tool-choice", "stream", "set", "ids", "strict",
+	"at", "repeat", "last", "budget", "max-output",
+}
+
+func targets() []provider.Format { return append(provider.Formats(), provider.Canonical) }
+
+func (e *exportFlags) add(cmd *cobra.Command) {
+	f, o := cmd.Flags(), &e.options
+	choiceFlag(cmd, &e.to, "to", targets(), "the `FORMAT` to write")
+	f.StringVar(&o.Model, "model", "", "the `MODEL` to ask")
+	f.StringVar(&e.systemFile, "system", "", "take the system prompt from `FILE`; an empty one sends none")
+	f.StringVar(&e.toolsFile, "tools", "", "take the tool definitions from `FILE`, in any format; [] sends none")
+	numberFlag(cmd, &o.MaxTokens, "max-tokens", "limit the answer to `N` tokens")
+	f.Var(funcValue(e.setToolChoice), "tool-choice", "`CHOICE` is auto, none, required or tool:NAME")
+	completeFlag(cmd, "tool-choice", "auto", "none", "required")
+	f.BoolVar(&o.Stream, "stream", false, "ask for a stream, with usage")
+	pairsFlag(cmd, &o.Set, "set", parseJSON, "set a top-level field, as `KEY=JSON`; null removes it (repeatable)")
+	choiceFlag(cmd, &o.IDs, "ids", []provider.IDs{provider.OriginalIDs, provider.NoIDs}, "`WHICH` call ids to send where the target allows it: original or none")
+	f.BoolVar(&o.Strict, "strict", false, "fail in place of repairing a broken history")
+	f.StringVar(&e.reportFile, "report", "", "write every change to `FILE`, as JSON")
+	numberFlag(cmd, &o.At, "at", "end at turn `SEQ`, not at the head")
+	numberFlag(cmd, &o.Repeat, "repeat", "print the request that led to turn `SEQ`, with the options it had")
+	numberFlag(cmd, &o.Last, "last", "send the system prompt and the last `N` turns")
+	numberFlag(cmd, &o.Budget, "budget", "send what fits in `TOKENS`, tools and system prompt included")
+	numberFlag(cmd, &o.MaxOutput, "max-output", "cut old tool output to `BYTES`")
+}
+
+func (e *exportFlags) setToolChoice(text string) error {
+	e.options.ToolChoice = provider.ToolChoice(text)
+	switch e.options.ToolChoice {
+	case provider.ChooseAuto, provider.ChooseNone, provider.ChooseRequired:
+		return nil
+	}
+	if name, ok := strings.CutPrefix(text, string(provider.ChooseTool(""))); !ok || name == "" {
+		return errors.New("use auto, none, required, tool:NAME")
+	}
+	return nil
+}
+
+func parseJSON(text string) (json.RawMessage, error) {
+	if !json.Valid([]byte(text)) {
+		return nil, errors.New(`the value is not JSON; a string needs its quotes, as in 'user="ann"'`)
+	}
+	return json.RawMessage(text), nil
+}
+
+// load checks the flags, and reads the files that they name.
+func (e *exportFlags) load(ctx context.Context, cmd *cobra.Command) error {
+	if e.to == "" {
+		return usagef("missing --to: use %s", strings.Join(names(targets()), ", "))
+	}
+	if set := given(cmd, requestFlags...); e.to == provider.Canonical && len(set) > 0 {
+		return usagef("%s does not go with --to canonical, which holds a conversation whole", set[0])
+	}
+	if err := cmp.Or(atMostOne(cmd, "at", "repeat"), notEmpty(cmd, "system", "tools", "report")); err != nil {
+		return err
+	}
+	if e.systemFile != "" {
+		text, err := readText(ctx, e.systemFile)
+		if err != nil {
+			return err
+		}
+		// The same prompt, whichever editor saved it. White space alone means none.
+		e.options.System = cmp.Or(strings.TrimRight(strings.ReplaceAll(string(text), "\r\n", "\n"), "\n"), " ")
+	}
+	if e.toolsFile != "" {
+		text, err := readText(ctx, e.toolsFile)
+		if err != nil {
+			return err
+		}
+		tools, err := provider.DecodeTools("", text)
+		if err != nil {
+			return fileError(e.toolsFile, err)
+		}
+		e.options.Tools = list(tools)
+	}
+	return nil
+}

@@ -1,0 +1,101 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/histstore/histstore/internal/render"
+	"github.com/histstore/histstore/internal/textfile"
+	"github.com/histstore/histstore/provider"
+)
+
+// findingJSON is an element of lint --json.
+type findingJSON struct {
+	Line int `json:"line"` // where its request begins
+	provider.Finding
+}
+
+func (a *app) lintCommand() *cobra.Command {
+	var as provider.Format
+	cmd := &cobra.Command{
+		Use:   "lint FILE",
+		Short: "Name each rule that a request body breaks",
+		Long: `Name each of a provider's rules that a request body breaks, where, and the cure.
+
+The request need not come from histctl. A rule that only some models enforce is
+a warning, and warnings alone exit 0.` + formatsHelp() + ".",
+		Example: `  histctl lint request.json --as anthropic
+  histctl export support-42 --to gemini | histctl lint -`,
+		Args: operands("FILE"),
+		RunE: a.run(func(ctx context.Context, args []string) error { return a.lint(ctx, args[0], as) }),
+	}
+	choiceFlag(cmd, &as, "as", provider.Formats(), "check against the rules of `FORMAT` (default: detected)")
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+func (a *app) lint(ctx context.Context, path string, as provider.Format) error {
+	findings, requests, err := lintFile(ctx, path, as)
+	if err != nil {
+		return fileError(path, hint(err, "--as"))
+	}
+	errs := 0
+	for _, f := range findings {
+		if !f.Warning {
+			errs++
+		}
+		if !a.json {
+			a.printFinding(f, requests > 1)
+		}
+	}
+	if a.json {
+		err = a.printJSON(list(findings))
+	} else {
+		a.notef("%s: %s, %s", inputName(path), count(errs, "error"), count(len(findings)-errs, "warning"))
+	}
+	if err == nil && errs > 0 {
+		return errReported
+	}
+	return err
+}
+
+// lintFile checks each request of a file, and counts them.
+func lintFile(ctx context.Context, path string, as provider.Format) (all []findingJSON, requests int, err error) {
+	in, err := openInput(ctx, path)
+	if err != nil {
+		return nil, 0, errors.Unwrap(err)
+	}
+	defer in.close()
+	for v, err := range textfile.Values(in) {
+		if err != nil {
+			return nil, 0, err
+		}
+		findings, err := provider.Lint(as, []byte(v.Text))
+		if err != nil {
+			return nil, 0, &textfile.Error{Line: v.Line, Err: err}
+		}
+		for _, f := range findings {
+			all = append(all, findingJSON{v.Line, f})
+		}
+		requests++
+	}
+	if requests == 0 {
+		return nil, 0, errors.New("the file is empty")
+	}
+	return all, requests, nil
+}
+
+func (a *app) printFinding(f findingJSON, several bool) {
+	place, level := f.Place, a.paint(red, "error "+f.Rule)
+	if several {
+		place = fmt.Sprintf("line %d: %s", f.Line, place)
+	}
+	if f.Warning {
+		level = a.paint(yellow, "warning "+f.Rule)
+	}
+	a.line(fmt.Sprintf("%s: %s: %s", a.paint(bold, place), level, render.SafeLine(f.Problem)))
+	a.linef("    cure: %s", f.Cure)
+}

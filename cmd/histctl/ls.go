@@ -1,0 +1,78 @@
+package main
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/histstore/histstore/history"
+)
+
+func (a *app) lsCommand() *cobra.Command {
+	var page history.ListOptions
+	cmd := &cobra.Command{
+		Use:   "ls",
+		Short: "List conversations, the most recent first",
+		Long: `List conversations, the most recently appended to first.
+
+With --limit, stderr gets the cursor of the next page, if there is one.`,
+		Example: `  histctl ls
+  histctl ls --owner ann --limit 20 --json`,
+		Args:              operands(),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              a.run(func(ctx context.Context, _ []string) error { return a.ls(ctx, page) }),
+	}
+	numberFlag(cmd, &page.Limit, "limit", "list at most `N` (default: all)")
+	cmd.Flags().StringVar(&page.Cursor, "cursor", "", "go on from `CURSOR`, which the page before gave")
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+func (a *app) ls(ctx context.Context, opts history.ListOptions) error {
+	h, err := a.open(ctx, reading)
+	if err != nil {
+		return err
+	}
+	page, err := listAll(ctx, h, opts)
+	if err != nil && len(page.Conversations) == 0 {
+		return err
+	}
+	// Damaged conversations do not hide the others.
+	err = errors.Join(err, a.printInfos(page.Conversations))
+	if page.Next != "" {
+		a.notef("next page: --cursor %s", page.Next)
+	}
+	return err
+}
+
+// listAll is List, except that no limit means all.
+func listAll(ctx context.Context, h *history.History, opts history.ListOptions) (all history.Page, failed error) {
+	if opts.Limit > 0 {
+		return h.List(ctx, opts)
+	}
+	for opts.Limit = 1000; ; {
+		page, err := h.List(ctx, opts)
+		all.Conversations, failed = append(all.Conversations, page.Conversations...), errors.Join(failed, err)
+		if opts.Cursor = page.Next; page.Next == "" {
+			return all, failed
+		}
+	}
+}
+
+func (a *app) printInfos(infos []history.Info) error {
+	if a.json {
+		return a.printJSON(list(infos))
+	}
+	if len(infos) == 0 {
+		a.notef("no conversations")
+	}
+	t := newTable("ID", "UPDATED", "TURNS", "TOKENS", "OWNER", "TITLE")
+	for _, c := range infos {
+		t.add(c.ID, c.Updated.Local().Format(timeLayout), c.Turns, c.Usage.Input+c.Usage.Output, c.Owner, clip(c.Title, 60))
+	}
+	a.printTable(t)
+	return nil
+}
+
+const timeLayout = "2006-01-02 15:04"

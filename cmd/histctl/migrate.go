@@ -1,0 +1,127 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/histstore/histstore/history"
+	"github.com/histstore/histstore/migrations"
+)
+
+type migrator struct {
+	*app
+	options migrations.Options
+	mapFile string
+	account migratedJSON
+	added   int
+}
+
+// migratedJSON is what migrate --json prints.
+type migratedJSON struct {
+	DryRun        bool                `json:"dry_run"`
+	Summary       migrations.Summary  `json:"summary"`
+	Conversations []migrations.Stored `json:"conversations"`
+}
+
+func (a *app) migrateCommand() *cobra.Command {
+	m := &migrator{app: a}
+	legacy := slices.DeleteFunc(migrations.Sources(), func(s string) bool { return slices.Contains(names(targets()), s) })
+	cmd := &cobra.Command{
+		Use:   "migrate PATH...",
+		Short: "Import in bulk, from other tools' logs too",
+		Long: `Import files and directories in bulk, and give an account of the call ids.
+
+It prints one conversation id a line, without those of sub-agents. It is safe to
+run again, and never changes its sources. A bad file is named, and does not stop
+the rest.` + formatsHelp() + ", canonical,\n" + strings.Join(legacy, ", ") + ".",
+		Example: `  histctl migrate ~/.claude/projects --dry-run
+  histctl migrate old-chats/ --map ids.csv`,
+		Args: operands("PATH..."),
+		RunE: a.run(m.migrate),
+	}
+	fromFlag(cmd, &m.options.From)
+	cmd.Flags().BoolVar(&m.options.DryRun, "dry-run", false, "give the same account, and store nothing")
+	cmd.Flags().StringVar(&m.mapFile, "map", "", "write each call's old and new id to `FILE`: .csv or .jsonl")
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+func (m *migrator) migrate(ctx context.Context, paths []string) (err error) {
+	var h *history.History
+	if !m.options.DryRun {
+		if h, err = m.open(ctx, creating); err != nil {
+			return err
+		}
+	}
+	closeMap, err := m.openMap(paths)
+	if err != nil {
+		return err
+	}
+	m.options.Progress = m.progress.update
+	m.options.Stored = m.stored
+	m.options.Warn = func(p *migrations.Problem) { m.warn(p) }
+	m.options.Fail = func(p *migrations.Problem) { m.fail(hint(p, "--from")) }
+
+	summary, err := migrations.Migrate(ctx, h, paths, m.options)
+	if errors.Is(err, migrations.ErrIncomplete) {
+		err = errReported
+	}
+	return errors.Join(err, closeMap(), m.print(summary))
+}
+
+// openMap sets up --map, and returns what finishes the file.
+func (m *migrator) openMap(sources []string) (func() error, error) {
+	if m.mapFile == "" {
+		return func() error { return nil }, nil
+	}
+	// The name is checked before the file is touched.
+	if _, err := migrations.NewMapWriter(io.Discard, m.mapFile); err != nil {
+		return nil, usageError{err}
+	}
+	f, err := createOutput("--map", m.mapFile, append(slices.Clone(sources), string(m.location()))...)
+	if err != nil {
+		return nil, err
+	}
+	w, err := migrations.NewMapWriter(f, m.mapFile)
+	if err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	m.options.Map = w.Write
+	return func() error { return errors.Join(w.Flush(), f.Close()) }, nil
+}
+
+func (m *migrator) stored(c migrations.Stored) {
+	m.added += c.Added
+	if m.json {
+		m.account.Conversations = append(m.account.Conversations, c)
+	} else if !c.SubAgent {
+		m.linef("%s", c.ID)
+	}
+}
+
+func (m *migrator) print(s migrations.Summary) error {
+	if m.json {
+		return m.printJSON(migratedJSON{m.options.DryRun, s, list(m.account.Conversations)})
+	}
+	m.notef("%s, %s, %s, %s", count(s.Files, "file"), count(s.Conversations, "conversation"), count(s.Turns, "turn"), count(s.Calls, "call"))
+	m.notef("ids: %d missing, %d reused, %d rewritten", s.MissingIDs, s.ReusedIDs, s.RewrittenIDs)
+	m.notef("%s with no result, %s with no call", count(s.Unanswered, "call"), count(s.Orphans, "result"))
+	for _, reason := range slices.Sorted(maps.Keys(s.Skipped)) {
+		m.notef("skipped %d: %s", s.Skipped[reason], reason)
+	}
+	if s.Failed > 0 {
+		m.notef("failed: %d, named above", s.Failed)
+	}
+	if m.options.DryRun {
+		m.notef("dry run: nothing was stored")
+	} else {
+		m.notef("stored %s", count(m.added, "new turn"))
+	}
+	return nil
+}

@@ -1,0 +1,103 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
+
+	"github.com/histstore/histstore/internal/render"
+)
+
+// A table is rows under a heading. Columns of numbers are set to the right,
+// and a column with nothing in it is left out.
+type table struct {
+	heading []string
+	rows    [][]string
+	numeric []bool
+}
+
+func newTable(heading ...string) *table {
+	return &table{heading: heading, numeric: make([]bool, len(heading))}
+}
+
+func (t *table) add(cells ...any) {
+	row := make([]string, len(cells))
+	for i, cell := range cells {
+		_, t.numeric[i] = cell.(int)
+		row[i] = render.SafeLine(fmt.Sprint(cell))
+	}
+	t.rows = append(t.rows, row)
+}
+
+func (c *console) printTable(t *table) {
+	if len(t.rows) == 0 {
+		return
+	}
+	widths := make([]int, len(t.heading))
+	for _, row := range t.rows {
+		for i, cell := range row {
+			if cell != "" {
+				widths[i] = max(widths[i], columns(cell), len(t.heading[i]))
+			}
+		}
+	}
+	c.line(c.paint(bold, t.format(t.heading, widths, "")))
+	for _, row := range t.rows {
+		c.line(t.format(row, widths, "-"))
+	}
+}
+
+func (t *table) format(row []string, widths []int, blank string) string {
+	var cells []string
+	for i, cell := range row {
+		if widths[i] == 0 {
+			continue
+		}
+		if t.heading[i] != "" {
+			cell = cmp.Or(cell, blank)
+		}
+		if pad := strings.Repeat(" ", max(0, widths[i]-columns(cell))); t.numeric[i] {
+			cells = append(cells, pad+cell)
+		} else {
+			cells = append(cells, cell+pad)
+		}
+	}
+	return strings.TrimRight(strings.Join(cells, "  "), " ")
+}
+
+// columns is how wide a terminal draws text.
+func columns(text string) (n int) {
+	for _, r := range text {
+		switch kind := width.LookupRune(r).Kind(); {
+		case unicode.Is(unicode.Mn, r):
+		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
+			n += 2
+		default:
+			n++
+		}
+	}
+	return n
+}
+
+// clip shortens text to n characters.
+func clip(text string, n int) string {
+	seen := 0
+	for i := range text {
+		if seen++; seen > n {
+			return text[:i] + "…"
+		}
+	}
+	return text
+}
+
+// byteSize is a size for people.
+func byteSize(n int64) string {
+	size, units := float64(n)/1024, []string{"KiB", "MiB", "GiB", "TiB"}
+	for size >= 1024 && len(units) > 1 {
+		size, units = size/1024, units[1:]
+	}
+	return fmt.Sprintf("%.1f %s", size, units[0])
+}
