@@ -51,7 +51,7 @@ func (l *codexLog) line(v *jsonx.Value, number int) error {
 	case kind == "response_item":
 		return l.item(payload, number, when)
 	case kind == "event_msg":
-		l.event(payload)
+		return l.event(payload)
 	case kind == "compacted":
 		return l.compact(payload, number, when)
 	default:
@@ -135,24 +135,29 @@ func typedByUser(t *canonical.Turn) bool {
 	return t.Role == canonical.RoleUser && t.Metadata[injected] == "" && !hasKind(t.Blocks, canonical.KindOpaque)
 }
 
-func (l *codexLog) event(v *jsonx.Value) {
-	switch v.Get("type").Str() {
+func (l *codexLog) event(v *jsonx.Value) error {
+	switch word(v.Get("type")) {
 	case "thread_rolled_back":
-		l.answering = false
-		for seq, left := l.head, v.Get("num_turns").Int(); seq > 0 && left > 0; seq = l.turn(seq).Parent {
-			if t := l.turn(seq); typedByUser(t) {
-				l.head, left = t.Parent, left-1
-			}
-		}
-		return
+		return l.rollBack(v)
 	case "token_count":
-		l.count(v.Get("info", "last_token_usage"))
+		l.addUsage(v.Get("info", "last_token_usage"))
 	}
 	l.skip("event_msg line")
+	return nil
 }
 
-// count gives usage to the latest answer. The event can come after that answer's results.
-func (l *codexLog) count(usage *jsonx.Value) {
+func (l *codexLog) rollBack(event *jsonx.Value) error {
+	left, err := count(event, "num_turns")
+	for seq := l.head; seq > 0 && left > 0; seq = l.turn(seq).Parent {
+		if t := l.turn(seq); typedByUser(t) {
+			l.head, l.answering, left = t.Parent, false, left-1
+		}
+	}
+	return err
+}
+
+// addUsage gives usage to the latest answer. The event can come after that answer's results.
+func (l *codexLog) addUsage(usage *jsonx.Value) {
 	seq := l.head
 	for seq > 0 && l.turn(seq).Role == canonical.RoleTool {
 		seq = l.turn(seq).Parent

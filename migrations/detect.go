@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/internal/limit"
@@ -65,10 +66,13 @@ type reading struct {
 	source source
 	groups grouping
 
+	notUTF8  bool // and that was said
 	held     []heldValue
 	heldSize int
 	early    error // why the first held value was not understood
 }
+
+var errNotUTF8 = errors.New("some bytes are not UTF-8; they are stored as they are, and exported as U+FFFD. If the file has another encoding, convert it first")
 
 type heldValue struct {
 	textfile.Value
@@ -76,6 +80,10 @@ type heldValue struct {
 }
 
 func (r *reading) next(v textfile.Value, err error) error {
+	if err == nil && !r.notUTF8 && !utf8.ValidString(v.Text) {
+		r.notUTF8 = true
+		r.warn(v.Line, errNotUTF8)
+	}
 	_, local := errors.AsType[*textfile.Error](err)
 	switch {
 	case err != nil && !local:

@@ -44,12 +44,7 @@ func (l *llxprtLog) line(v *jsonx.Value, number int) error {
 		l.push(turn)
 		l.depth++
 	case "rewind":
-		for range min(payload.Get("itemsRemoved").Int(), l.depth) {
-			l.head, l.depth = l.turn(l.head).Parent, l.depth-1
-		}
-		if l.depth == 0 {
-			l.head = 0 // what a summary replaced does not come back
-		}
+		return l.rewind(payload)
 	case "session_event", "directories_changed", "session_metadata", "session_named", "session_forked",
 		"checkpoint_created", "checkpoint_renamed", "checkpoint_deleted":
 		l.skip(kind + " line")
@@ -57,6 +52,17 @@ func (l *llxprtLog) line(v *jsonx.Value, number int) error {
 		l.unknown(number, kind)
 	}
 	return nil
+}
+
+func (l *llxprtLog) rewind(payload *jsonx.Value) error {
+	n, err := count(payload, "itemsRemoved")
+	for range min(n, l.depth) {
+		l.head, l.depth = l.turn(l.head).Parent, l.depth-1
+	}
+	if l.depth == 0 {
+		l.head = 0 // what a summary replaced does not come back
+	}
+	return err
 }
 
 func (l *llxprtLog) flush() error {

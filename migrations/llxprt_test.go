@@ -28,6 +28,10 @@ func TestLLxprt(t *testing.T) {
 		name: "a rewind past the summary", text: start + lines(compressed, recorded("rewind", `{"itemsRemoved":2}`), content("human", "b")),
 		want: []string{"s [u: b | +3]"},
 	}, {
+		name: "a count as text", text: start + recorded("rewind", `{"itemsRemoved":"1"}`), want: []string{"s [u: a | +1]"},
+	}, {
+		name: "a count that is none", text: start + recorded("rewind", `{"itemsRemoved":null}`), failures: []string{"f: line 4: itemsRemoved: want a whole number"},
+	}, {
 		name: "a bookmark adds nothing", text: start + recorded("checkpoint_created", `{}`),
 		want: []string{"s [u: a | a: A]"},
 	}, {

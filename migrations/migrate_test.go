@@ -54,7 +54,7 @@ func TestDryRunStoresNothingAndMapsAlike(t *testing.T) {
 		return summary, rows
 	}
 	drySummary, dryRows := run(true)
-	same(t, 0, count(t, h))
+	same(t, 0, conversations(t, h))
 	summary, rows := run(false)
 	same(t, summary, drySummary)
 	same(t, rows, dryRows)
@@ -67,7 +67,7 @@ func TestDryRunStoresNothingAndMapsAlike(t *testing.T) {
 	}
 }
 
-func count(t *testing.T, h *history.History) int {
+func conversations(t *testing.T, h *history.History) int {
 	t.Helper()
 	n := 0
 	for _, err := range h.IDs(t.Context(), "") {
@@ -105,7 +105,7 @@ func TestDirectory(t *testing.T) {
 	if p, ok := errors.AsType[*migrations.Problem](err); !ok || !errors.Is(err, migrations.ErrIncomplete) || filepath.Base(p.File) != "b.json" {
 		t.Errorf("got %v", err)
 	}
-	same(t, []int{4, 3, size, size}, []int{summary.Failed, count(t, h), int(done), int(total)})
+	same(t, []int{4, 3, size, size}, []int{summary.Failed, conversations(t, h), int(done), int(total)})
 }
 
 func TestAnIDThatIsTakenIsNotOverwritten(t *testing.T) {
@@ -129,7 +129,7 @@ func greetings(n, padding int) string {
 func TestChatsThatStartAlikeStayApart(t *testing.T) {
 	h, path := newHistory(), write(t, filepath.Join(t.TempDir(), "hi.jsonl"), greetings(10_000, 0))
 	migrate(t, h, path)
-	same(t, 10_000, count(t, h))
+	same(t, 10_000, conversations(t, h))
 }
 
 func TestCallersCanStopIt(t *testing.T) {
@@ -181,12 +181,12 @@ func TestKilledRunFinishesOnTheNextTry(t *testing.T) {
 	_ = child.Wait()
 
 	h := open(t, dir)
-	before := count(t, h)
+	before := conversations(t, h)
 	if same(t, 3, len(load(t, h, strings.TrimSpace(acknowledged)).Turns)); before == chats {
 		t.Fatal("the child finished")
 	}
 	_, stored := migrate(t, h, write(t, filepath.Join(dir, "chats.jsonl"), text))
-	same(t, []int{chats, 3 * (chats - before)}, []int{count(t, h), added(stored)})
+	same(t, []int{chats, 3 * (chats - before)}, []int{conversations(t, h), added(stored)})
 	if faults, err := h.Verify(t.Context()); err != nil || len(faults) > 0 {
 		t.Error(faults, err)
 	}

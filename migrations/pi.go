@@ -78,7 +78,11 @@ func (l *piLog) entry(e *piEntry, kind string, v *jsonx.Value) error {
 		e.turn = canonical.User("[Summary of a branch that this conversation came back from]\n" + v.Get("summary").Str())
 	case "compaction":
 		e.turn = canonical.Summary(v.Get("summary").Str())
-		e.keepFrom = cmp.Or(v.Get("firstKeptEntryId").Str(), piPlace(v.Get("firstKeptEntryIndex").Int()))
+		if e.keepFrom = v.Get("firstKeptEntryId").Str(); e.keepFrom == "" && v.Get("firstKeptEntryIndex") != nil {
+			n, err := count(v, "firstKeptEntryIndex")
+			e.keepFrom = piPlace(n)
+			return err
+		}
 	case "session_info":
 		l.Title = cmp.Or(v.Get("name").Str(), l.Title)
 	case "custom", "label", "model_change", "thinking_level_change":

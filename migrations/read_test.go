@@ -35,6 +35,7 @@ func TestDocuments(t *testing.T) {
 		},
 		{name: "a torn last line", text: chat("a") + "\n" + chat("b")[:20], want: []string{"[u: a]"}, warnings: []string{"f: line 2: the last line is cut short"}},
 		{name: "a bad line in one conversation", text: lines(`{"role":"user","content":"a"}`, `{"role":user}`, `{"role":"user","content":"c"}`), failures: []string{"f: line 2: invalid JSON"}},
+		{name: "Latin-1", text: lines(chat("a"), chat("\xe9"), chat("\xe8")), want: []string{"[u: a]", "[u: \xe9]", "[u: \xe8]"}, warnings: []string{"f: line 2: some bytes are not UTF-8"}},
 		{name: "empty", text: "\r\n", failures: []string{"f: the file is empty"}},
 		{name: "cut", text: "{\n \"messages\": [\n  {\"role\":\"user\"},\n  {", failures: []string{"f: line 4: invalid JSON"}},
 		{name: "a cut list with an element on each line", text: "[\n" + `{"role":"user","content":"a"}` + "\n" + `{"role":"user","content":"b"}`, failures: []string{"f: line "}},

@@ -148,3 +148,13 @@ func fenced(language, code string) string {
 	}
 	return fence + language + "\n" + strings.TrimSuffix(code, "\n") + "\n" + fence
 }
+
+// count reads a number that decides which turns are sent, so that a bad one must not pass for zero.
+func count(object *jsonx.Value, name string) (int, error) {
+	text := literal(object.Get(name))
+	n, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	if err != nil || n < 0 || n != math.Trunc(n) || math.IsInf(n, 0) {
+		return 0, fmt.Errorf("%s: want a whole number, not %.40q", name, text)
+	}
+	return int(min(n, math.MaxInt32)), nil
+}
