@@ -9,6 +9,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"sync"
 
 	"golang.org/x/term"
 
@@ -22,6 +23,7 @@ type console struct {
 	terminal bool // stdout is one
 	color    bool
 	progress progressBar
+	notes    sync.Mutex // a server makes them from many goroutines
 }
 
 func newConsole(cancel func()) *console {
@@ -66,6 +68,8 @@ func (c *console) flush() {
 
 // notef prints a line on stderr, after the data that came before it.
 func (c *console) notef(format string, args ...any) {
+	c.notes.Lock()
+	defer c.notes.Unlock()
 	c.flush()
 	fmt.Fprintln(os.Stderr, render.SafeLine(fmt.Sprintf(format, args...)))
 }

@@ -39,7 +39,7 @@ func (e *exportFlags) add(cmd *cobra.Command) {
 	completeFlag(cmd, "tool-choice", "auto", "none", "required")
 	f.BoolVar(&o.Stream, "stream", false, "ask for a stream, with usage")
 	pairsFlag(cmd, &o.Set, "set", parseJSON, "set a top-level field, as `KEY=JSON`; null removes it (repeatable)")
-	choiceFlag(cmd, &o.IDs, "ids", []provider.IDs{provider.OriginalIDs, provider.NoIDs}, "`WHICH` call ids to send where the target allows it: original or none")
+	idsFlag(cmd, &o.IDs)
 	f.BoolVar(&o.Strict, "strict", false, "fail in place of repairing a broken history")
 	f.StringVar(&e.reportFile, "report", "", "write every change to `FILE`, as JSON")
 	numberFlag(cmd, &o.At, "at", "end at turn `SEQ`, not at the head")

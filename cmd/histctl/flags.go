@@ -91,6 +91,10 @@ func fromFlag(cmd *cobra.Command, p *string) {
 	choiceFlag(cmd, p, "from", migrations.Sources(), "the `FORMAT` of the input (default: detected)")
 }
 
+func idsFlag(cmd *cobra.Command, p *provider.IDs) {
+	choiceFlag(cmd, p, "ids", []provider.IDs{provider.OriginalIDs, provider.NoIDs}, "`WHICH` call ids to send where the target allows it: original or none")
+}
+
 func (a *app) jsonFlag(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&a.json, "json", false, "print JSON")
 }

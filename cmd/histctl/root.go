@@ -40,7 +40,7 @@ Exit status: 0 done, 1 failed or found faults, 2 wrong usage.`,
 	}
 	group("In and out", a.importCommand(), a.exportCommand(), a.convertCommand(), a.appendCommand(), a.migrateCommand())
 	group("Look", a.lsCommand(), a.idsCommand())
-	group("Check", a.lintCommand())
+	group("Check", a.lintCommand(), a.replayCommand())
 	return root
 }
 

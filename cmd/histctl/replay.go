@@ -1,0 +1,155 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/histstore/histstore/history"
+	"github.com/histstore/histstore/provider"
+	"github.com/histstore/histstore/replay"
+)
+
+type replayer struct {
+	*app
+	into, serve string
+	step        replay.StepOptions
+}
+
+func (a *app) replayCommand() *cobra.Command {
+	r := &replayer{app: a}
+	cmd := &cobra.Command{
+		Use:   "replay [ID...]",
+		Short: "Derive every id again; rebuild, step through or play back",
+		Long: `Derive every call id again, pair every result again, and compare with what is
+stored, in the named conversations or in all. A difference exits 1.
+
+--into also rebuilds them in another database, with the same ids and exports.
+--to prints the request that led to each answer, and the answer, as JSON lines.
+--serve stands in for the provider, with one conversation's recorded answers.`,
+		Example: `  histctl replay
+  histctl replay --into postgres://localhost/chats
+  histctl replay support-42 --to anthropic > steps.jsonl
+  histctl replay support-42 --serve 127.0.0.1:8080`,
+		Args:              operands("[ID...]"),
+		ValidArgsFunction: a.completeIDs,
+	}
+	cmd.RunE = a.run(func(ctx context.Context, args []string) error {
+		if err := cmp.Or(atMostOne(cmd, "into", "to", "serve"), onlyWith(cmd, "to", "model", "ids"), notEmpty(cmd, "serve")); err != nil {
+			return err
+		}
+		if r.serve != "" && len(args) != 1 {
+			return usagef("--serve takes one conversation")
+		}
+		return r.replay(ctx, args)
+	})
+	cmd.Flags().StringVar(&r.into, "into", "", "rebuild in `DB`: a file or a postgres:// URL")
+	choiceFlag(cmd, &r.step.Format, "to", provider.Formats(), "print each step's request in `FORMAT`")
+	cmd.Flags().StringVar(&r.step.Model, "model", "", "with --to, the `MODEL` to ask")
+	idsFlag(cmd, &r.step.IDs)
+	cmd.Flags().StringVar(&r.serve, "serve", "", "answer requests at `ADDR`; a bare port means loopback")
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+func (r *replayer) replay(ctx context.Context, prefixes []string) error {
+	h, err := r.open(ctx, reading)
+	if err != nil {
+		return err
+	}
+	ids, err := resolveAll(ctx, h, prefixes)
+	switch {
+	case err != nil:
+		return err
+	case r.serve != "":
+		return r.play(ctx, h.Conversation(ids[0]))
+	case r.step.Format != "":
+		return r.printSteps(ctx, h, ids)
+	case r.into == "":
+		return r.printReport(replay.Check(ctx, h, ids...))
+	case sameFile(r.into, string(r.location())):
+		return usagef("--into names the database that is being read")
+	}
+	into, err := r.openAt(ctx, location(r.into), creating)
+	if err != nil {
+		return err
+	}
+	return r.printReport(replay.Rebuild(ctx, h, into, ids...))
+}
+
+func (r *replayer) printReport(report replay.Report, err error) error {
+	if len(report.Differences) > 0 {
+		err = errors.Join(err, errReported)
+	}
+	if r.json {
+		return errors.Join(err, r.printJSON(report))
+	}
+	for _, d := range report.Differences {
+		r.linef("%s", d)
+	}
+	r.linef("%s, %s, %s, %s", count(report.Conversations, "conversation"), count(report.Turns, "turn"),
+		count(report.Calls, "call"), count(len(report.Differences), "difference"))
+	return err
+}
+
+func (r *replayer) printSteps(ctx context.Context, h *history.History, ids []string) (err error) {
+	if len(ids) == 0 {
+		if ids, err = first(h.IDs(ctx, ""), 0); err != nil {
+			return err
+		}
+	}
+	var line bytes.Buffer
+	for _, id := range ids {
+		for step, err := range replay.Steps(ctx, h.Conversation(id), r.step) {
+			if line.Reset(); err == nil {
+				_, err = step.WriteTo(&line)
+			}
+			if err != nil {
+				return err
+			}
+			r.printBody(bytes.TrimSuffix(line.Bytes(), []byte("\n")))
+		}
+	}
+	return nil
+}
+
+// play serves until Ctrl-C, which is its proper end.
+func (r *replayer) play(ctx context.Context, chat *history.Conversation) error {
+	whole, err := chat.Dump(ctx)
+	if err != nil {
+		return err
+	}
+	player, err := replay.NewPlayer(whole, replay.PlayerOptions{OnPlay: r.played})
+	if err != nil {
+		return err
+	}
+	l, err := replay.Listen(r.serve)
+	if err != nil {
+		return err
+	}
+	if addr, ok := l.Addr().(*net.TCPAddr); ok && !addr.IP.IsLoopback() {
+		r.warn(errors.New("other machines can reach this address, and read the conversation"))
+	}
+	r.linef("http://%s", l.Addr())
+	r.notef("playing %s; Ctrl-C ends it", chat.ID())
+	err = player.Serve(ctx, l)
+	if left := player.Unplayed(); len(left) > 0 {
+		r.notef("never played: turn %s", strings.ReplaceAll(strings.Trim(fmt.Sprint(left), "[]"), " ", ", "))
+	}
+	return err
+}
+
+// played is called from the server's goroutines.
+func (r *replayer) played(turn int, err error) {
+	if err != nil {
+		r.notef("refused: %v", err)
+	} else {
+		r.notef("played turn %d", turn)
+	}
+}
