@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 
@@ -132,7 +131,7 @@ func (ap *appender) append(ctx context.Context, cmd *cobra.Command, id string) e
 	}
 	chat := h.Conversation(id)
 	if mode != creating {
-		if _, err := whole(ctx, h, id); err != nil {
+		if err := checkWhole(ctx, h, id); err != nil {
 			return err
 		}
 	}
@@ -209,7 +208,7 @@ func (ap *appender) decodeAside(ctx context.Context, chat *history.Conversation,
 	}
 	scratch := history.New(memory.New()).NewConversation()
 	if _, err := scratch.Append(ctx, question); err != nil {
-		return done, errors.Join(err)
+		return done, err
 	}
 	done, err = scratch.AppendResponseWith(ctx, nil, body, history.ResponseOptions{Format: ap.from})
 	for i := range done.Turns {

@@ -139,6 +139,14 @@ func list[T any](items []T) []T {
 	return items
 }
 
+// object makes a nil map print as {}, not null.
+func object[K comparable, V any](m map[K]V) map[K]V {
+	if m == nil {
+		return map[K]V{}
+	}
+	return m
+}
+
 // count is n with its noun: "1 turn", "2 turns".
 func count(n int, noun string) string {
 	switch {

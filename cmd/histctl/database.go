@@ -48,9 +48,17 @@ func (l location) open(ctx context.Context, mode access) (store.Store, error) {
 	return l.openFile(mode)
 }
 
-func (l location) openFile(mode access) (*bolt.Store, error) {
+// checkPath keeps a mistyped URL from becoming a file name, in messages or on disk.
+func (l location) checkPath() error {
 	if strings.Contains(string(l), "://") || strings.Contains(string(l), "password=") {
-		return nil, usagef("a database is a file, or a URL that begins with postgres:// or postgresql://")
+		return usagef("a database is a file, or a URL whose scheme is postgres or postgresql")
+	}
+	return nil
+}
+
+func (l location) openFile(mode access) (*bolt.Store, error) {
+	if err := l.checkPath(); err != nil {
+		return nil, err
 	}
 	s, err := bolt.Open(string(l), bolt.Options{ReadOnly: mode == reading, MustExist: mode != creating})
 	if mode != creating && errors.Is(err, fs.ErrNotExist) {

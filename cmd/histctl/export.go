@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,7 +43,7 @@ last ones that the conversation used.` + formatsHelp() + ", and canonical,\nwhic
 		if len(args)+len(given(cmd, "import", "all")) != 1 || len(args) == 0 && ex.file == "" && !ex.all {
 			return usagef("give one of ID, --import FILE and --all")
 		}
-		if err := errors.Join(onlyWith(cmd, "import", "from", "id"), atMostOne(cmd, "all", "at", "repeat")); err != nil {
+		if err := cmp.Or(onlyWith(cmd, "import", "from", "id"), atMostOne(cmd, "all", "at", "repeat")); err != nil {
 			return err
 		}
 		return ex.run(ctx, cmd, func() error { return ex.export(ctx, args) })

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -80,10 +81,7 @@ func (a *app) findCalls(ctx context.Context, id string) error {
 
 func (a *app) printFound(calls []history.Call, err error) error {
 	if a.json {
-		if err := a.printJSON(list(calls)); err != nil {
-			return err
-		}
-		return err
+		return errors.Join(err, a.printJSON(list(calls)))
 	}
 	t := newTable("CONVERSATION", "TURN", "TOOL", "ID", "RAW ID")
 	for _, call := range calls {

@@ -3,11 +3,31 @@ package main
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/history"
 )
+
+// infoJSON is a conversation in ls --json and wherever else one is described.
+type infoJSON struct {
+	ID       string            `json:"id"`
+	Owner    string            `json:"owner"`
+	Title    string            `json:"title"`
+	Metadata map[string]string `json:"metadata"`
+	Parent   string            `json:"parent"`
+	Created  time.Time         `json:"created"`
+	Updated  time.Time         `json:"updated"`
+	Turns    int               `json:"turns"`
+	Head     int               `json:"head"`
+	Usage    canonical.Usage   `json:"usage"`
+}
+
+func newInfoJSON(c history.Info) infoJSON {
+	return infoJSON{c.ID, c.Owner, c.Title, object(c.Metadata), c.Parent, c.Created, c.Updated, c.Turns, c.Head.Seq, c.Usage}
+}
 
 func (a *app) lsCommand() *cobra.Command {
 	var page history.ListOptions
@@ -62,7 +82,11 @@ func listAll(ctx context.Context, h *history.History, opts history.ListOptions) 
 
 func (a *app) printInfos(infos []history.Info) error {
 	if a.json {
-		return a.printJSON(list(infos))
+		all := make([]infoJSON, len(infos))
+		for i, info := range infos {
+			all[i] = newInfoJSON(info)
+		}
+		return a.printJSON(all)
 	}
 	if len(infos) == 0 {
 		a.notef("no conversations")

@@ -18,7 +18,7 @@ type migrator struct {
 	*app
 	options migrations.Options
 	mapFile string
-	account migratedJSON
+	listed  []migrations.Stored // for --json
 	added   int
 }
 
@@ -99,7 +99,7 @@ func (m *migrator) openMap(sources []string) (func() error, error) {
 func (m *migrator) stored(c migrations.Stored) {
 	m.added += c.Added
 	if m.json {
-		m.account.Conversations = append(m.account.Conversations, c)
+		m.listed = append(m.listed, c)
 	} else if !c.SubAgent {
 		m.linef("%s", c.ID)
 	}
@@ -107,7 +107,7 @@ func (m *migrator) stored(c migrations.Stored) {
 
 func (m *migrator) print(s migrations.Summary) error {
 	if m.json {
-		return m.printJSON(migratedJSON{m.options.DryRun, s, list(m.account.Conversations)})
+		return m.printJSON(migratedJSON{m.options.DryRun, s, list(m.listed)})
 	}
 	m.notef("%s, %s, %s, %s", count(s.Files, "file"), count(s.Conversations, "conversation"), count(s.Turns, "turn"), count(s.Calls, "call"))
 	m.notef("ids: %d missing, %d reused, %d rewritten", s.MissingIDs, s.ReusedIDs, s.RewrittenIDs)

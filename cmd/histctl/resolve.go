@@ -86,14 +86,24 @@ func (a *app) completeID(cmd *cobra.Command, args []string, prefix string) ([]st
 	return a.completeIDs(cmd, args, prefix)
 }
 
-// whole returns what is known of the conversation with exactly that id. A command
-// that changes one takes no prefix, but says so if it was given one.
-func whole(ctx context.Context, h *history.History, id string) (history.Info, error) {
-	info, err := h.Conversation(id).Info(ctx)
-	if errors.Is(err, history.ErrNotFound) {
-		if near, _ := first(h.IDs(ctx, id), 1); len(near) > 0 {
-			return info, fmt.Errorf("%w; this command takes a whole id, such as %s", err, near[0])
-		}
+// checkWhole fails unless a conversation has exactly that id. A command that
+// changes one takes no prefix, but says so if it was given one.
+func checkWhole(ctx context.Context, h *history.History, id string) error {
+	_, err := h.Conversation(id).Info(ctx)
+	if !errors.Is(err, history.ErrNotFound) {
+		return nil // a damaged conversation can still be deleted
 	}
-	return info, err
+	if near, _ := first(h.IDs(ctx, id), 1); len(near) > 0 {
+		return fmt.Errorf("%w; this command takes a whole id, such as %s", err, near[0])
+	}
+	return err
+}
+
+// edit opens a conversation to change it.
+func (a *app) edit(ctx context.Context, id string) (*history.Conversation, error) {
+	h, err := a.open(ctx, changing)
+	if err != nil {
+		return nil, err
+	}
+	return h.Conversation(id), checkWhole(ctx, h, id)
 }

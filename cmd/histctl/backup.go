@@ -1,0 +1,130 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/histstore/histstore/store/bolt"
+)
+
+var errWholeDatabase = usagef("this command is about the whole database, and takes no --owner")
+
+// checkFile refuses to go on unless the database is a file. instead is what to use for Postgres.
+func (a *app) checkFile(instead string) error {
+	if a.owner != "" {
+		return errWholeDatabase
+	}
+	if a.location().isPostgres() {
+		return usagef("this command is for a database in a file; for Postgres, use %s", instead)
+	}
+	return nil
+}
+
+// openFile opens the database for a command that is about the file itself.
+func (a *app) openFile(mode access, instead string) (*bolt.Store, error) {
+	if err := a.checkFile(instead); err != nil {
+		return nil, err
+	}
+	s, err := a.location().openFile(mode)
+	if err == nil {
+		a.opened = append(a.opened, s.Close)
+	}
+	return s, err
+}
+
+// checkNewFile refuses a name that is not that of a file.
+func checkNewFile(path string) error {
+	if path == "-" || strings.Contains(path, "://") {
+		return usagef("the copy must be a file; histctl replay --into also takes a URL")
+	}
+	if _, err := os.Lstat(path); err == nil {
+		return fmt.Errorf("%s: exists already, and is never overwritten", path)
+	}
+	return nil
+}
+
+// backedUpJSON is what backup --json prints.
+type backedUpJSON struct {
+	File  string `json:"file"`
+	Bytes int64  `json:"bytes"`
+}
+
+func (a *app) backupCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "backup FILE",
+		Short: "Take a consistent copy, also of a live database",
+		Long: `Write a consistent, compact copy of the database, also while an app uses it.
+
+The copy appears whole or not at all. FILE must not exist.`,
+		Example: `  histctl backup monday.db`,
+		Args:    operands("FILE"),
+		RunE:    a.run(func(ctx context.Context, args []string) error { return a.backup(ctx, args[0]) }),
+	}
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+func (a *app) backup(ctx context.Context, path string) error {
+	s, err := a.openFile(reading, "pg_dump, or histctl replay --into FILE")
+	if err != nil {
+		return err
+	}
+	if err := checkNewFile(path); err != nil {
+		return err
+	}
+	if err := s.Backup(ctx, path); err != nil {
+		return err
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	if a.json {
+		return a.printJSON(backedUpJSON{path, info.Size()})
+	}
+	a.linef("%s: %s", path, byteSize(info.Size()))
+	return nil
+}
+
+// compactedJSON is what compact --json prints.
+type compactedJSON struct {
+	Before int64 `json:"bytes_before"`
+	After  int64 `json:"bytes_after"`
+}
+
+func (a *app) compactCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "compact",
+		Short: "Give space back, and erase what was removed",
+		Long: `Replace the file, atomically, with one that holds nothing deleted or redacted.
+
+It is safe beside a running app, which waits meanwhile. It needs room for the
+new file beside the old.`,
+		Example:           `  histctl rm support-42 && histctl compact`,
+		Args:              operands(),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              a.run(a.compact),
+	}
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+func (a *app) compact(ctx context.Context, _ []string) error {
+	s, err := a.openFile(changing, "VACUUM FULL histstore")
+	if err != nil {
+		return err
+	}
+	before, after, err := s.Compact(ctx)
+	if err != nil {
+		return err
+	}
+	if a.json {
+		return a.printJSON(compactedJSON{before, after})
+	}
+	a.linef("%s: %s, was %s", a.location(), byteSize(after), byteSize(before))
+	return nil
+}

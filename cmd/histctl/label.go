@@ -1,0 +1,92 @@
+package main
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/history"
+)
+
+func (a *app) labelCommand() *cobra.Command {
+	var change canonical.Labels
+	cmd := &cobra.Command{
+		Use:   "label ID",
+		Short: "Show or set a conversation's owner, title and metadata",
+		Long: `Show a conversation's owner, title and metadata, after setting any that are given.
+
+An empty value removes a label. Those that are not named stay.`,
+		Example: `  histctl label support-42
+  histctl label support-42 --title "Late delivery" --meta plan=pro --set-owner ann`,
+		Args:              operands("ID"),
+		ValidArgsFunction: a.completeID,
+	}
+	cmd.RunE = a.run(func(ctx context.Context, args []string) error {
+		if err := atMostOne(cmd, "owner", "set-owner"); err != nil {
+			return err
+		}
+		open := a.edit
+		changed := len(given(cmd, "set-owner", "title", "meta")) > 0
+		if !changed {
+			open = a.lookAt
+		}
+		chat, err := open(ctx, args[0])
+		if err == nil && changed {
+			err = relabel(ctx, cmd, chat, change)
+		}
+		if err != nil {
+			return err
+		}
+		return a.printInfo(ctx, chat)
+	})
+	cmd.Flags().StringVar(&change.Title, "title", "", "set the `TITLE`")
+	metaFlag(cmd, &change.Metadata, "set metadata, as `KEY=VALUE` (repeatable)")
+	cmd.Flags().StringVar(&change.Owner, "set-owner", "", "hand the conversation to `OWNER`")
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+// relabel sets the labels that cmd was given, and keeps the others.
+func relabel(ctx context.Context, cmd *cobra.Command, chat *history.Conversation, change canonical.Labels) error {
+	info, err := chat.Info(ctx)
+	if err != nil {
+		return err
+	}
+	if cmd.Flags().Changed("set-owner") {
+		info.Owner = change.Owner
+	}
+	if cmd.Flags().Changed("title") {
+		info.Title = change.Title
+	}
+	info.Metadata = object(info.Metadata)
+	for key, value := range change.Metadata {
+		if info.Metadata[key] = value; value == "" {
+			delete(info.Metadata, key)
+		}
+	}
+	return chat.SetLabels(ctx, info.Labels)
+}
+
+func (a *app) printInfo(ctx context.Context, chat *history.Conversation) error {
+	info, err := chat.Info(ctx)
+	if err != nil {
+		return err
+	}
+	if a.json {
+		return a.printJSON(newInfoJSON(info))
+	}
+	a.linef("id     %s", info.ID)
+	if info.Owner != "" {
+		a.linef("owner  %s", info.Owner)
+	}
+	if info.Title != "" {
+		a.linef("title  %s", info.Title)
+	}
+	for _, key := range slices.Sorted(maps.Keys(info.Metadata)) {
+		a.linef("meta   %s=%s", key, info.Metadata[key])
+	}
+	return nil
+}

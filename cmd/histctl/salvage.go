@@ -1,0 +1,95 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/histstore/histstore/store/bolt"
+)
+
+type salvager struct {
+	*app
+	into     string
+	scavenge bool
+}
+
+// salvagedJSON is what salvage --json prints.
+type salvagedJSON struct {
+	File          string      `json:"file"`
+	Conversations int         `json:"conversations"`
+	Uncertain     int         `json:"uncertain"`
+	Damage        []faultJSON `json:"damage"`
+	Lost          []faultJSON `json:"lost"`
+}
+
+func (a *app) salvageCommand() *cobra.Command {
+	s := &salvager{app: a}
+	cmd := &cobra.Command{
+		Use:   "salvage --into NEW",
+		Short: "Copy what is readable out of a damaged database",
+		Long: `Copy all that is readable into a new database, and list what is not.
+
+A lost turn is replaced by one that says so. The damaged file is never changed.
+If there was damage the exit status is 1, and the copy is sound all the same.`,
+		Example:           `  histctl salvage --db broken.db --into saved.db`,
+		Args:              operands(),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              a.run(s.salvage),
+	}
+	cmd.Flags().StringVar(&s.into, "into", "", "the `NEW` file, which must not exist")
+	cmd.Flags().BoolVar(&s.scavenge, "scavenge", false, "also copy entries that may be outdated; deleted and redacted data can come back")
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+func (s *salvager) salvage(ctx context.Context, _ []string) error {
+	if s.into == "" {
+		return usagef("missing --into")
+	}
+	if err := cmp.Or(s.checkFile("histctl replay --into NEW"), s.location().checkPath(), checkNewFile(s.into)); err != nil {
+		return err
+	}
+	copyFile := bolt.Salvage
+	if s.scavenge {
+		copyFile = bolt.Scavenge
+		s.warn(errors.New("with --scavenge, deleted and redacted data can come back: delete and redact it again in the copy"))
+	}
+	report, err := copyFile(ctx, string(s.location()), s.into)
+	if err != nil {
+		return err
+	}
+	h, err := s.openAt(ctx, location(s.into), changing)
+	if err != nil {
+		return err
+	}
+	lost, err := h.Mend(ctx)
+	if err != nil {
+		return fmt.Errorf("%s is copied, but not mended: %w", s.into, err)
+	}
+	ids, err := first(h.IDs(ctx, ""), 0)
+	if err != nil {
+		return err
+	}
+	return s.print(salvagedJSON{s.into, len(ids), report.Uncertain, faultsJSON(report.Faults), faultsJSON(lost)})
+}
+
+func (s *salvager) print(done salvagedJSON) (err error) {
+	if s.json {
+		err = s.printJSON(done)
+	} else {
+		s.printFaults("damage: ", done.Damage)
+		s.printFaults("lost: ", done.Lost)
+		s.linef("%s: %s saved", done.File, count(done.Conversations, "conversation"))
+	}
+	if done.Uncertain > 0 && !s.scavenge {
+		s.notef("left out %s that may be outdated or deleted; --scavenge copies those too", count(done.Uncertain, "entry"))
+	}
+	if err == nil && len(done.Damage)+len(done.Lost)+done.Uncertain > 0 {
+		return errReported
+	}
+	return err
+}

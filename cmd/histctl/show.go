@@ -1,0 +1,150 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/history"
+	"github.com/histstore/histstore/internal/render"
+)
+
+type viewer struct {
+	*app
+	view       render.Options
+	html       bool
+	page       history.TurnsOptions
+	head, tail int
+}
+
+func (a *app) showCommand() *cobra.Command {
+	v := &viewer{app: a}
+	cmd := &cobra.Command{
+		Use:   "show ID",
+		Short: "Read a conversation, in the terminal or as a web page",
+		Long: `Print a conversation for people: each call beside its result, long output folded.
+
+--first, --last, --after and --before read only a page of turns, and print one
+line for each.`,
+		Example: `  histctl show support-42
+  histctl show support-42 --html > chat.html
+  histctl show support-42 --last 20 --before 500`,
+		Args:              operands("ID"),
+		ValidArgsFunction: a.completeID,
+	}
+	cmd.RunE = a.run(func(ctx context.Context, args []string) error {
+		paged := given(cmd, "first", "last", "after", "before")
+		if v.html && len(paged) > 0 {
+			return usagef("--html and %s do not go together", paged[0])
+		}
+		if err := cmp.Or(atMostOne(cmd, "html", "json"), atMostOne(cmd, "first", "last")); err != nil {
+			return err
+		}
+		chat, err := a.lookAt(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		if len(paged) > 0 || a.json {
+			return v.showPage(ctx, chat)
+		}
+		return v.showWhole(ctx, chat)
+	})
+	cmd.Flags().BoolVar(&v.view.Full, "full", false, "fold nothing")
+	cmd.Flags().BoolVar(&v.view.All, "all", false, "show abandoned turns too")
+	cmd.Flags().BoolVar(&v.html, "html", false, "print one self-contained web page")
+	numberFlag(cmd, &v.head, "first", "only the first `N` turns")
+	numberFlag(cmd, &v.tail, "last", "only the last `N` turns")
+	numberFlag(cmd, &v.page.After, "after", "only turns after `SEQ`")
+	numberFlag(cmd, &v.page.Before, "before", "only turns before `SEQ`")
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+func (v *viewer) showWhole(ctx context.Context, chat *history.Conversation) error {
+	whole, err := chat.Dump(ctx)
+	if err != nil {
+		return err
+	}
+	if !v.html {
+		v.view.Color = v.color
+		return render.Terminal(v.out, whole, v.view)
+	}
+	if v.terminal {
+		return usagef("--html writes a web page: send it to a file, as in > chat.html")
+	}
+	return render.HTML(v.out, whole, v.view)
+}
+
+func (v *viewer) showPage(ctx context.Context, chat *history.Conversation) error {
+	v.page.All, v.page.Limit, v.page.Reverse = v.view.All, v.head+v.tail, v.tail > 0
+	turns, err := first(chat.Turns(ctx, v.page), 0)
+	if err != nil {
+		return err
+	}
+	if v.page.Reverse {
+		slices.Reverse(turns)
+	}
+	if v.json {
+		return v.printCanonical(ctx, chat, turns)
+	}
+	if len(turns) == 0 {
+		v.notef("no turns there")
+	}
+	t := newTable("TURN", "TIME", "ROLE", "CONTENT")
+	for _, turn := range turns {
+		content := gist(turn)
+		if !v.view.Full {
+			content = clip(content, gistLength)
+		}
+		t.add(turn.Seq, turn.Time.Local().Format(timeLayout), turn.Role, content)
+	}
+	v.printTable(t)
+	return nil
+}
+
+// printCanonical prints the conversation in the canonical format, with only these turns.
+func (v *viewer) printCanonical(ctx context.Context, chat *history.Conversation, turns []canonical.Turn) error {
+	info, err := chat.Info(ctx)
+	if err != nil {
+		return err
+	}
+	body, err := canonical.Conversation{
+		ID: info.ID, Labels: info.Labels, Parent: info.Parent, Created: info.Created, Updated: info.Updated,
+		Head: info.Head.Seq, Turns: list(turns),
+	}.MarshalJSON()
+	if err != nil {
+		return err
+	}
+	var indented bytes.Buffer
+	if err := json.Indent(&indented, body, "", "  "); err != nil {
+		return err
+	}
+	v.printBody(indented.Bytes())
+	return nil
+}
+
+const gistLength = 72
+
+// gist is a turn on one line.
+func gist(turn canonical.Turn) string {
+	var parts []string
+	for _, b := range turn.Blocks {
+		switch b.Kind {
+		case canonical.KindText:
+			parts = append(parts, b.Text)
+		case canonical.KindCall:
+			parts = append(parts, "→ "+b.Name, b.Arguments)
+		case canonical.KindResult:
+			parts = append(parts, "← "+b.Output())
+		default:
+			parts = append(parts, "["+string(b.Kind)+"]")
+		}
+	}
+	return strings.Join(strings.Fields(strings.Join(parts, " ")), " ")
+}
