@@ -114,7 +114,7 @@ func (w *walk) choose(fitting []cut, room, edge int, previous *canonical.Request
 	step := max(room*3/10, 1)
 	if w.CountTokens != nil || w.MaxOutput > 0 {
 		// The ruler is in other units. A power of two seldom changes as turns are added.
-		step = 1 << max(bits.Len(uint((w.branch.end.Tokens-edge)*2/5))-1, 0)
+		step = 1 << max(bits.Len(uint((w.branch.end.Tokens-edge)/2))-1, 0)
 	}
 	if c, ok := oldest(func(c cut) bool { return c.place >= (edge/step+1)*step }); ok {
 		return c

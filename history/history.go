@@ -44,7 +44,7 @@ type History struct {
 
 type database struct {
 	store  store.Store
-	newest atomic.Pointer[string] // the conversation that this process wrote last
+	listed atomic.Int64 // the latest time that this process has listed a conversation under
 }
 
 // Open opens the bbolt database at path, and creates it if need be.

@@ -253,9 +253,11 @@ func (w *writer) finish() {
 
 	// Moving the conversation that is newest already would cost a page write for
 	// nothing. Another process may have overtaken it, so it is moved each second.
-	newest := w.h.newest.Swap(new(w.id))
-	if w.before == nil || newest == nil || *newest != w.id || h.Updated.UnixMicro()-h.Listed > time.Second.Microseconds() {
-		h.Listed = h.Updated.UnixMicro()
+	if at := h.Updated.UnixMicro(); w.before == nil || h.Listed != w.h.listed.Load() || at-h.Listed > time.Second.Microseconds() {
+		h.Listed = at
+		for latest := w.h.listed.Load(); latest < at && !w.h.listed.CompareAndSwap(latest, at); {
+			latest = w.h.listed.Load()
+		}
 	}
 	if old, keys := record.ListKeys(w.id, w.before), record.ListKeys(w.id, h); !slices.EqualFunc(old, keys, bytes.Equal) {
 		for _, key := range old {

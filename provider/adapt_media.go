@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -18,7 +19,7 @@ func (e *encoder) adaptMedia(p *part) bool {
 	given := cmp.Or(p.block.Media, &canonical.Media{})
 	e.size += len(given.Data) + len(given.URL)
 	m := portable(*given)
-	if p.form == "" || p.block.Media == nil || e.refusesOwn(given, m) {
+	if p.form == "" || p.block.Media == nil || e.refusesOwn(p.turn, given, m) {
 		p.form, p.own = "", false
 		if m.Data != "" || m.URL != "" {
 			p.form = e.mediaForm(m, e.model)
@@ -28,25 +29,20 @@ func (e *encoder) adaptMedia(p *part) bool {
 		}
 		p.edit().Media = m
 	}
-	if e.family == bedrockFamily && strings.Contains(p.form, "$file") {
-		named := *p.block.Media
-		named.Name = e.documentName(named.Name)
-		p.edit().Media = &named
-	}
 	return true
 }
 
 // refusesOwn reports whether the target is known to refuse media that arrived in its format.
-func (e *encoder) refusesOwn(given, m *canonical.Media) bool {
+func (e *encoder) refusesOwn(t *canonical.Turn, given, m *canonical.Media) bool {
 	switch {
+	case e.family == chatFamily && !e.sameModel(t) && (isImage(m) || isSpeech(m)) && m.Data+m.URL != "":
+		return e.mediaForm(m, e.model) == ""
 	case given.Data == "":
 		return false
 	case e.family == anthropicFamily:
 		return !isImage(given) && !isPDF(given)
-	case e.family == bedrockFamily:
-		return class(given) == "video" && vendor(e.model) == claude
 	}
-	return e.format == Ollama && m.Data != given.Data
+	return e.family == bedrockFamily && class(given) == "video" && vendor(e.model) == claude
 }
 
 func (e *encoder) mediaAsText(p *part, m *canonical.Media) bool {
@@ -63,6 +59,46 @@ func (e *encoder) mediaAsText(p *part, m *canonical.Media) bool {
 	}
 	e.notef(Media, p.turn, "media that %s cannot take (%s) is only named", e.format, name)
 	return e.asText(p, jsonx.Escape("[An attachment could not be included: "+name+"]"))
+}
+
+// Bedrock's limits for one message.
+const (
+	maxImages    = 20
+	maxDocuments = 5
+)
+
+var documentText = canonical.Text("See the attached document.")
+
+func isDocumentPart(p part) bool { return strings.HasPrefix(p.form, `{"document":`) }
+
+// fitBedrockMedia applies the rules that need the whole message. Documents are named
+// here, in wire order, so that a later one never renames an earlier.
+func (e *encoder) fitBedrockMedia(m *message) {
+	images, documents := 0, 0
+	var fit func(parts []part)
+	fit = func(parts []part) {
+		for i := range parts {
+			p := &parts[i]
+			if fit(e.outputs[p.first:p.end]); !p.is(canonical.KindMedia) {
+				continue
+			}
+			count, most := &images, maxImages
+			if isDocumentPart(*p) {
+				count, most = &documents, maxDocuments
+			}
+			if *count++; *count > most {
+				e.mediaAsText(p, p.block.Media)
+			} else if isDocumentPart(*p) {
+				named := *p.block.Media
+				named.Name = e.documentName(named.Name)
+				p.edit().Media = &named
+			}
+		}
+	}
+	if fit(m.parts); slices.ContainsFunc(m.parts, isDocumentPart) && !m.has(canonical.KindText) {
+		m.parts = append(m.parts, part{block: &documentText, role: m.role, call: -1, form: e.textForm})
+		e.note(Media, m.parts[0].turn, "a document gets the text that it needs beside it")
+	}
 }
 
 var notInDocumentName = regexp.MustCompile(`[^a-zA-Z0-9()\[\]-]+`)

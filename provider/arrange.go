@@ -66,14 +66,16 @@ func (e *encoder) calledBefore(c int) bool {
 
 // arrange puts the parts in wire order.
 func (e *encoder) arrange() {
+	begun := false // the leading system messages stay together
 	for i := 0; i < len(e.parts); {
 		p := &e.parts[i]
+		begun = begun || p.role != canonical.RoleSystem
 		switch {
 		case p.role == canonical.RoleAssistant:
 			i = e.arrangeAnswer(i)
 			continue
 		case !p.is(canonical.KindResult):
-			if p.role != canonical.RoleTool && p.role != canonical.RoleSystem {
+			if begun && p.role != canonical.RoleTool {
 				e.flush()
 			}
 			e.place(*p)

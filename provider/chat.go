@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -69,7 +70,9 @@ func readChatMessage(r *reader, msg *jsonx.Value) {
 	blocks := r.member(msg, "content")
 	if r.format == Ollama && (role == canonical.RoleUser || msg.Get("images") != nil) {
 		for _, image := range msg.CutMember("images", "images").Items() {
-			blocks = append(blocks, media("image/*", image.Str(), ""))
+			b := fileData(image, "")
+			b.Media.Type = cmp.Or(b.Media.Type, "image/*")
+			blocks = append(blocks, b)
 		}
 	}
 	if role == canonical.RoleAssistant {

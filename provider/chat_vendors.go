@@ -1,6 +1,8 @@
 package provider
 
 import (
+	"strings"
+
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
 )
@@ -14,13 +16,13 @@ var openAIChat = chatLike(OpenAIChat, func(d *dialect) {
 	d.limitAt = []path{{"max_completion_tokens"}, {"max_tokens"}}
 	d.assistantMessage = `{"role":"assistant","content":$content|null,"tool_calls":$calls,"reasoning_content":$think}`
 	d.emptyMessage = true
-	d.mediaForm = func(m *canonical.Media, _ string) string {
+	d.mediaForm = func(m *canonical.Media, model string) string {
 		switch {
 		case isImage(m):
 			return chatImageForm
 		case isPDF(m) && m.Data != "":
 			return `{"type":"file","file":{"filename":$file,"file_data":$url}}`
-		case isSpeech(m):
+		case isSpeech(m) && (vendor(model) != "openai" || strings.Contains(model, "audio")):
 			return `{"type":"input_audio","input_audio":{"data":$data,"format":$format}}`
 		}
 		return ""
@@ -33,13 +35,13 @@ var mistral = chatLike(Mistral, func(d *dialect) {
 	d.resultForm = namedResultForm
 	d.reasoningField, d.reasoningSequel = "", true
 	d.afterResults, d.midSystem = bridged, systemAfterUser
-	d.mediaForm = func(m *canonical.Media, _ string) string {
-		switch {
-		case isImage(m):
+	d.mediaForm = func(m *canonical.Media, model string) string {
+		switch hears := vendor(model) == "voxtral"; {
+		case isImage(m) && !hears:
 			return chatImageForm
 		case isPDF(m):
 			return `{"type":"document_url","document_url":$url}`
-		case isSpeech(m):
+		case isSpeech(m) && (hears || model == ""):
 			return `{"type":"input_audio","input_audio":$data}`
 		}
 		return ""

@@ -99,7 +99,7 @@ func (e *evidence) has(f family, v *jsonx.Value, names ...string) {
 }
 
 func (e *evidence) vendorHas(f Format, v *jsonx.Value, names ...string) {
-	if v.Any(names...) != nil {
+	if !v.Any(names...).Missing() {
 		e.vendor = f
 	}
 }

@@ -1,11 +1,6 @@
 package provider
 
-import (
-	"slices"
-	"strings"
-
-	"github.com/histstore/histstore/canonical"
-)
+import "github.com/histstore/histstore/canonical"
 
 // A message is parts that go on the wire as one.
 type message struct {
@@ -17,7 +12,6 @@ type message struct {
 var (
 	userBridge      = canonical.Text("Continue.")
 	assistantBridge = canonical.Text("OK.")
-	documentText    = canonical.Text("See the attached document.")
 )
 
 // group cuts the parts into messages.
@@ -29,9 +23,8 @@ func (e *encoder) group() {
 		}
 		m := message{role, e.out[start:end:end]}
 		e.bridge(&m)
-		if e.family == bedrockFamily && slices.ContainsFunc(m.parts, isDocumentPart) && !m.has(canonical.KindText) {
-			m.parts = append(m.parts, part{block: &documentText, role: role, call: -1, form: e.textForm})
-			e.note(Media, m.parts[0].turn, "a document gets the text that it needs beside it")
+		if e.family == bedrockFamily {
+			e.fitBedrockMedia(&m)
 		}
 		e.messages = append(e.messages, m)
 	}
@@ -48,8 +41,6 @@ func (m *message) has(kind canonical.Kind) bool {
 	}
 	return false
 }
-
-func isDocumentPart(p part) bool { return strings.HasPrefix(p.form, `{"document":`) }
 
 func (e *encoder) wireRole(p *part) canonical.Role {
 	if p.role == canonical.RoleTool && e.family != chatFamily && e.family != responsesFamily {

@@ -81,7 +81,10 @@ func (s *Scrubber) arguments(text string) string {
 }
 
 // shapingMembers have values that a provider reads as words of its protocol.
-var shapingMembers = []string{"type", "role", "status", "format", "media_type", "mimeType", "mime_type", "detail", "mode", "ttl"}
+var shapingMembers = []string{
+	"type", "role", "status", "format", "media_type", "mimeType", "mime_type", "detail", "mode", "ttl",
+	"id", "tool_use_id", "toolUseId", "call_id", "file_id", "name", "encrypted_content", "signature",
+}
 
 // shaped scrubs JSON that a provider must still understand. If a match is in its
 // shape, and not only in its text, there is no safe way to keep it: it becomes "".
@@ -125,7 +128,7 @@ func (s *Scrubber) blocks(blocks []canonical.Block) {
 		b.Wire.Form, b.Wire.Item = s.template(b.Wire.Form), s.template(b.Wire.Item)
 		s.blocks(b.Content)
 		if b.Media != nil {
-			s.media(b.Media)
+			s.media(b)
 		}
 		if s.Text(b.Signature); s.Matches == before {
 			continue
@@ -136,8 +139,13 @@ func (s *Scrubber) blocks(blocks []canonical.Block) {
 	}
 }
 
-func (s *Scrubber) media(m *canonical.Media) {
-	m.Name, m.URL = s.Text(m.Name), s.Text(m.URL)
+func (s *Scrubber) media(b *canonical.Block) {
+	m := b.Media
+	if url := s.Text(m.URL); url != m.URL {
+		*b = canonical.Text("[Attachment: " + url + "]") // a provider that cannot fetch it refuses the request
+		return
+	}
+	m.Name = s.Text(m.Name)
 	if !strings.HasPrefix(m.Type, "text/") && m.Type != "application/json" {
 		return
 	}
