@@ -176,7 +176,8 @@ func holdsLines(v textfile.Value) bool {
 			break
 		}
 		parsed, _ := element.Parse() // a fault is reported when the list is read
-		if isRow(parsed) && groupOf(parsed) != "" || first && isLine(parsed) {
+		labelled := groupOf(parsed) != "" || column(parsed, ownerColumns...) != nil
+		if labelled && isRow(parsed) || first && isLine(parsed) {
 			return true
 		}
 		first = false
@@ -188,7 +189,7 @@ func isLine(v *jsonx.Value) bool {
 	return v.Kind() == jsonx.Object && (toolOf(v) != nil || v.Get("histstore") != nil || !isRow(v) && messagesOf(v) != nil)
 }
 
-// mentionsGroup is a quick look for the columns that rows are grouped by.
+// mentionsGroup is a quick look for the columns that tell rows' conversations apart.
 func mentionsGroup(text string) bool {
 	return slices.ContainsFunc([]string{"conversation", "session", "thread", "chat"}, func(stem string) bool {
 		return strings.Contains(text, stem+`_id"`) || strings.Contains(text, stem[1:]+`Id"`)

@@ -69,6 +69,10 @@ func (d documents) other(v textfile.Value, refusal error) (found, error) {
 		}
 		return found{}, refusal
 	}
+	if list.Empty() {
+		d.skip("empty history")
+		return found{}, nil
+	}
 	messages := make([]message, len(list.Items()))
 	for i, item := range list.Items() {
 		messages[i] = message{Value: item, line: v.Line}
@@ -92,7 +96,7 @@ func messagesOf(doc *jsonx.Value) *jsonx.Value {
 		}
 		doc = doc.Any("history", "input")
 	}
-	if isMessage(doc.First()) {
+	if isMessage(doc.First()) || doc.Kind() == jsonx.Array && doc.Empty() && doc.Name == "history" {
 		return doc
 	}
 	return nil

@@ -47,6 +47,9 @@ func list(paths []string) []file {
 	return files
 }
 
+// foreignDirs hold no histories. Claude Code keeps long tool output in the second.
+var foreignDirs = []string{".git", "tool-results"}
+
 // walk follows links to files. Links to directories could form a loop.
 func walk(dir string) []file {
 	var files []file
@@ -57,7 +60,7 @@ func walk(dir string) []file {
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
 		if entry.IsDir() {
-			if entry.Name() != ".git" {
+			if !slices.Contains(foreignDirs, entry.Name()) {
 				files = append(files, walk(path)...)
 			}
 		} else if info, err := os.Stat(path); err != nil {

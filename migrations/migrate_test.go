@@ -83,10 +83,13 @@ func TestDirectory(t *testing.T) {
 	for name, text := range map[string]string{
 		"a/.hidden/1.jsonl.gz": zipped(chat("a")), "a/2.log": chat("b"), "b.json": `{"name":"x"}`, "c.json": "oops",
 		"d.md": "# notes\n" + chat("example"), "e.jsonl": "", "f.jsonl": piHeader, "logs.json": `[]`, "z.json": chat("c"),
+		"g.json": `{"sessionId":"s","projectHash":"p","history":[]}`, "tool-results/1.json": chat("output"),
 		"keys.jsonl": lines(row("x", "a", `,"key":"k"`), row("x", "b", `,"key":"k"`)),
 	} {
 		write(t, filepath.Join(dir, name), text)
-		size += len(text)
+		if !strings.HasPrefix(name, "tool-results") {
+			size += len(text)
+		}
 	}
 	var events []string
 	report := func(kind string) func(*migrations.Problem) {
@@ -99,7 +102,7 @@ func TestDirectory(t *testing.T) {
 		Warn:   report("warned"), Fail: report("failed"), Progress: func(d, all int64) { done, total = d, all },
 	})
 	same(t, []string{
-		"stored 1.jsonl.gz", "stored 2.log", "failed b.json", "failed c.json", "warned d.md", "warned e.jsonl", "warned f.jsonl",
+		"stored 1.jsonl.gz", "stored 2.log", "failed b.json", "failed c.json", "warned d.md", "warned e.jsonl", "warned f.jsonl", "warned g.json",
 		"failed keys.jsonl", "warned logs.json", "stored z.json", "failed absent",
 	}, events)
 	if p, ok := errors.AsType[*migrations.Problem](err); !ok || !errors.Is(err, migrations.ErrIncomplete) || filepath.Base(p.File) != "b.json" {

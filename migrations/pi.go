@@ -14,7 +14,7 @@ import (
 func isPiLine(v *jsonx.Value) bool {
 	kind := word(v.Get("type"))
 	return kind == "session" && v.Get("id") != nil ||
-		kind == "message" && v.Get("message", "role") != nil && column(v, conversationColumns...) == nil
+		kind == "message" && v.Get("message", "role") != nil && groupOf(v) == ""
 }
 
 // piLog reads a pi session.

@@ -66,16 +66,8 @@ func isRow(v *jsonx.Value) bool {
 	return isMessage(v) || column(v, "message") != nil && (groupOf(v) != "" || isMessage(column(v, "message")))
 }
 
-// groupOf returns the id of a row's conversation. Rows with none go by their owner.
-func groupOf(row *jsonx.Value) string {
-	if id := literal(column(row, conversationColumns...)); id != "" {
-		return id
-	}
-	if owner := literal(column(row, ownerColumns...)); owner != "" {
-		return "owner:" + owner
-	}
-	return ""
-}
+// groupOf returns the id of a row's conversation, or "".
+func groupOf(row *jsonx.Value) string { return literal(column(row, conversationColumns...)) }
 
 // rows reads a file with a message on each line.
 type rows struct {

@@ -31,7 +31,13 @@ func TestTable(t *testing.T) {
 		want: []string{"x [u: a]", "y [u: b]"},
 	}, {
 		name: "only owners tell chats apart", text: lines(`{"user_id":"ann","role":"user","content":"a"}`, `{"user_id":"bo","role":"user","content":"b"}`),
-		want: []string{"owner:ann [u: a]", "owner:bo [u: b]"},
+		failures: []string{`f: line 2: its rows have two owners, "ann" and "bo"`},
+	}, {
+		name: "two owners in a list", text: `[{"role":"system","content":"s"},{"user_id":1,"role":"user","content":"a"},{"user_id":2,"role":"user","content":"b"}]`,
+		failures: []string{"f: line 1: its rows have two owners"},
+	}, {
+		name: "only the user's rows have an owner", text: lines(`{"user_id":"ann","role":"user","content":"a"}`, `{"role":"assistant","content":"A"}`),
+		want: []string{"[u: a | a: A]"},
 	}, {
 		name: "one id, two owners", text: lines(row("1", "a", `,"owner":"ann"`), row("1", "b", `,"owner":"bo"`), row("2", "c", "")),
 		want: []string{"2 [u: c]"}, failures: []string{`f: line 2: conversation "1": its rows have two owners, "ann" and "bo"`},
