@@ -14,7 +14,6 @@ import (
 
 func ExampleMigrate() {
 	h := history.New(memory.New())
-	defer h.Close()
 	summary, err := migrations.Migrate(context.Background(), h, []string{"../testdata/legacy/codex-rollout.jsonl"}, migrations.Options{
 		Map: func(m migrations.Mapping) error {
 			fmt.Println(m.Conversation, m.Tool, m.OldID)

@@ -119,7 +119,7 @@ func (f file) open(read func(io.Reader) error) error {
 	if err != nil {
 		return err
 	}
-	defer r.Close()
+	defer func() { _ = r.Close() }() // it was only read
 	return read(r)
 }
 

@@ -161,18 +161,23 @@ func (l *piLog) content(e *piEntry, content *jsonx.Value) []canonical.Block {
 		case "thinking":
 			blocks = append(blocks, piThinking(v, format))
 		case "toolCall":
-			b := canonical.Call(v.Get("id").Str(), v.Get("name").Str(), arguments(v.Get("arguments")))
-			if format == provider.OpenAIResponses {
-				_, b.Wire.ItemID, _ = strings.Cut(b.RawID, "|")
-			} else if format == provider.Gemini {
-				b.Signature = v.Get("thoughtSignature").Str()
-			}
-			blocks = append(blocks, b)
+			blocks = append(blocks, piCall(v, format))
 		default:
 			l.unknown(e.number, kind)
 		}
 	}
 	return blocks
+}
+
+func piCall(v *jsonx.Value, format provider.Format) canonical.Block {
+	b := canonical.Call(v.Get("id").Str(), v.Get("name").Str(), arguments(v.Get("arguments")))
+	if format == provider.OpenAIResponses {
+		_, b.Wire.ItemID, _ = strings.Cut(b.RawID, "|")
+	}
+	if format == provider.Gemini {
+		b.Signature = v.Get("thoughtSignature").Str()
+	}
+	return b
 }
 
 func piText(v *jsonx.Value, format provider.Format) canonical.Block {

@@ -56,7 +56,8 @@ func TestLabelsAreNeverSent(t *testing.T) {
 func TestUndetected(t *testing.T) {
 	for _, text := range []string{`{"name":"x"}`, `[1]`, `[{"a":1}]`, `[]`} {
 		var got error
-		for _, got = range migrations.Read(strings.NewReader(text), "f", migrations.ReadOptions{}) {
+		for _, err := range migrations.Read(strings.NewReader(text), "f", migrations.ReadOptions{}) {
+			got = err
 		}
 		if !errors.Is(got, provider.ErrUndetected) {
 			t.Errorf("%s: got %v", text, got)

@@ -54,7 +54,8 @@ func (h *heard) add(t *testing.T, target provider.Format, body string) {
 		for _, b := range turn.Blocks {
 			if b.Kind == canonical.KindCall {
 				calls[b.RawID] = marker.FindString(b.Arguments)
-			} else if b.Kind == canonical.KindResult {
+			}
+			if b.Kind == canonical.KindResult {
 				if h.answers[calls[b.RawID]] = marker.FindString(b.Output()); b.IsError {
 					h.failed = append(h.failed, calls[b.RawID])
 				}
