@@ -1,18 +1,28 @@
 package replay
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"net"
-	"net/http"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/history"
+	"github.com/histstore/histstore/internal/gist"
+	"github.com/histstore/histstore/internal/limit"
+	"github.com/histstore/histstore/provider"
+	"github.com/histstore/histstore/store/memory"
 )
 
 // PlayerOptions are the choices of [NewPlayer].
 type PlayerOptions struct {
-	// OnPlay is told of each request: the seq of the answer that it got, or why it got none.
+	// Match says whether a step answers a request. Nil means [Candidate.Same].
+	Match func(Candidate) bool
+	// OnPlay is told of each request: the seq of the answer that it got, or why it
+	// got none. It is called before the reply is sent, and maybe concurrently.
 	OnPlay func(turn int, err error)
 	// MaxBody limits a request, in bytes. Zero means 64 MiB.
 	MaxBody int64
@@ -20,22 +30,161 @@ type PlayerOptions struct {
 	ReadTimeout time.Duration
 }
 
-// Player stands in for a provider.
-type Player struct{}
-
-// NewPlayer returns a player of a conversation, such as [history.Conversation.Dump] gives.
-func NewPlayer(c canonical.Conversation, opts PlayerOptions) (*Player, error) {
-	return nil, errors.ErrUnsupported
+// Candidate is a request, and a step that might answer it. Its turns must not be changed.
+type Candidate struct {
+	Format provider.Format // of the request
+	// Request is what was sent. The Setup of each turn holds the model, the tools and the settings.
+	Request []canonical.Turn
+	// Recorded are the turns that led to Answer.
+	Recorded []canonical.Turn
+	Answer   canonical.Turn
+	// Same says that both have the same texts, media, calls and results. The system
+	// prompt, model, tools, settings, ids and reasoning do not count.
+	Same bool
 }
 
-// Unplayed returns the seqs of the answers that no request has asked for.
-func (p *Player) Unplayed() []int { return nil }
+// Player stands in for a provider: it answers each request with the turn that
+// followed it in a recording, in the format that was asked for. It is an
+// [net/http.RoundTripper] and an [net/http.Handler], and safe for concurrent use.
+//
+// A request may be repeated. Abandoned turns are played only where no live one matches.
+type Player struct {
+	opts  PlayerOptions
+	whole canonical.Conversation
+	gists []*gist.Run // of the branch that ends at each seq
+	live  []int       // the seqs of the answers
+	other []int       // and of the abandoned ones
+	chat  *history.Conversation
 
-// ServeHTTP answers a request.
-func (p *Player) ServeHTTP(w http.ResponseWriter, r *http.Request) {}
+	mu       sync.Mutex
+	played   map[int]bool
+	exported map[exportKey]gist.Sum
+}
 
-// Listen listens on a TCP address. A bare port, or an empty host, means loopback.
-func Listen(addr string) (net.Listener, error) { return nil, errors.ErrUnsupported }
+// NewPlayer returns a player of a conversation, such as [history.Conversation.Dump]
+// gives, or a plain list of turns. It keeps a copy, and needs no database.
+func NewPlayer(c canonical.Conversation, opts PlayerOptions) (*Player, error) {
+	if opts.MaxBody < 0 || opts.ReadTimeout < 0 {
+		return nil, fmt.Errorf("%w: a player's limits cannot be negative", history.ErrInvalid)
+	}
+	opts.MaxBody, opts.ReadTimeout = cmp.Or(opts.MaxBody, limit.Turn), cmp.Or(opts.ReadTimeout, 30*time.Second)
 
-// Serve answers requests until ctx ends, and then closes the listener and returns nil.
-func (p *Player) Serve(ctx context.Context, l net.Listener) error { return errors.ErrUnsupported }
+	// A history of its own gives the turns their ids, and repeats their requests.
+	ctx, h := context.Background(), history.New(memory.New())
+	imported, err := h.Import(ctx, c, history.ImportOptions{})
+	if err != nil {
+		return nil, err
+	}
+	p := &Player{opts: opts, chat: h.Conversation(imported.ID), played: map[int]bool{}, exported: map[exportKey]gist.Sum{}}
+	if p.whole, err = p.chat.Dump(ctx); err != nil {
+		return nil, err
+	}
+	p.gists = gist.OfTree(p.whole.Turns)
+	for _, t := range p.whole.Live() {
+		if isAnswer(&t) {
+			p.live = append(p.live, t.Seq)
+		}
+	}
+	for _, t := range p.whole.Turns {
+		if _, live := slices.BinarySearch(p.live, t.Seq); !live && isAnswer(&t) {
+			p.other = append(p.other, t.Seq)
+		}
+	}
+	if len(p.live)+len(p.other) == 0 {
+		return nil, fmt.Errorf("%w: conversation %q has no answer to play", history.ErrInvalid, imported.ID)
+	}
+	return p, nil
+}
+
+// LoadPlayer returns a player of the fixture in a file: the canonical format, or
+// any request that [provider.Decode] can tell the format of.
+func LoadPlayer(path string, opts PlayerOptions) (*Player, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	c, err := provider.Decode("", data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	p, err := NewPlayer(c, opts)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return p, nil
+}
+
+// Unplayed returns the seqs of the live branch's answers that no request has asked
+// for. A greeting that the app put first is no answer.
+func (p *Player) Unplayed() []int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(p.live), func(seq int) bool {
+		t := p.turn(seq)
+		return p.played[seq] || p.gists[t.Parent] == nil && t.Request == nil
+	})
+}
+
+func (p *Player) turn(seq int) *canonical.Turn { return &p.whole.Turns[seq-1] }
+
+// find returns the answer to a request, or a [*MismatchError].
+func (p *Player) find(format provider.Format, request []canonical.Turn) (*canonical.Turn, error) {
+	asked := gist.OfRequest(request)
+	asRecorded := func(seq int) bool { return p.gists[p.turn(seq).Parent].Sum() == asked.Sum() }
+	asExported := func(seq int) bool { return p.exportedSum(format, seq) == asked.Sum() }
+	tests := []func(int) bool{asRecorded, asExported} // the cheap one first
+	if p.opts.Match != nil {
+		tests = []func(int) bool{func(seq int) bool {
+			answer := p.turn(seq)
+			path := canonical.Conversation{Turns: p.whole.Turns, Head: seq}.Live()
+			return p.opts.Match(Candidate{format, request, path[:len(path)-1], *answer, asRecorded(seq) || asExported(seq)})
+		}}
+	}
+	for _, answers := range [][]int{p.live, p.other} {
+		for _, test := range tests {
+			if matches := slices.DeleteFunc(slices.Clone(answers), func(seq int) bool { return !test(seq) }); len(matches) > 0 {
+				return p.turn(p.claim(matches)), nil
+			}
+		}
+	}
+	return nil, p.explain(format, asked)
+}
+
+// claim plays the first answer that has not been played, or else the last again.
+func (p *Player) claim(answers []int) int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	seq := answers[len(answers)-1]
+	if i := slices.IndexFunc(answers, func(seq int) bool { return !p.played[seq] }); i >= 0 {
+		seq = answers[i]
+	}
+	p.played[seq] = true
+	return seq
+}
+
+type exportKey struct {
+	format provider.Format
+	seq    int
+}
+
+// exportedSum returns the gist of the request that an export makes for an answer. That
+// has its window, and every label, bridge and repair, so none needs a rule here.
+func (p *Player) exportedSum(format provider.Format, seq int) gist.Sum {
+	key := exportKey{format, seq}
+	p.mu.Lock()
+	sum, ok := p.exported[key]
+	p.mu.Unlock()
+	if ok {
+		return sum
+	}
+	sum = p.gists[p.turn(seq).Parent].Sum() // stands if there is no such request
+	if s, err := stepTo(context.Background(), p.chat, *p.turn(seq), StepOptions{Format: format}); err == nil {
+		if c, err := provider.Decode(format, s.Request); err == nil {
+			sum = gist.OfRequest(c.Turns).Sum()
+		}
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.exported[key] = sum
+	return sum
+}

@@ -1,8 +1,12 @@
 package replay
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"embed"
+	"maps"
+	"slices"
+	"sync"
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/history"
@@ -35,32 +39,92 @@ type ToolTotals struct {
 	Errors int    `json:"errors"`
 }
 
-// Stats counts the named conversations, or all. It stores its state if the database can be written, and works without.
-func Stats(ctx context.Context, h *history.History, ids ...string) (Totals, error) {
-	return Totals{}, errors.ErrUnsupported
-}
+//go:embed stats_fold.go
+var statsSource embed.FS
 
-// Drift says whether a processor's code has changed while its version has not.
-type Drift string
-
-// What is known of drift.
-const (
-	DriftUnknown Drift = "unknown" // a fingerprint is missing
-	DriftNone    Drift = "none"
-	Drifted      Drift = "drifted"
+// The fingerprints are pinned by a test, which fails if the code changes and the version does not.
+var (
+	turnStats = sync.OnceValues(func() (*Processor[turnCounts], error) {
+		return NewProcessor(countTurn, ProcessorOptions{Name: "stats.turns", Version: "1", Source: statsSource})
+	})
+	tokenStats = sync.OnceValues(func() (*Processor[tokenCounts], error) {
+		return NewProcessor(countTokens, ProcessorOptions{Name: "stats.tokens", Version: "1", Source: statsSource, Abandoned: true})
+	})
 )
 
-// StoredProcessor describes the stored state of a processor, in all conversations where it is alike.
-type StoredProcessor struct {
-	Name          string `json:"name"`
-	Version       string `json:"version"`
-	Definition    string `json:"definition"`  // the hash of its configuration
-	Fingerprint   string `json:"fingerprint"` // empty if it has no source
-	Drift         Drift  `json:"drift"`       // as of its last run
-	Conversations int    `json:"conversations"`
+// statsWorkers is how many conversations are counted at once, so that their states share commits.
+const statsWorkers = 32
+
+// Stats counts the named conversations, or all, with two built-in processors. Their
+// state makes the next count cheap; a database that cannot be written is counted
+// all the same. If some conversations are damaged, the totals cover the others, and
+// come together with the error.
+func Stats(ctx context.Context, h *history.History, ids ...string) (Totals, error) {
+	sum := tally{roles: map[canonical.Role]int{}, models: map[string]ModelTotals{}, tools: map[string]ToolTotals{}}
+	err := eachAtOnce(ctx, h, ids, statsWorkers, func(chat *history.Conversation) error {
+		turns, err := runBuiltIn(ctx, chat, turnStats)
+		if err != nil {
+			return err
+		}
+		tokens, err := runBuiltIn(ctx, chat, tokenStats)
+		if err == nil {
+			sum.add(&turns, &tokens)
+		}
+		return err
+	})
+	return sum.totals(), err
 }
 
-// Processors lists the processors that have state in the named conversations, or in any, by name.
-func Processors(ctx context.Context, h *history.History, ids ...string) ([]StoredProcessor, error) {
-	return nil, errors.ErrUnsupported
+func runBuiltIn[S any](ctx context.Context, chat *history.Conversation, get func() (*Processor[S], error)) (state S, err error) {
+	p, err := get()
+	if err != nil {
+		return state, err
+	}
+	// Each back end has its own way to refuse a write, and the counts are right without it.
+	state, _, err = p.run(ctx, chat, runOptions{mayNotSave: func(error) bool { return true }})
+	return state, err
+}
+
+type tally struct {
+	mu                    sync.Mutex
+	conversations, stored int
+	roles                 map[canonical.Role]int
+	models                map[string]ModelTotals
+	tools                 map[string]ToolTotals
+}
+
+func (t *tally) add(turns *turnCounts, tokens *tokenCounts) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.conversations++
+	t.stored += tokens.Turns
+	for role, n := range turns.Roles {
+		t.roles[role] += n
+	}
+	for name, n := range turns.Tools {
+		t.tools[name] = ToolTotals{name, t.tools[name].Calls + n.Calls, t.tools[name].Errors + n.Errors}
+	}
+	for name, n := range tokens.Models {
+		t.models[name] = ModelTotals{name, t.models[name].Answers + n.Answers, t.models[name].Usage.Add(n.Usage)}
+	}
+}
+
+func (t *tally) totals() Totals {
+	all := Totals{
+		Conversations: t.conversations, Roles: t.roles,
+		Models: slices.AppendSeq([]ModelTotals{}, maps.Values(t.models)),
+		Tools:  slices.AppendSeq([]ToolTotals{}, maps.Values(t.tools)),
+	}
+	for _, n := range t.roles {
+		all.Turns += n
+	}
+	all.Abandoned = t.stored - all.Turns
+	for _, m := range all.Models {
+		all.Usage = all.Usage.Add(m.Usage)
+	}
+	slices.SortFunc(all.Models, func(a, b ModelTotals) int {
+		return cmp.Or(cmp.Compare(b.Usage.Input+b.Usage.Output, a.Usage.Input+a.Usage.Output), cmp.Compare(a.Model, b.Model))
+	})
+	slices.SortFunc(all.Tools, func(a, b ToolTotals) int { return cmp.Or(b.Calls-a.Calls, cmp.Compare(a.Tool, b.Tool)) })
+	return all
 }

@@ -7,6 +7,10 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"slices"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/history"
@@ -33,24 +37,68 @@ type Step struct {
 // WriteTo writes the step as one line of JSON, in which the request keeps its
 // bytes. Package encoding/json would spell some of its characters otherwise.
 func (s Step) WriteTo(w io.Writer) (int64, error) {
-	line, err := jsonx.Parse(nil)
-	n, _ := w.Write(line.Append(nil))
+	line, err := jsonv2.Marshal(s, jsonx.Lenient, jsontext.PreserveRawStrings(true), jsonv2.Deterministic(true))
+	if err != nil {
+		return 0, fmt.Errorf("turn %d: %w", s.Turn, err)
+	}
+	n, err := w.Write(append(line, '\n'))
 	return int64(n), err
 }
 
 // StepOptions are the choices of [Steps].
 type StepOptions struct {
-	// Format is that of the requests. Empty means the one that each answer was made in.
+	// Format is that of the requests. Empty means the one that each answer was
+	// made in, or openai-chat for one that the app made.
 	Format provider.Format
 	// Model and IDs replace those that the request had.
 	Model string
 	IDs   provider.IDs
 }
 
-// Steps yields a step for each assistant turn of the live branch that follows
-// another turn. An error ends it.
+// Steps yields a step for each assistant turn of the live branch. An error ends it.
+//
+// In the format that it was exported in, a request has the bytes that were sent.
+// One that was imported or recorded keeps its own ids there.
 func Steps(ctx context.Context, chat *history.Conversation, opts StepOptions) iter.Seq2[Step, error] {
 	return func(yield func(Step, error) bool) {
-		yield(Step{}, fmt.Errorf("%v", cmp.Or(opts.Model)))
+		for t, err := range chat.Turns(ctx, history.TurnsOptions{}) {
+			if err == nil && !isAnswer(&t) {
+				continue
+			}
+			var s Step
+			if err == nil {
+				s, err = stepTo(ctx, chat, t, opts)
+			}
+			if !yield(s, err) || err != nil {
+				return
+			}
+		}
 	}
+}
+
+func isAnswer(t *canonical.Turn) bool { return t.Role == canonical.RoleAssistant && !t.Summary }
+
+func stepTo(ctx context.Context, chat *history.Conversation, answer canonical.Turn, opts StepOptions) (Step, error) {
+	made := provider.Format(answer.Origin.Format)
+	if opts.Format == "" {
+		if opts.Format = made; !slices.Contains(provider.Formats(), made) {
+			opts.Format = provider.OpenAIChat
+		}
+	}
+	if opts.Format == made && answer.Imported {
+		opts.IDs = cmp.Or(opts.IDs, provider.OriginalIDs)
+	}
+	if opts.Format == made && answer.Request != nil {
+		opts.Model = cmp.Or(opts.Model, answer.Request.Model)
+	}
+	req, err := chat.Export(ctx, opts.Format, history.ExportOptions{Repeat: answer.Seq, Model: opts.Model, IDs: opts.IDs})
+	if err != nil {
+		return Step{}, fmt.Errorf("the request for turn %d: %w", answer.Seq, err)
+	}
+	s := Step{Conversation: chat.ID(), Turn: answer.Seq, Format: opts.Format, Model: req.Model, Request: req.Body, Report: req.Report}
+	if answer.Setup != nil {
+		s.Tools, answer.Setup = slices.Clone(answer.Setup.Tools), nil
+	}
+	s.Answer = answer
+	return s, nil
 }

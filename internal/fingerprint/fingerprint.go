@@ -1,0 +1,176 @@
+// Package fingerprint digests Go source, so that a change of code shows and a
+// change of layout does not. When in doubt, it changes.
+package fingerprint
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"go/ast"
+	"go/format"
+	"go/parser"
+	"go/scanner"
+	"go/token"
+	"go/types"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/histstore/histstore/internal/frame"
+)
+
+// Of returns "fp-" and a digest of the files, or "" if there are none. Files
+// that are not Go count byte for byte. Names count too, as they can hold build
+// constraints and decide the order of initialization.
+func Of(source fs.FS) (string, error) {
+	if source == nil {
+		return "", nil
+	}
+	var all []byte
+	err := fs.WalkDir(source, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := fs.ReadFile(source, name)
+		if err == nil && path.Ext(name) == ".go" {
+			data, err = normalize(name, data)
+		}
+		all = frame.Append(all, name, data)
+		return err
+	})
+	if err != nil || all == nil {
+		return "", err
+	}
+	sum := sha256.Sum256(all)
+	return "fp-" + hex.EncodeToString(sum[:12]), nil
+}
+
+type declaration struct {
+	key    string
+	tokens []string
+}
+
+// normalize returns a file's declarations, sorted by name.
+func normalize(name string, src []byte) ([]byte, error) {
+	// gofmt changes a few tokens, as in "if (x)" and 0XFF. The parser below names any fault better.
+	if formatted, err := format.Source(src); err == nil {
+		src = formatted
+	}
+	files := token.NewFileSet()
+	file, err := parser.ParseFile(files, name, src, parser.SkipObjectResolution)
+	if err != nil {
+		return nil, err
+	}
+	// In a cgo file, comments are code.
+	cgo := slices.ContainsFunc(file.Imports, func(s *ast.ImportSpec) bool { return s.Path.Value[1:] == "C"+s.Path.Value[:1] })
+	l := lexer{allComments: cgo}
+	l.Init(files.File(file.Package), src, nil, scanner.ScanComments)
+	l.advance()
+
+	declarations := []declaration{{"package", l.upTo(file.Name.End())}}
+	for _, decl := range file.Decls {
+		tokens := l.upTo(decl.End())
+		if d, ok := decl.(*ast.GenDecl); ok && d.Tok == token.IMPORT && !cgo {
+			tokens = slices.DeleteFunc(tokens, func(t string) bool { return !isDirective(t) })
+			declarations[0].tokens = append(declarations[0].tokens, tokens...)
+		} else {
+			declarations = append(declarations, declaration{key(decl), append(tokens, shape(decl))})
+		}
+	}
+	declarations = append(declarations, declaration{"end", l.upTo(file.FileEnd + 1)})
+	for _, spec := range file.Imports {
+		declarations = append(declarations, declaration{key: fmt.Sprint("import ", spec.Name, " ", spec.Path.Value)})
+	}
+
+	// Stable, so that those with one key, such as init functions, count in their order.
+	slices.SortStableFunc(declarations, func(a, b declaration) int { return strings.Compare(a.key, b.key) })
+	var out []byte
+	for _, d := range declarations {
+		out = frame.Append(out, "declaration", d.key)
+		for _, t := range d.tokens {
+			out = frame.Append(out, "token", t)
+		}
+	}
+	return out, nil
+}
+
+func key(decl ast.Decl) string {
+	switch d := decl.(type) {
+	case *ast.FuncDecl:
+		if d.Recv.NumFields() > 0 {
+			return "func " + types.ExprString(d.Recv.List[0].Type) + "." + d.Name.Name
+		}
+		return "func " + d.Name.Name
+	case *ast.GenDecl:
+		if len(d.Specs) == 0 || d.Tok == token.VAR && calls(d) {
+			return d.Tok.String() // initializers run in their order
+		}
+		switch spec := d.Specs[0].(type) {
+		case *ast.TypeSpec:
+			return "type " + spec.Name.Name
+		case *ast.ValueSpec:
+			return d.Tok.String() + " " + spec.Names[0].Name
+		}
+	}
+	return ""
+}
+
+// calls reports whether evaluating the declaration may have effects.
+func calls(d ast.Decl) bool {
+	for n := range ast.Preorder(d) {
+		if _, ok := n.(*ast.CallExpr); ok {
+			return true
+		}
+		if unary, ok := n.(*ast.UnaryExpr); ok && unary.Op == token.ARROW {
+			return true
+		}
+	}
+	return false
+}
+
+// shape covers the one trailing comma that means something: "type T[P *C,] int" is no array.
+func shape(d ast.Decl) string {
+	var b strings.Builder
+	for n := range ast.Preorder(d) {
+		if spec, ok := n.(*ast.TypeSpec); ok {
+			fmt.Fprint(&b, spec.TypeParams.NumFields(), " ")
+		}
+	}
+	return b.String()
+}
+
+type lexer struct {
+	scanner.Scanner
+	allComments bool
+
+	pos token.Pos
+	tok token.Token
+	lit string
+}
+
+func (l *lexer) advance() { l.pos, l.tok, l.lit = l.Scan() }
+
+// upTo returns the tokens and directives before end, less the separators that depend on layout.
+func (l *lexer) upTo(end token.Pos) []string {
+	var tokens []string
+	for ; l.tok != token.EOF && l.pos < end; l.advance() {
+		switch n := len(tokens); {
+		case l.tok == token.COMMENT && !l.allComments && !isDirective(l.lit):
+		case l.tok == token.SEMICOLON && n == 0: // ends the declaration before
+		case l.tok.IsLiteral() || l.tok == token.COMMENT:
+			tokens = append(tokens, l.lit)
+		case (l.tok == token.RPAREN || l.tok == token.RBRACE || l.tok == token.RBRACK) && n > 0 && (tokens[n-1] == ";" || tokens[n-1] == ","):
+			tokens[n-1] = l.tok.String()
+		default:
+			tokens = append(tokens, l.tok.String())
+		}
+	}
+	return tokens
+}
+
+func isDirective(comment string) bool {
+	return slices.ContainsFunc([]string{"//go:", "//line ", "/*line ", "//export ", "//extern "}, func(prefix string) bool {
+		return strings.HasPrefix(comment, prefix)
+	})
+}

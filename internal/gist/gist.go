@@ -1,0 +1,211 @@
+// Package gist reduces a conversation to what it says, whichever format carried
+// it: texts, media, calls and results. Ids, reasoning, the system prompt and the
+// way that things are cut into messages are left out.
+package gist
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/frame"
+	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/pairing"
+	"github.com/histstore/histstore/internal/spell"
+)
+
+// Item is one thing that was said.
+type Item struct {
+	Turn int    // its seq
+	What string // such as "user text"
+	Text string
+
+	rank  int  // orders the items of a run
+	text  bool // it may be joined to a text before it
+	model bool // the assistant said it
+}
+
+// Equal reports whether two items say the same.
+func (i Item) Equal(other Item) bool { return i.What == other.What && i.key() == other.key() }
+
+func (i Item) key() string {
+	if i.text && i.model {
+		// Clients join an answer's blocks and chunks with a line feed, or with nothing.
+		return strings.Join(strings.Fields(i.Text), "")
+	}
+	return i.Text
+}
+
+// Sum is a digest of a branch.
+type Sum [sha256.Size]byte
+
+// Run is what one side said without a break. With those before it, it stands for
+// a branch; nil is the empty one. It never changes.
+type Run struct {
+	Before *Run
+	items  []Item
+	calls  int
+	sum    Sum
+}
+
+// Sum is the same for two branches that say the same.
+func (r *Run) Sum() Sum {
+	if r == nil {
+		return Sum{}
+	}
+	return r.sum
+}
+
+// Since returns the items that follow the run start, which may be nil.
+func (r *Run) Since(start *Run) []Item {
+	var runs [][]Item
+	for ; r != nil && r != start; r = r.Before {
+		runs = append(runs, r.items)
+	}
+	slices.Reverse(runs)
+	return slices.Concat(runs...)
+}
+
+// OfRequest returns the gist of turns that were never stored.
+func OfRequest(turns []canonical.Turn) *Run {
+	turns = slices.Clone(turns)
+	for i := range turns {
+		turns[i].Seq, turns[i].Parent, turns[i].Key = i+1, i, strconv.Itoa(i)
+	}
+	pairing.Tree(turns, func(paired canonical.Turn, _ *pairing.State) { turns[paired.Seq-1] = paired })
+	return OfTree(turns)[len(turns)]
+}
+
+// OfTree returns the gist of the branch that ends at each seq. turns[i] has seq i+1.
+func OfTree(turns []canonical.Turn) []*Run {
+	runs := make([]*Run, len(turns)+1)
+	calls := map[string]call{}
+	for i := range turns {
+		t := &turns[i]
+		if before := runs[t.Parent]; before != nil || t.Role != canonical.RoleSystem {
+			runs[t.Seq] = before.then(t, calls)
+		}
+	}
+	return runs
+}
+
+// A call is known by its place among those made together, as its id is the format's.
+type call struct {
+	tool   string
+	number int
+}
+
+// Formats differ in where they put text, calls and results. Results rank by their calls, between these.
+const (
+	rankAnswer = 0
+	rankRest   = 1 << 30
+)
+
+func (r *Run) then(t *canonical.Turn, calls map[string]call) *Run {
+	model := t.Role == canonical.RoleAssistant
+	next := &Run{Before: r}
+	if r != nil && r.items[0].model == model {
+		next = &Run{Before: r.Before, items: slices.Clone(r.items), calls: r.calls}
+	}
+	had := len(next.items)
+	for i := range t.Blocks {
+		if item, ok := next.read(t, &t.Blocks[i], calls); ok {
+			item.Turn, item.model = t.Seq, model
+			next.items = append(next.items, item)
+		}
+	}
+	if len(next.items) == had {
+		return r
+	}
+	slices.SortStableFunc(next.items, func(a, b Item) int { return a.rank - b.rank })
+	next.items = joinTexts(next.items)
+
+	before := next.Before.Sum()
+	data := before[:]
+	for _, item := range next.items {
+		data = frame.Append(frame.Append(data, "what", item.What), "text", item.key())
+	}
+	next.sum = sha256.Sum256(data)
+	return next
+}
+
+func (r *Run) read(t *canonical.Turn, b *canonical.Block, calls map[string]call) (Item, bool) {
+	model := t.Role == canonical.RoleAssistant
+	switch b.Kind {
+	case canonical.KindText:
+		item := Item{What: string(t.Role) + " text", Text: strings.TrimSpace(jsonx.Mend(b.Text)), rank: rankRest, text: true}
+		if model {
+			item.rank = rankAnswer
+		}
+		return item, item.Text != ""
+	case canonical.KindCall:
+		r.calls++
+		// No format has a stricter rule for names, and a respelled name passes it.
+		c := call{spell.For("kimi").ToolName(b.Name), r.calls}
+		calls[b.ID] = c
+		arguments := cmp.Or(strings.TrimSpace(b.Arguments), "{}")
+		return Item{What: fmt.Sprintf("call %d (%s)", c.number, c.tool), Text: jsonx.Normal(arguments), rank: rankRest}, true
+	case canonical.KindResult:
+		c, ok := calls[b.ID]
+		if !ok {
+			return Item{What: "result of no call", Text: output(b), rank: rankRest}, true
+		}
+		return Item{What: fmt.Sprintf("result of call %d (%s)", c.number, c.tool), Text: output(b), rank: c.number}, true
+	case canonical.KindMedia:
+		// Few formats let an answer hold media, so it would not come back.
+		return Item{What: "attachment", Text: media(b), rank: rankRest}, !model
+	default:
+		return Item{}, false
+	}
+}
+
+func joinTexts(items []Item) []Item {
+	joined := items[:0]
+	for _, item := range items {
+		if n := len(joined); n > 0 && item.text && joined[n-1].What == item.What {
+			joined[n-1].Text += "\n" + item.Text
+		} else {
+			joined = append(joined, item)
+		}
+	}
+	return joined
+}
+
+func media(b *canonical.Block) string {
+	m := cmp.Or(b.Media, &canonical.Media{})
+	if m.URL != "" {
+		return m.URL
+	}
+	return fmt.Sprintf("data with the digest %.8x", sha256.Sum256([]byte(m.Data+b.Text)))
+}
+
+// output leaves out whether the result is an error, which OpenAI's formats cannot say.
+func output(result *canonical.Block) string {
+	text := unwrap(jsonx.Mend(result.Output()))
+	for i := range result.Content {
+		if b := &result.Content[i]; b.Kind == canonical.KindMedia {
+			text += "\n" + media(b)
+		}
+	}
+	return text
+}
+
+// unwrap takes a tool's output out of the object that Gemini demands around it.
+func unwrap(text string) string {
+	text = strings.TrimSpace(text)
+	v, err := jsonx.ParseString(text)
+	if err != nil {
+		return text
+	}
+	for len(v.Members()) == 1 && slices.Contains([]string{"output", "result", "content", "response", "error"}, v.Members()[0].Name) {
+		v = v.Members()[0]
+	}
+	if v.Kind() == jsonx.String {
+		return unwrap(v.Str())
+	}
+	return jsonx.Normal(v.JSON())
+}
