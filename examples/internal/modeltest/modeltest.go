@@ -1,0 +1,169 @@
+// Package modeltest plays the providers on loopback, for the examples' tests.
+package modeltest
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/stream"
+	"github.com/histstore/histstore/provider"
+)
+
+// Key is the one API key that the server takes.
+const Key = "test-key"
+
+// A Request is one that passed [provider.Lint].
+type Request struct {
+	Format provider.Format
+	Model  string
+	Stream bool
+	Body   json.RawMessage
+	Turns  []canonical.Turn
+}
+
+// Last returns the newest turn.
+func (r Request) Last() canonical.Turn { return r.Turns[len(r.Turns)-1] }
+
+// A Reply is what the model does.
+type Reply struct {
+	Text       string
+	Calls      []canonical.Block
+	Overloaded bool // fail with status 503
+	// Hold pauses a stream after its text, until the channel is closed.
+	Hold <-chan struct{}
+}
+
+// A Server speaks OpenAI's two formats, Anthropic's and Gemini's.
+type Server struct {
+	URL string
+
+	t        testing.TB
+	model    func(Request) Reply
+	mu       sync.Mutex
+	requests []Request
+}
+
+// NewServer starts a server that ends with t. A request that its
+// provider would refuse gets status 400, and fails the test.
+func NewServer(t testing.TB, model func(Request) Reply) *Server {
+	s := &Server{t: t, model: model}
+	mux := http.NewServeMux()
+	mux.Handle("POST /chat/completions", s.handler(provider.OpenAIChat, "Authorization"))
+	mux.Handle("POST /responses", s.handler(provider.OpenAIResponses, "Authorization"))
+	mux.Handle("POST /v1/messages", s.handler(provider.Anthropic, "X-Api-Key"))
+	mux.Handle("POST /v1beta/models/{action}", s.handler(provider.Gemini, "X-Goog-Api-Key"))
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		fail(w, http.StatusNotFound, "no provider serves "+r.URL.String())
+	})
+	server := httptest.NewServer(mux)
+	t.Cleanup(server.Close)
+	s.URL = server.URL
+	return s
+}
+
+// Requests returns those accepted so far.
+func (s *Server) Requests() []Request {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.requests)
+}
+
+func (s *Server) handler(format provider.Format, keyHeader string) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		req, err := read(format, r)
+		if strings.TrimPrefix(r.Header.Get(keyHeader), "Bearer ") != Key {
+			err = fmt.Errorf("header %s lacks the key", keyHeader)
+		}
+		if err != nil {
+			s.t.Errorf("%s refuses a request: %v\n%s", format, err, req.Body)
+			fail(w, http.StatusBadRequest, err.Error())
+			return
+		}
+		s.mu.Lock()
+		s.requests = append(s.requests, req)
+		s.mu.Unlock()
+		if err := answer(w, r, req, s.model(req)); err != nil && r.Context().Err() == nil {
+			s.t.Errorf("answering as %s: %v", format, err)
+		}
+	}
+}
+
+func read(format provider.Format, r *http.Request) (req Request, err error) {
+	if req.Body, err = io.ReadAll(r.Body); err != nil {
+		return req, err
+	}
+	findings, err := provider.Lint(format, req.Body)
+	if findings = slices.DeleteFunc(findings, func(f provider.Finding) bool { return f.Warning }); len(findings) > 0 {
+		err = fmt.Errorf("%v", findings)
+	}
+	if err != nil {
+		return req, err
+	}
+	var asked struct {
+		Model  string
+		Stream bool
+	}
+	if model, method, ok := strings.Cut(r.PathValue("action"), ":"); ok {
+		asked.Model, asked.Stream = model, method == "streamGenerateContent"
+	} else if err := json.Unmarshal(req.Body, &asked); err != nil {
+		return req, err
+	}
+	decoded, err := provider.Decode(format, req.Body)
+	return Request{format, asked.Model, asked.Stream, req.Body, decoded.Turns}, err
+}
+
+func fail(w http.ResponseWriter, status int, message string) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Retry-After-Ms", "1") // the SDKs retry, and need not wait
+	w.WriteHeader(status)
+	_, _ = fmt.Fprintf(w, `{"type":"error","error":{"code":%d,"message":%s}}`, status, quote(message))
+}
+
+func answer(w http.ResponseWriter, r *http.Request, req Request, reply Reply) error {
+	if reply.Overloaded {
+		fail(w, http.StatusServiceUnavailable, "Overloaded")
+		return nil
+	}
+	body := responses[req.Format](quote(req.Model), reply)
+	if !req.Stream {
+		w.Header().Set("Content-Type", "application/json")
+		_, err := io.WriteString(w, body)
+		return err
+	}
+	parsed, err := jsonx.Parse([]byte(body))
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "text/event-stream")
+	return stream.Write(eventWriter{w, r, reply}, string(req.Format), parsed)
+}
+
+// An eventWriter sends each event at once.
+type eventWriter struct {
+	w     http.ResponseWriter
+	r     *http.Request
+	reply Reply
+}
+
+func (e eventWriter) Write(event []byte) (int, error) {
+	n, err := e.w.Write(event)
+	if err == nil {
+		err = http.NewResponseController(e.w).Flush()
+	}
+	if e.reply.Hold != nil && strings.Contains(string(event), quote(e.reply.Text)) {
+		select {
+		case <-e.reply.Hold:
+		case <-e.r.Context().Done():
+		}
+	}
+	return n, err
+}
