@@ -64,9 +64,14 @@ func killWriters(t *testing.T, r *rand.Rand, j job, counts tally) {
 			t.Fatal("the child ended by itself")
 		}
 		counts["kills"]++
+		counts["kills that left a half-made file"] += len(strayFiles(t, j.DB))
 		acks = append(acks, c.acks...)
 	}
 	stored := wantExchanges(t, openSound(t, j.DB), acks)
+	// A half-made copy would keep text that is redacted later.
+	if stray := strayFiles(t, j.DB); len(stray) > 0 {
+		t.Errorf("opening the file did not remove %v", stray)
+	}
 	counts["acknowledged"] += len(acks)
 	counts["stored but not yet acknowledged"] += stored - len(acks)
 }
@@ -99,19 +104,7 @@ func compactForever(ctx context.Context, j job) error {
 func TestKillDuringCompact(t *testing.T) {
 	counts := newTally(t)
 	eachRound(t, 4, func(t *testing.T, r *rand.Rand) {
-		path := newPath(t)
-		killWriters(t, r, job{Role: "compact", DB: path, Count: 8}, counts)
-		if len(strayFiles(t, path)) > 0 {
-			counts["rounds that left a half-made copy"]++
-		}
-		s, err := bolt.Open(path, bolt.Options{})
-		must(t, err)
-		_, _, err = s.Compact(t.Context())
-		must(t, errors.Join(err, s.Close()))
-		// Such a copy would keep text that is redacted later.
-		if stray := strayFiles(t, path); len(stray) > 0 {
-			t.Errorf("the next compaction left %v", stray)
-		}
+		killWriters(t, r, job{Role: "compact", DB: newPath(t), Count: 8}, counts)
 	})
 }
 
@@ -160,8 +153,10 @@ func TestKillDuringMigrate(t *testing.T) {
 	j := job{Role: "migrate", DB: newPath(t), Input: writeTable(t, conversations)}
 	c := start(t, j)
 	began := time.Now()
+	c.await(1)
+	firstCommit := time.Since(began)
 	c.wait()
-	span := time.Since(began)
+	rest := time.Since(began) - firstCommit
 	want := dumpAll(t, openSound(t, j.DB))
 	if len(want) != conversations {
 		t.Fatalf("an undisturbed run stored %d conversations", len(want))
@@ -170,7 +165,11 @@ func TestKillDuringMigrate(t *testing.T) {
 	counts := newTally(t)
 	eachRound(t, 2, func(t *testing.T, r *rand.Rand) {
 		j.DB = newPath(t)
-		c := start(t, j)
+		c, span := start(t, j), firstCommit
+		if r.IntN(3) > 0 { // reading takes most of the time, but commits matter more
+			c.await(1)
+			span = rest
+		}
 		if c.killAfter(upTo(r, span)) {
 			counts["kills"]++
 		}

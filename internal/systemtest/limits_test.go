@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"runtime"
+	"runtime/debug"
 	"strings"
 	"testing"
 
@@ -86,6 +87,7 @@ func TestEndlessAnswer(t *testing.T) {
 	must(t, err)
 	req, err := chat.Export(t.Context(), provider.OpenAIChat, history.ExportOptions{})
 	must(t, err)
+	defer debug.SetGCPercent(debug.SetGCPercent(10)) // so that little of the peak is garbage
 	text := strings.Repeat("x", 100_000)
 	for _, c := range []struct{ name, start, rest string }{
 		{"JSON", `{"choices":[{"message":{"content":"`, text},
