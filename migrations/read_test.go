@@ -68,7 +68,8 @@ func TestUndetected(t *testing.T) {
 func TestReadStops(t *testing.T) {
 	for _, text := range []string{lines(chat("a"), chat("b")), lines(row("x", "a", ""), row("y", "b", "")), sample(t, "claude-code-tree.jsonl")} {
 		n := 0
-		for range migrations.Read(strings.NewReader(text), "f", migrations.ReadOptions{}) {
+		for _, err := range migrations.Read(strings.NewReader(text), "f", migrations.ReadOptions{}) {
+			same(t, nil, err)
 			n++
 			break
 		}
