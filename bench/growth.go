@@ -1,0 +1,104 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/history"
+	"github.com/histstore/histstore/provider"
+	"github.com/histstore/histstore/replay"
+)
+
+// atSizes compares some work on two databases.
+func atSizes[T any](r *run, work string, rounds int, atMost float64, names [2]string, on [2]T, do func(T) time.Duration) {
+	r.growth(work, rounds,
+		contender{name: names[0], round: func() time.Duration { return do(on[0]) }},
+		contender{names[1], func() time.Duration { return do(on[1]) }, target{atMost: atMost}})
+}
+
+// often times a quick thing many times, and returns the time of one.
+func often(n int, fn func()) time.Duration {
+	return timed(func() {
+		for range n {
+			fn()
+		}
+	}) / time.Duration(n)
+}
+
+func (r *run) manyTurns() {
+	var chats [2]*history.Conversation
+	var names [2]string
+	tail := workload(10, 4) // so that both windows hold the same
+	for i, turns := range []int{r.scaled(1000), r.scaled(100_000)} {
+		h := must(history.Open(r.path()))
+		defer func() { check(h.Close()) }()
+		chats[i], names[i] = h.Conversation(conversationID(0)), fmt.Sprintf("at %d turns", turns)
+		for some := range slices.Chunk(append(workload(turns/3, 5), tail...), 100) {
+			must(chats[i].Append(ctx, flatten(some, exchange.turns)...))
+		}
+	}
+	atSizes(r, "export the last 20 turns", 31, 1.3, names, chats, func(c *history.Conversation) time.Duration {
+		return often(200, func() { must(c.Export(ctx, provider.Anthropic, history.ExportOptions{Model: model, Last: 20})) })
+	})
+	atSizes(r, "append an exchange", 31, 1.3, names, chats, func(c *history.Conversation) time.Duration {
+		return timed(func() {
+			for _, x := range tail {
+				must(c.Append(ctx, x.turns()...))
+			}
+		}) / time.Duration(len(tail))
+	})
+}
+
+func (r *run) manyConversations() {
+	var paths, names [2]string
+	for i, count := range []int{r.scaled(1000), r.scaled(100_000)} {
+		paths[i], names[i] = r.path(), fmt.Sprintf("at %d conversations", count)
+		h := must(history.Open(paths[i]))
+		var all []canonical.Conversation
+		for n, x := range workload(count, 6) {
+			all = append(all, canonical.Conversation{ID: conversationID(n), Turns: x.turns()})
+		}
+		for some := range slices.Chunk(all, 5000) {
+			for _, done := range must(h.ImportAll(ctx, some, history.ImportOptions{})) {
+				check(done.Err)
+			}
+		}
+		check(h.Close())
+	}
+	atSizes(r, "open, list the first page, and close", 31, 2, names, paths, func(path string) time.Duration {
+		return often(10, func() {
+			h := must(history.Open(path))
+			must(h.List(ctx, history.ListOptions{}))
+			check(h.Close())
+		})
+	})
+}
+
+func (r *run) linear() {
+	var logs, names [2]string
+	var histories [2]*history.History
+	for i, size := range []int{r.scaled(20e6), r.scaled(200e6)} {
+		logs[i], names[i] = r.writeLog(size), fmt.Sprintf("at %d MB", size/1e6)
+		histories[i] = must(history.Open(r.path()))
+		defer func() { check(histories[i].Close()) }()
+		migrateInto(histories[i], logs[i])
+	}
+	atSizes(r, "migrate", 5, 12, names, logs, r.migrateOurs)
+	for _, work := range []struct {
+		name string
+		do   func(*history.History)
+	}{
+		{"replay", func(h *history.History) { must(replay.Check(ctx, h)) }},
+		{"verify", func(h *history.History) { check(errors.Join(must(h.Verify(ctx))...)) }},
+		{"search", func(h *history.History) {
+			for _, err := range h.Search(ctx, "deadline exceeded") {
+				check(err)
+			}
+		}},
+	} {
+		atSizes(r, work.name, 5, 12, names, histories, func(h *history.History) time.Duration { return timed(func() { work.do(h) }) })
+	}
+}

@@ -1,0 +1,126 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"runtime"
+	"slices"
+	"sync"
+	"text/tabwriter"
+	"time"
+)
+
+// A row is one line of the table.
+type row struct {
+	Work      string  `json:"work"`
+	Contender string  `json:"contender"`
+	Median    float64 `json:"median"`
+	Unit      string  `json:"unit"`
+	Ratio     float64 `json:"ratio"`
+	RatioIs   string  `json:"ratio_is"`
+	Target    string  `json:"target,omitempty"`
+	Met       *bool   `json:"met,omitempty"`
+}
+
+// A target bounds a ratio from one side. The zero value is no target.
+type target struct{ atLeast, atMost float64 }
+
+func (r *run) add(line row, t target) {
+	switch {
+	case t.atLeast > 0:
+		line.Target, line.Met = fmt.Sprint(">= ", t.atLeast), new(line.Ratio >= t.atLeast)
+	case t.atMost > 0:
+		line.Target, line.Met = fmt.Sprint("<= ", t.atMost), new(line.Ratio <= t.atMost)
+	}
+	if r.tiny {
+		line.Met = nil
+	}
+	r.rows = append(r.rows, line)
+}
+
+// A contender does one round of some work, and returns how long the part that counts took.
+type contender struct {
+	name   string
+	round  func() time.Duration
+	target target
+}
+
+func timed(fn func()) time.Duration {
+	start := time.Now()
+	fn()
+	return time.Since(start)
+}
+
+func timing(fn func()) func() time.Duration { return func() time.Duration { return timed(fn) } }
+
+// medians runs the contenders by turns, so that a change in the machine's mood
+// hits all alike. Each starts with no garbage but its own.
+func (r *run) medians(rounds int, contenders []contender) []float64 {
+	if r.tiny {
+		rounds = 1
+	}
+	times := make([][]time.Duration, len(contenders))
+	for round := range rounds {
+		for j := range contenders {
+			i := (j + round) % len(contenders)
+			runtime.GC()
+			times[i] = append(times[i], contenders[i].round())
+		}
+	}
+	medians := make([]float64, len(contenders))
+	for i := range times {
+		slices.Sort(times[i])
+		medians[i] = times[i][rounds/2].Seconds() * 1000
+	}
+	return medians
+}
+
+// race reports each contender's speed as a multiple of the first's.
+func (r *run) race(work string, rounds int, contenders ...contender) []float64 {
+	ms := r.medians(rounds, contenders)
+	for i, c := range contenders {
+		r.add(row{Work: work, Contender: c.name, Median: ms[i], Unit: "ms", Ratio: ms[0] / ms[i], RatioIs: "speed"}, c.target)
+	}
+	return ms
+}
+
+// growth reports the time at a large size as a multiple of that at a small one.
+func (r *run) growth(work string, rounds int, small, large contender) {
+	ms := r.medians(rounds, []contender{small, large})
+	for i, c := range []contender{small, large} {
+		r.add(row{Work: work, Contender: c.name, Median: ms[i], Unit: "ms", Ratio: ms[i] / ms[0], RatioIs: "time"}, c.target)
+	}
+}
+
+// inParallel times the writers, which share the exchanges out among them.
+func inParallel(writers int, exchanges []exchange, write func(conversation string, x exchange)) time.Duration {
+	var wg sync.WaitGroup
+	start := time.Now()
+	for w := range writers {
+		wg.Go(func() {
+			id := conversationID(w)
+			for i := w; i < len(exchanges); i += writers {
+				write(id, exchanges[i])
+			}
+		})
+	}
+	wg.Wait()
+	return time.Since(start)
+}
+
+func printTable(w io.Writer, rows []row) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	work := ""
+	for _, line := range rows {
+		if line.Work != work {
+			work = line.Work
+			_, _ = fmt.Fprintf(table, "\n%s\n", work)
+		}
+		verdict := ""
+		if line.Met != nil {
+			verdict = map[bool]string{true: "met", false: "MISSED"}[*line.Met]
+		}
+		_, _ = fmt.Fprintf(table, "  %s\t%9.2f %s\t%7.2fx %s\t%s\t%s\n", line.Contender, line.Median, line.Unit, line.Ratio, line.RatioIs, line.Target, verdict)
+	}
+	return table.Flush()
+}
