@@ -169,4 +169,10 @@ func TestPostgresRestart(t *testing.T) {
 		}
 	}
 	wantAllAcknowledged(t, server.URL, children)
+
+	// A restart only sometimes falls between a commit and its answer, so act that case out too.
+	chat := open(t, server.URL).Conversation(sharedID)
+	if done, err := chat.Append(t.Context(), exchange("process0-0")...); !done.Duplicate {
+		t.Errorf("an append from before the restarts is no duplicate: %v", err)
+	}
 }
