@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -96,32 +97,11 @@ const (
 
 // importFile stores the conversations of a file, once all of them are known to be good.
 func (im *importer) importFile(ctx context.Context, h *history.History, path string, stored func(history.Imported) error) error {
-	var held []canonical.Conversation
-	var previous canonical.Conversation
-	seen, large := 0, false
-	err := im.read(ctx, path, func(p *migrations.Problem) { im.warn(p) }, func(c canonical.Conversation, size int64) error {
-		if seen++; seen > 1 && im.id != "" {
-			return errors.New("--id takes one conversation, and there are several")
-		}
-		if large = seen > 1 && size > heldBytes; large {
-			held = nil
-		} else {
-			held = append(held, c)
-		}
-		// One alone is stored whole or not at all, and needs no rehearsal.
-		switch seen {
-		case 1:
-			previous = c
-			return nil
-		case 2:
-			return rehearse(ctx, previous, c)
-		}
-		return rehearse(ctx, c)
-	})
-	if err == nil && large {
+	batch, err := im.check(ctx, path)
+	if err == nil && batch == nil {
 		err = im.read(ctx, path, nil, func(c canonical.Conversation, _ int64) (err error) {
-			if held = append(held, c); len(held) == batchSize {
-				err, held = storeAll(ctx, h, held, stored), nil
+			if batch = append(batch, c); len(batch) == batchSize {
+				err, batch = storeAll(ctx, h, path, batch, stored), nil
 			}
 			return err
 		})
@@ -129,7 +109,30 @@ func (im *importer) importFile(ctx context.Context, h *history.History, path str
 	if err != nil {
 		return err
 	}
-	return fileError(path, storeAll(ctx, h, held, stored))
+	return storeAll(ctx, h, path, batch, stored)
+}
+
+// check reads a file to its end, and returns its conversations, or nil if they are too much to hold.
+func (im *importer) check(ctx context.Context, path string) (held []canonical.Conversation, err error) {
+	seen := 0
+	err = im.read(ctx, path, func(p *migrations.Problem) { im.warn(p) }, func(c canonical.Conversation, size int64) error {
+		held, seen = append(held, c), seen+1
+		if seen == 1 {
+			return nil // one alone is stored whole or not at all, and needs no rehearsal
+		}
+		if im.id != "" {
+			return fileError(path, errors.New("--id takes one conversation, and there are several"))
+		}
+		fresh := held[len(held)-1:]
+		if seen == 2 {
+			fresh = held
+		}
+		if size > heldBytes {
+			held = nil
+		}
+		return fileError(path, rehearse(ctx, fresh))
+	})
+	return held, err
 }
 
 // read gives each conversation of a file to each, with the file's size if that is known.
@@ -147,29 +150,29 @@ func (im *importer) read(ctx context.Context, path string, warn func(*migrations
 			c.ID = im.id
 		}
 		if err := each(c, in.size); err != nil {
-			return fileError(path, err)
+			return err
 		}
 	}
 	return nil
 }
 
 // rehearse returns the error that an empty database would give for any of the conversations.
-func rehearse(ctx context.Context, conversations ...canonical.Conversation) error {
+func rehearse(ctx context.Context, conversations []canonical.Conversation) error {
 	for _, c := range conversations {
 		if _, err := history.New(memory.New()).Import(ctx, c, history.ImportOptions{}); err != nil {
-			return fmt.Errorf("conversation %q: %w", clip(c.ID, 60), err)
+			return fmt.Errorf("conversation %q: %w", clip(cmp.Or(c.ID, canonical.ContextID(c.Turns)), 60), err)
 		}
 	}
 	return nil
 }
 
-func storeAll(ctx context.Context, h *history.History, batch []canonical.Conversation, stored func(history.Imported) error) error {
+func storeAll(ctx context.Context, h *history.History, path string, batch []canonical.Conversation, stored func(history.Imported) error) error {
 	all, err := h.ImportAll(ctx, batch, history.ImportOptions{})
 	for _, done := range all {
 		if done.Err != nil {
-			err = errors.Join(err, done.Err)
+			err = errors.Join(err, fileError(path, done.Err))
 		} else if err := stored(done); err != nil {
-			return err
+			return fileError(path, err)
 		}
 	}
 	return err

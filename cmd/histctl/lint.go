@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/spf13/cobra"
 
@@ -38,7 +40,12 @@ a warning, and warnings alone exit 0.` + formatsHelp() + ".",
 }
 
 func (a *app) lint(ctx context.Context, path string, as provider.Format) error {
-	findings, requests, err := lintFile(ctx, path, as)
+	in, err := openInput(ctx, path)
+	if err != nil {
+		return err
+	}
+	defer in.close()
+	findings, requests, err := lintRequests(in, as)
 	if err != nil {
 		return fileError(path, hint(err, "--as"))
 	}
@@ -62,20 +69,16 @@ func (a *app) lint(ctx context.Context, path string, as provider.Format) error {
 	return err
 }
 
-// lintFile checks each request of a file, and counts them.
-func lintFile(ctx context.Context, path string, as provider.Format) (all []findingJSON, requests int, err error) {
-	in, err := openInput(ctx, path)
-	if err != nil {
-		return nil, 0, errors.Unwrap(err)
-	}
-	defer in.close()
+// lintRequests checks each request of a file, and counts them.
+func lintRequests(in io.Reader, as provider.Format) (all []findingJSON, requests int, err error) {
 	for v, err := range textfile.Values(in) {
 		if err != nil {
 			return nil, 0, err
 		}
 		findings, err := provider.Lint(as, []byte(v.Text))
 		if err != nil {
-			return nil, 0, &textfile.Error{Line: v.Line, Err: err}
+			_, syntax := v.Parse() // whose line counts from the start of the file
+			return nil, 0, cmp.Or[error](syntax, &textfile.Error{Line: v.Line, Err: err})
 		}
 		for _, f := range findings {
 			all = append(all, findingJSON{v.Line, f})

@@ -93,10 +93,11 @@ func (a *app) printInfos(infos []history.Info) error {
 	}
 	t := newTable("ID", "UPDATED", "TURNS", "TOKENS", "OWNER", "TITLE")
 	for _, c := range infos {
-		t.add(c.ID, c.Updated.Local().Format(timeLayout), c.Turns, c.Usage.Input+c.Usage.Output, c.Owner, clip(c.Title, 60))
+		t.add(c.ID, when(c.Updated), c.Turns, c.Usage.Input+c.Usage.Output, c.Owner, clip(c.Title, 60))
 	}
 	a.printTable(t)
 	return nil
 }
 
-const timeLayout = "2006-01-02 15:04"
+// when is a time as show prints it.
+func when(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }

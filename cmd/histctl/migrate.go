@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -53,6 +54,9 @@ the rest.` + formatsHelp() + ", canonical,\n" + strings.Join(legacy, ", ") + "."
 }
 
 func (m *migrator) migrate(ctx context.Context, paths []string) (err error) {
+	if err := oneStdin(paths...); err != nil {
+		return err
+	}
 	var h *history.History
 	if !m.options.DryRun {
 		if h, err = m.open(ctx, creating); err != nil {
@@ -84,6 +88,9 @@ func (m *migrator) openMap(sources []string) (func() error, error) {
 	if _, err := migrations.NewMapWriter(io.Discard, m.mapFile); err != nil {
 		return nil, usageError{err}
 	}
+	if filepath.Ext(m.mapFile) != ".csv" && slices.ContainsFunc(sources, func(dir string) bool { return within(m.mapFile, dir) }) {
+		return nil, usagef("--map %s is among the sources: put it elsewhere, or write .csv", m.mapFile)
+	}
 	f, err := createOutput("--map", m.mapFile, append(slices.Clone(sources), string(m.location()))...)
 	if err != nil {
 		return nil, err
@@ -94,6 +101,18 @@ func (m *migrator) openMap(sources []string) (func() error, error) {
 	}
 	m.options.Map = w.Write
 	return func() error { return errors.Join(w.Flush(), f.Close()) }, nil
+}
+
+// within reports whether path is dir, or below it.
+func within(path, dir string) bool {
+	path, err := filepath.Abs(path)
+	for err == nil && !sameFile(path, dir) {
+		if filepath.Dir(path) == path {
+			return false
+		}
+		path = filepath.Dir(path)
+	}
+	return err == nil
 }
 
 func (m *migrator) stored(c migrations.Stored) {

@@ -91,7 +91,7 @@ func (a *app) completeID(cmd *cobra.Command, args []string, prefix string) ([]st
 func checkWhole(ctx context.Context, h *history.History, id string) error {
 	_, err := h.Conversation(id).Info(ctx)
 	if !errors.Is(err, history.ErrNotFound) {
-		return nil // a damaged conversation can still be deleted
+		return nil // damage is for the change itself to report
 	}
 	if near, _ := first(h.IDs(ctx, id), 1); len(near) > 0 {
 		return fmt.Errorf("%w; this command takes a whole id, such as %s", err, near[0])

@@ -43,7 +43,24 @@ Exit status: 0 done, 1 failed or found faults, 2 wrong usage.`,
 	group("Check", a.lintCommand(), a.replayCommand())
 	group("Change", a.labelCommand(), a.forkCommand(), a.rewindCommand(), a.redactCommand(), a.rmCommand(), a.pruneCommand())
 	group("Look after the database", a.verifyCommand(), a.backupCommand(), a.compactCommand(), a.salvageCommand())
+	checkHelpTopic(root)
 	return root
+}
+
+// checkHelpTopic makes help for an unknown command wrong usage.
+func checkHelpTopic(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	for _, cmd := range root.Commands() {
+		if cmd.Name() != "help" {
+			continue
+		}
+		cmd.Args = func(_ *cobra.Command, args []string) error {
+			if topic, _, err := root.Find(args); err != nil || topic == root {
+				return unknownCommand(root, args)
+			}
+			return nil
+		}
+	}
 }
 
 // unknownCommand takes the place of cobra's own message, which has several lines.

@@ -102,7 +102,7 @@ func (v *viewer) showPage(ctx context.Context, chat *history.Conversation) error
 		if !v.view.Full {
 			content = clip(content, gistLength)
 		}
-		t.add(turn.Seq, turn.Time.Local().Format(timeLayout), turn.Role, content)
+		t.add(turn.Seq, when(turn.Time), turn.Role, content)
 	}
 	v.printTable(t)
 	return nil

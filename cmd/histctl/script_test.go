@@ -1,0 +1,181 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"context"
+	"encoding/binary"
+	"errors"
+	"hash/crc32"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/histstore/histstore/internal/pgtest"
+	"github.com/histstore/histstore/internal/record"
+	"github.com/histstore/histstore/store"
+)
+
+func TestMain(m *testing.M) {
+	// Or each of the many processes would idle for a second under -race.
+	_ = os.Setenv("GORACE", "atexit_sleep_ms=0 "+os.Getenv("GORACE"))
+	testscript.Main(m, map[string]func(){"histctl": main})
+}
+
+// The scripts in testdata/any hold for both back ends.
+func TestFile(t *testing.T) {
+	runScripts(t, "any", "")
+	runScripts(t, "file", "")
+}
+
+func TestPostgres(t *testing.T) {
+	runScripts(t, "any", "HISTCTL_DB")
+	runScripts(t, "postgres", "PG")
+}
+
+// runScripts gives each script an empty Postgres schema in urlVariable, if that is set.
+func runScripts(t *testing.T, dir, urlVariable string) {
+	data, err := filepath.Abs("../../testdata")
+	if err != nil {
+		t.Fatal(err)
+	}
+	testscript.Run(t, testscript.Params{
+		Dir:                 filepath.Join("testdata", dir),
+		RequireExplicitExec: true,
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("DATA", data)
+			env.Setenv("TRIP", filepath.Join(data, "trip.openai-chat.json"))
+			env.Setenv("GORACE", os.Getenv("GORACE"))
+			if urlVariable != "" {
+				env.Setenv(urlVariable, pgtest.URL(env.T().(testing.TB)))
+			}
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"exits": exits, "refuses": refuses, "capture": capture, "resave": resave,
+			"generate": generate, "tamper": tamper, "replace": replace,
+		},
+	})
+}
+
+// exits STATUS ARGS... runs histctl, and wants that exit status.
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	got := 0
+	err := ts.Exec("histctl", args[1:]...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		got, err = exit.ExitCode(), nil
+	}
+	if ts.Check(err); strconv.Itoa(got) != args[0] {
+		ts.Fatalf("exit status %d, want %s", got, args[0])
+	}
+}
+
+// refuses STATUS PATTERN ARGS... is exits, and wants no output but one line that matches.
+func refuses(ts *testscript.TestScript, _ bool, args []string) {
+	exits(ts, false, append([]string{args[0]}, args[2:]...))
+	if stderr := ts.ReadFile("stderr"); ts.ReadFile("stdout") != "" || strings.Count(stderr, "\n") != 1 || !regexp.MustCompile(args[1]).MatchString(stderr) {
+		ts.Fatalf("want nothing but one line on stderr that matches %s", args[1])
+	}
+}
+
+// capture VARIABLE FILE PATTERN sets a variable to the pattern's first group.
+func capture(ts *testscript.TestScript, _ bool, args []string) {
+	match := regexp.MustCompile(args[2]).FindStringSubmatch(ts.ReadFile(args[1]))
+	if match == nil {
+		ts.Fatalf("no match for %s in %s", args[2], args[1])
+	}
+	ts.Setenv(args[0], match[1])
+}
+
+func write(ts *testscript.TestScript, name string, data []byte) {
+	ts.Check(os.WriteFile(ts.MkAbs(name), data, 0o600))
+}
+
+// resave HOW FROM TO saves a file another way.
+func resave(ts *testscript.TestScript, _ bool, args []string) {
+	text := ts.ReadFile(args[1])
+	var out bytes.Buffer
+	switch args[0] {
+	case "bom":
+		out.WriteString("\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"))
+	case "utf16":
+		wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+		ts.Check(err)
+		out.WriteString(wide)
+	case "gzip":
+		z := gzip.NewWriter(&out)
+		_, err := z.Write([]byte(text))
+		ts.Check(errors.Join(err, z.Close()))
+	case "frames":
+		for line := range strings.Lines(text) {
+			event, payload, _ := strings.Cut(strings.TrimSpace(line), " ")
+			out.Write(bedrockFrame(event, payload))
+		}
+	default:
+		ts.Fatalf("unknown way to save: %s", args[0])
+	}
+	write(ts, args[2], out.Bytes())
+}
+
+func bedrockFrame(event, payload string) []byte {
+	var headers []byte
+	for _, h := range [][2]string{{":event-type", event}, {":message-type", "event"}} {
+		headers = append(append(append(headers, byte(len(h[0]))), h[0]...), 7, 0, byte(len(h[1])))
+		headers = append(headers, h[1]...)
+	}
+	be := binary.BigEndian
+	frame := be.AppendUint32(be.AppendUint32(nil, uint32(16+len(headers)+len(payload))), uint32(len(headers)))
+	frame = append(append(be.AppendUint32(frame, crc32.ChecksumIEEE(frame)), headers...), payload...)
+	return be.AppendUint32(frame, crc32.ChecksumIEEE(frame))
+}
+
+// generate FILE BEFORE N REPEATED AFTER writes a large file. In REPEATED, @ is the count and | a line feed.
+func generate(ts *testscript.TestScript, _ bool, args []string) {
+	n, err := strconv.Atoi(args[2])
+	ts.Check(err)
+	out, unit := bytes.NewBufferString(args[1]), strings.ReplaceAll(args[3], "|", "\n")
+	for i := range n {
+		out.WriteString(strings.ReplaceAll(unit, "@", strconv.Itoa(i)))
+	}
+	write(ts, args[0], append(out.Bytes(), args[4]...))
+}
+
+// replace FILE OLD NEW changes bytes behind the store's back.
+func replace(ts *testscript.TestScript, _ bool, args []string) {
+	data := ts.ReadFile(args[0])
+	if !strings.Contains(data, args[1]) {
+		ts.Fatalf("%s does not hold %s", args[0], args[1])
+	}
+	write(ts, args[0], []byte(strings.ReplaceAll(data, args[1], args[2])))
+}
+
+// tamper ID SEQ gives a stored turn another key, under a valid checksum.
+func tamper(ts *testscript.TestScript, _ bool, args []string) {
+	seq, err := strconv.Atoi(args[1])
+	ts.Check(err)
+	ctx, key := context.Background(), record.TurnKey(args[0], seq)
+	s, err := location(cmp.Or(ts.Getenv("HISTCTL_DB"), ts.MkAbs("history.db"))).open(ctx, changing)
+	ts.Check(err)
+	err = s.Update(ctx, args[0], func(r store.Reader) ([]store.Entry, error) {
+		data, err := r.Get(key)
+		if err != nil {
+			return nil, err
+		}
+		turn, link, err := record.DecodeTurn(seq, data)
+		if err != nil {
+			return nil, err
+		}
+		turn.Key = "altered"
+		body, err := record.EncodeBody(&turn)
+		return []store.Entry{{Key: key, Value: record.EncodeTurn(&turn, &link, body)}}, err
+	})
+	ts.Check(errors.Join(err, s.Close()))
+}
