@@ -149,7 +149,10 @@ func writeTable(t *testing.T, conversations int) string {
 }
 
 func TestKillDuringMigrate(t *testing.T) {
-	const conversations = 100 // 9 MB, which takes three commits
+	conversations := 100 // 9 MB, which takes several commits
+	if underRace() {
+		conversations = 5
+	}
 	j := job{Role: "migrate", DB: newPath(t), Input: writeTable(t, conversations)}
 	c := start(t, j)
 	began := time.Now()

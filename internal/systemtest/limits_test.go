@@ -82,6 +82,9 @@ func (e *endless) Read(p []byte) (int, error) {
 
 // An answer shows its size only as it is read, so here the peak counts, not the sum.
 func TestEndlessAnswer(t *testing.T) {
+	if underRace() {
+		t.Skip("too slow with the race detector")
+	}
 	chat := open(t, newPath(t)).Conversation("chat")
 	_, err := chat.Append(t.Context(), canonical.User("Hello"))
 	must(t, err)

@@ -11,6 +11,8 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -43,6 +45,12 @@ func eachRound(t *testing.T, rounds int, fn func(*testing.T, *rand.Rand)) {
 	for round := range rounds {
 		t.Run(strconv.Itoa(round), func(t *testing.T) { fn(t, rand.New(rand.NewPCG(1, uint64(round)))) })
 	}
+}
+
+// underRace says that the race detector is on, which makes megabytes of input slow.
+func underRace() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
 // A tally counts outcomes by name.
