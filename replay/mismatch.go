@@ -23,17 +23,19 @@ func (e *MismatchError) Error() string {
 
 // explain compares a request with the recording, from the last step that it agrees with.
 func (p *Player) explain(format provider.Format, asked *gist.Run) *MismatchError {
-	steps := map[gist.Sum]int{}
-	for _, seq := range slices.Concat(p.other, p.live) { // the live ones win
-		steps[p.gists[p.turn(seq).Parent].Sum()], steps[p.exportedSum(format, seq)] = seq, seq
-	}
-	if seq := steps[asked.Sum()]; seq != 0 {
-		return &MismatchError{seq, "this answer to the same turns", "something that the player's Match refuses"}
-	}
+	answers := slices.Concat(p.live, p.other)
 	for agreed := asked; agreed != nil; agreed = agreed.Before {
-		if seq := steps[agreed.Sum()]; seq != 0 {
-			tip := p.tip(seq)
-			return firstDifference(p.gists[tip].Since(p.gists[p.turn(seq).Parent]), asked.Since(agreed), tip)
+		i := slices.IndexFunc(answers, func(seq int) bool { return p.asRecorded(agreed, seq) })
+		if i < 0 {
+			i = slices.IndexFunc(answers, func(seq int) bool { return p.asExported(agreed, seq, format) })
+		}
+		switch {
+		case i < 0:
+		case agreed == asked:
+			return &MismatchError{answers[i], "this answer to the same turns", "something that the player's Match refuses"}
+		default:
+			tip := p.tip(answers[i])
+			return firstDifference(p.gists[tip].Since(p.before(answers[i])), asked.Since(agreed), tip)
 		}
 	}
 	return firstDifference(p.gists[p.whole.Head].Since(nil), asked.Since(nil), p.whole.Head)

@@ -120,8 +120,7 @@ func (p *Player) Unplayed() []int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return slices.DeleteFunc(slices.Clone(p.live), func(seq int) bool {
-		t := p.turn(seq)
-		return p.played[seq] || p.gists[t.Parent] == nil && t.Request == nil
+		return p.played[seq] || p.before(seq) == nil && p.turn(seq).Request == nil
 	})
 }
 
@@ -130,8 +129,8 @@ func (p *Player) turn(seq int) *canonical.Turn { return &p.whole.Turns[seq-1] }
 // find returns the answer to a request, or a [*MismatchError].
 func (p *Player) find(format provider.Format, request []canonical.Turn) (*canonical.Turn, error) {
 	asked := gist.OfRequest(request)
-	asRecorded := func(seq int) bool { return p.gists[p.turn(seq).Parent].Sum() == asked.Sum() }
-	asExported := func(seq int) bool { return p.exportedSum(format, seq) == asked.Sum() }
+	asRecorded := func(seq int) bool { return p.asRecorded(asked, seq) }
+	asExported := func(seq int) bool { return p.asExported(asked, seq, format) }
 	tests := []func(int) bool{asRecorded, asExported} // the cheap one first
 	if p.opts.Match != nil {
 		tests = []func(int) bool{func(seq int) bool {
@@ -162,6 +161,18 @@ func (p *Player) claim(answers []int) int {
 	return seq
 }
 
+// asRecorded reports whether a request says what the turns before an answer say.
+func (p *Player) asRecorded(asked *gist.Run, answer int) bool {
+	return asked.Sum() == p.before(answer).Sum()
+}
+
+// asExported reports whether it says what an export makes of those turns.
+func (p *Player) asExported(asked *gist.Run, answer int, format provider.Format) bool {
+	return asked.MayEndLike(p.before(answer), p.turn(answer).Parent) && asked.Sum() == p.exportedSum(format, answer)
+}
+
+func (p *Player) before(answer int) *gist.Run { return p.gists[p.turn(answer).Parent] }
+
 type exportKey struct {
 	format provider.Format
 	seq    int
@@ -177,7 +188,7 @@ func (p *Player) exportedSum(format provider.Format, seq int) gist.Sum {
 	if ok {
 		return sum
 	}
-	sum = p.gists[p.turn(seq).Parent].Sum() // stands if there is no such request
+	sum = p.before(seq).Sum() // stands if there is no such request
 	if s, err := stepTo(context.Background(), p.chat, *p.turn(seq), StepOptions{Format: format}); err == nil {
 		if c, err := provider.Decode(format, s.Request); err == nil {
 			sum = gist.OfRequest(c.Turns).Sum()

@@ -165,6 +165,9 @@ func (x *exchange) readAnswer(body io.Reader, encoding string) error {
 func (x *exchange) store() error {
 	ctx, cancel := context.WithTimeout(x.ctx, storeTimeout)
 	defer cancel()
+	if x.id != "" {
+		x.turns = underStoredPrompt(ctx, x.h.Conversation(x.id), x.turns)
+	}
 	_, err := x.h.Import(ctx, canonical.Conversation{ID: x.id, Turns: x.turns}, history.ImportOptions{Branch: x.id != ""})
 	return err
 }

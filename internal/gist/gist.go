@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/frame"
@@ -24,9 +25,10 @@ type Item struct {
 	What string // such as "user text"
 	Text string
 
-	rank  int  // orders the items of a run
-	text  bool // it may be joined to a text before it
-	model bool // the assistant said it
+	cue   string // text that any export keeps, and keeps in this place; may be empty
+	rank  int    // orders the items of a run
+	text  bool   // it may be joined to a text before it
+	model bool   // the assistant said it
 }
 
 // Equal reports whether two items say the same.
@@ -44,12 +46,18 @@ func (i Item) key() string {
 type Sum [sha256.Size]byte
 
 // Run is what one side said without a break. With those before it, it stands for
-// a branch; nil is the empty one. It never changes.
+// a branch; nil is the empty one. It is safe for concurrent use.
 type Run struct {
 	Before *Run
-	items  []Item
-	calls  int
-	sum    Sum
+
+	shorter *Run   // the same run, less its last turn
+	added   []Item // by that turn
+	calls   int
+
+	// Worked out on demand, or a run of n turns would cost n² to build.
+	once  sync.Once
+	items []Item
+	sum   Sum
 }
 
 // Sum is the same for two branches that say the same.
@@ -57,17 +65,53 @@ func (r *Run) Sum() Sum {
 	if r == nil {
 		return Sum{}
 	}
+	r.once.Do(r.settle)
 	return r.sum
+}
+
+func (r *Run) settle() {
+	var turns [][]Item
+	for part := r; part != nil; part = part.shorter {
+		turns = append(turns, part.added)
+	}
+	slices.Reverse(turns)
+	items := slices.Concat(turns...)
+	slices.SortStableFunc(items, func(a, b Item) int { return a.rank - b.rank })
+	r.items = joinTexts(items)
+
+	before := r.Before.Sum()
+	data := before[:]
+	for _, item := range r.items {
+		data = frame.Append(frame.Append(data, "what", item.What), "text", item.key())
+	}
+	r.sum = sha256.Sum256(data)
 }
 
 // Since returns the items that follow the run start, which may be nil.
 func (r *Run) Since(start *Run) []Item {
 	var runs [][]Item
 	for ; r != nil && r != start; r = r.Before {
+		r.once.Do(r.settle)
 		runs = append(runs, r.items)
 	}
 	slices.Reverse(runs)
 	return slices.Concat(runs...)
+}
+
+// MayEndLike is a cheap test that spares an export: if it is false, r is no
+// export of the recorded branch, as it lacks what its last turn says.
+func (r *Run) MayEndLike(recorded *Run, lastTurn int) bool {
+	if recorded == nil || recorded.added[0].Turn != lastTurn {
+		return true
+	}
+	cue := recorded.added[len(recorded.added)-1].cue
+	for n := 0; r != nil && n < 3; r, n = r.Before, n+1 { // a bridge adds two runs
+		r.once.Do(r.settle)
+		if slices.ContainsFunc(r.items, func(i Item) bool { return strings.Contains(i.Text, cue) }) {
+			return true
+		}
+	}
+	return cue == ""
 }
 
 // OfRequest returns the gist of turns that were never stored.
@@ -97,6 +141,7 @@ func OfTree(turns []canonical.Turn) []*Run {
 type call struct {
 	tool   string
 	number int
+	after  *Run // the run before its own
 }
 
 // Formats differ in where they put text, calls and results. Results rank by their calls, between these.
@@ -108,28 +153,18 @@ const (
 func (r *Run) then(t *canonical.Turn, calls map[string]call) *Run {
 	model := t.Role == canonical.RoleAssistant
 	next := &Run{Before: r}
-	if r != nil && r.items[0].model == model {
-		next = &Run{Before: r.Before, items: slices.Clone(r.items), calls: r.calls}
+	if r != nil && r.added[0].model == model {
+		next = &Run{Before: r.Before, shorter: r, calls: r.calls}
 	}
-	had := len(next.items)
 	for i := range t.Blocks {
 		if item, ok := next.read(t, &t.Blocks[i], calls); ok {
 			item.Turn, item.model = t.Seq, model
-			next.items = append(next.items, item)
+			next.added = append(next.added, item)
 		}
 	}
-	if len(next.items) == had {
+	if len(next.added) == 0 {
 		return r
 	}
-	slices.SortStableFunc(next.items, func(a, b Item) int { return a.rank - b.rank })
-	next.items = joinTexts(next.items)
-
-	before := next.Before.Sum()
-	data := before[:]
-	for _, item := range next.items {
-		data = frame.Append(frame.Append(data, "what", item.What), "text", item.key())
-	}
-	next.sum = sha256.Sum256(data)
 	return next
 }
 
@@ -140,12 +175,14 @@ func (r *Run) read(t *canonical.Turn, b *canonical.Block, calls map[string]call)
 		item := Item{What: string(t.Role) + " text", Text: strings.TrimSpace(jsonx.Mend(b.Text)), rank: rankRest, text: true}
 		if model {
 			item.rank = rankAnswer
+		} else if !t.Summary && t.Role != canonical.RoleSystem {
+			item.cue = item.Text
 		}
 		return item, item.Text != ""
 	case canonical.KindCall:
 		r.calls++
 		// No format has a stricter rule for names, and a respelled name passes it.
-		c := call{spell.For("kimi").ToolName(b.Name), r.calls}
+		c := call{spell.For("kimi").ToolName(b.Name), r.calls, r.Before}
 		calls[b.ID] = c
 		arguments := cmp.Or(strings.TrimSpace(b.Arguments), "{}")
 		return Item{What: fmt.Sprintf("call %d (%s)", c.number, c.tool), Text: jsonx.Normal(arguments), rank: rankRest}, true
@@ -154,7 +191,11 @@ func (r *Run) read(t *canonical.Turn, b *canonical.Block, calls map[string]call)
 		if !ok {
 			return Item{What: "result of no call", Text: output(b), rank: rankRest}, true
 		}
-		return Item{What: fmt.Sprintf("result of call %d (%s)", c.number, c.tool), Text: output(b), rank: c.number}, true
+		item := Item{What: fmt.Sprintf("result of call %d (%s)", c.number, c.tool), Text: output(b), rank: c.number}
+		if r.Before != nil && r.Before.Before == c.after && len(b.Content) == 1 && b.Content[0].Kind == canonical.KindText {
+			item.cue = item.Text
+		}
+		return item, true
 	case canonical.KindMedia:
 		// Few formats let an answer hold media, so it would not come back.
 		return Item{What: "attachment", Text: media(b), rank: rankRest}, !model
@@ -164,13 +205,14 @@ func (r *Run) read(t *canonical.Turn, b *canonical.Block, calls map[string]call)
 }
 
 func joinTexts(items []Item) []Item {
-	joined := items[:0]
-	for _, item := range items {
-		if n := len(joined); n > 0 && item.text && joined[n-1].What == item.What {
-			joined[n-1].Text += "\n" + item.Text
-		} else {
-			joined = append(joined, item)
+	var joined []Item
+	for len(items) > 0 {
+		first, texts := items[0], []string{items[0].Text}
+		for items = items[1:]; first.text && len(items) > 0 && items[0].What == first.What; items = items[1:] {
+			texts = append(texts, items[0].Text)
 		}
+		first.Text = strings.Join(texts, "\n")
+		joined = append(joined, first)
 	}
 	return joined
 }
