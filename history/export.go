@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/record"
 	"github.com/histstore/histstore/provider"
 )
 
@@ -132,8 +133,12 @@ func (c *Conversation) export(ctx context.Context, format provider.Format, opts 
 	if err != nil {
 		return err
 	}
+	sound := !x.branch.arena.Unsound
+	for i := 0; !sound && i < len(turns); i++ {
+		turns[i].Blocks = record.Detach(&turns[i]).Blocks // the slow way, which mends it
+	}
 	return use(x, turns, provider.Options{
-		Setup: x.req.setup, IDs: x.IDs, ToolChoice: x.ToolChoice, Stream: x.Stream, Set: x.Set, Strict: x.Strict, Escaped: true,
+		Setup: x.req.setup, IDs: x.IDs, ToolChoice: x.ToolChoice, Stream: x.Stream, Set: x.Set, Strict: x.Strict, Escaped: sound,
 	})
 }
 

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
+	"sync"
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/store"
@@ -52,9 +54,15 @@ func (h *History) ImportAll(ctx context.Context, conversations []canonical.Conve
 		return nil, err
 	}
 	inputs := make([]*input, len(conversations))
-	for i, c := range conversations {
-		inputs[i] = h.newInput(c, opts)
+	var encoders sync.WaitGroup
+	for first, step := 0, min(runtime.GOMAXPROCS(0), len(inputs)); first < step; first++ {
+		encoders.Go(func() {
+			for i := first; i < len(inputs); i += step {
+				inputs[i] = h.newInput(conversations[i], opts)
+			}
+		})
 	}
+	encoders.Wait()
 	lock := store.All
 	if len(inputs) == 1 && inputs[0].err == nil {
 		lock = inputs[0].ID // which is All if the id is yet to be chosen

@@ -133,6 +133,15 @@ func TestOldOutputIsCutShort(t *testing.T) {
 	equal(t, w.updates, 0)
 }
 
+func TestInvalidUnicodeIsKeptAndMendedAtExport(t *testing.T) {
+	c := inMemory(t).Conversation("c")
+	say(c, canonical.User("\"sound\""), calling("a"), canonical.Result("a", "half \xed\xa0\xbd"))
+	req := export(t, c, provider.Anthropic, history.ExportOptions{})
+	expect(t, req.Body, `"\"sound\""`, "half \uFFFD\"")
+	equal(t, req.Report[len(req.Report)-1].Kind, provider.BadUnicode)
+	equal(t, must(c.Turn(background, 3)).Blocks[0].Output(), "half \xed\xa0\xbd")
+}
+
 func TestExportAllocatesLittle(t *testing.T) {
 	h, _ := onDisk(t)
 	c := h.Conversation("c")

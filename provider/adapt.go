@@ -28,7 +28,7 @@ func (e *encoder) adapt() {
 	if e.setup.System != "" {
 		turns = turns[lead:]
 		if lead = 0; !blank(jsonx.Escape(e.setup.System)) {
-			prompt := canonical.System(jsonx.Escape(e.setup.System))
+			prompt := canonical.System(jsonx.Escape(jsonx.Mend(e.setup.System)))
 			e.adaptTurn(&prompt, true)
 		}
 	}
@@ -81,7 +81,9 @@ func (e *encoder) adaptTurn(t *canonical.Turn, leading bool) {
 
 // adaptPart reports whether anything of p is sent.
 func (e *encoder) adaptPart(p *part) bool {
-	e.mend(p)
+	if !e.opts.Escaped {
+		e.mend(p)
+	}
 	b := p.block
 	e.size += 96 + len(b.Text) + len(b.Arguments)*5/4 + len(b.Signature) + len(b.Wire.Form) + len(b.Wire.Item)
 	if p.own {

@@ -197,6 +197,9 @@ func (r *reader) member(v *jsonx.Value, key string) []canonical.Block {
 	if content := v.Get(key); content != nil {
 		return r.content(content)
 	}
+	if other := v.Any("text", "message", "value", "body"); other.Kind() == jsonx.String && !other.Empty() {
+		r.fail("there is no %q, and %q is no field of %s", key, other.Name, r.format)
+	}
 	v.CutMember(key, r.contentHole(nil))
 	return nil
 }

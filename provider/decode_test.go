@@ -73,6 +73,7 @@ func TestBadInput(t *testing.T) {
 		{"", `{"messages":[{"role":"user"},{"role":"narrator"}]}`, `messages[1]: role "narrator"`, false},
 		{"", `{"messages":[{"role":"user"},"hi"]}`, "messages[1]: want a message, not a string", false},
 		{"", `{"messages":[{"role":"ai","tool_calls":{"a":1}}]}`, "tool_calls: want a list", false},
+		{"", `[{"role":"user","text":"hi"}]`, `[0]: there is no "content", and "text" is no field`, false},
 		{"", `{"messages":"hi"}`, "messages: want a list", false},
 		{"", `{"messages":[{"role":"user"}],"tools":[{"function":{}}]}`, "a tool has no name", false},
 		{provider.Anthropic, `[{"role":"ai","tool_calls":[{}]}]`, "this is not anthropic", false},

@@ -33,8 +33,8 @@ type Options struct {
 	Set        map[string]json.RawMessage // further top-level fields; null removes one
 	Strict     bool                       // fail with a [*StrictError] in place of repairing
 
-	// Escaped says that the Text of each block is the inside of a JSON string
-	// already, as the store keeps it, so that it need only be copied.
+	// Escaped says that the Text of each block is the inside of a JSON string already,
+	// as the store keeps it, and that no block has invalid Unicode. Text is then only copied.
 	Escaped bool
 }
 
@@ -202,6 +202,7 @@ func reset[T any](s []T) []T {
 // prepare returns a copy of turns as the store would hand them over.
 func prepare(turns []canonical.Turn) []canonical.Turn {
 	conversation := canonical.ContextID(turns)
+	unstored := slices.ContainsFunc(turns, func(t canonical.Turn) bool { return t.Seq == 0 })
 	turns = slices.Clone(turns)
 	var pairs pairing.State
 	for i := range turns {
@@ -212,7 +213,9 @@ func prepare(turns []canonical.Turn) []canonical.Turn {
 			}
 			t.Key = cmp.Or(t.Key, canonical.TurnKey(conversation, t.Seq))
 		}
-		pairs.Step(t)
+		if unstored {
+			pairs.Step(t)
+		}
 	}
 	return turns
 }

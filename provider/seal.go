@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"hash/crc32"
 	"math"
 	"reflect"
@@ -11,17 +12,22 @@ import (
 )
 
 // Claude binds signed thinking to all that preceded it: the system prompt, the
-// tools and every message. The seal is a running digest of those. It guards
-// against accidents, not forgery, so a CRC does, at a tenth of the cost of a hash.
+// tools and every message. The seal is a running digest of those. A stored turn never
+// changes unless it is redacted, so its seq stands for its content, and a long history
+// costs little. The seal guards against accidents, not forgery, so FNV and a CRC do.
+type seal uint32
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-type seal uint32
+func (s *seal) count(numbers ...int) {
+	for _, n := range numbers {
+		*s = (*s ^ seal(n+1)) * 16777619
+	}
+}
 
 func (s *seal) add(fields ...string) {
 	for _, field := range fields {
-		// Adding the length keeps one field from passing for the end of another.
-		*s = seal(crc32.Update(uint32(*s)+uint32(len(field))+1, castagnoli, jsonx.Bytes(field)))
+		s.count(len(field), int(crc32.Checksum(jsonx.Bytes(field), castagnoli)))
 	}
 }
 
@@ -38,13 +44,16 @@ func (e *encoder) checkSeals() {
 		s.add(tool.Name, tool.Description, jsonx.View(tool.Parameters), tool.Wire.Form)
 	}
 	for i := range e.system {
-		e.sealPart(&s, &e.system[i])
+		if b := e.system[i].block; b.Name != cachePoint {
+			s.add(b.Text) // by its text, as one prompt may be a turn at first and an option later
+		}
 	}
 	checked := e.thinkingAt.get(e.body).Get("type").Str() != "enabled" // models that need a budget check no seal
 	changedAt, changed := e.firstChange(), false
 	var turn *canonical.Turn
 	intact, kept := true, e.out[:0]
-	for _, p := range e.out {
+	for i := range e.out {
+		p := &e.out[i]
 		if p.role == canonical.RoleAssistant && p.turn != turn {
 			turn = p.turn
 			if changed = changed || turn.Seq > changedAt; turn.Request != nil && turn.Request.Seal != 0 {
@@ -58,8 +67,8 @@ func (e *encoder) checkSeals() {
 			changed = true
 			continue
 		}
-		e.sealPart(&s, &p)
-		kept = append(kept, p)
+		e.sealPart(&s, p)
+		kept = append(kept, *p)
 	}
 	e.out, e.seal = kept, s.value()
 }
@@ -69,26 +78,18 @@ func (e *encoder) sealPart(s *seal, p *part) {
 	if b == nil || b.Name == cachePoint {
 		return
 	}
-	s.add(string(p.role), b.Text)
-	switch b.Kind {
-	case canonical.KindCall:
-		id := b.ID
-		if e.calls[p.call].id.kind == rawID {
-			id = b.RawID
+	s.count(len(p.role), len(b.Kind), len(b.Text))
+	if t := p.turn; t != nil {
+		if s.count(t.Seq); t.Redacted != "" {
+			m := cmp.Or(b.Media, &canonical.Media{})
+			s.add(b.Text, b.Arguments, b.Wire.Form, m.Data)
 		}
-		s.add(id, b.Name, b.Arguments)
-	case canonical.KindResult:
-		for i := p.first; i < p.end; i++ {
-			e.sealPart(s, &e.outputs[i])
-		}
-	case canonical.KindMedia:
-		s.add(b.Media.Data, b.Media.URL)
-	case canonical.KindOpaque:
-		s.add(b.Wire.Form)
-	default:
 	}
-	if p.turn != nil && p.turn.Redacted != "" {
-		s.add(p.turn.Redacted, b.Wire.Form)
+	if p.call >= 0 {
+		s.count(int(e.calls[p.call].id.kind))
+	}
+	for i := p.first; i < p.end; i++ {
+		e.sealPart(s, &e.outputs[i])
 	}
 }
 

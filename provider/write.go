@@ -12,7 +12,7 @@ import (
 
 func (e *encoder) writeBody() []byte {
 	history := e.body.Get(e.historyKey)
-	dst := append(make([]byte, 0, e.size+e.size/64+len(e.setup.Settings)+1024), '{')
+	dst := append(jsonx.Buffer(e.size+e.size/64+len(e.setup.Settings)+1024), '{')
 	for i, member := range e.body.Members() {
 		if i > 0 {
 			dst = append(dst, ',')
@@ -23,7 +23,7 @@ func (e *encoder) writeBody() []byte {
 			dst = append(dst, jsonx.MendJSON(member.JSON())...)
 		}
 	}
-	return append(dst, '}')
+	return slices.Clip(append(dst, '}'))
 }
 
 func quote(dst []byte, s string) []byte { return jsonx.AppendQuote(dst, jsonx.Mend(s)) }

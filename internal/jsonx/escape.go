@@ -3,6 +3,7 @@ package jsonx
 import (
 	"encoding/binary"
 	"math/bits"
+	"strings"
 	"unsafe"
 )
 
@@ -11,6 +12,15 @@ func Bytes(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) 
 
 // View returns b as a string without a copy. b must not change while the string is in use.
 func View(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+// Buffer returns an empty slice with room for n bytes. Unlike make it does not clear
+// them first, which is a tenth of a large export. Clip it before handing it on.
+func Buffer(n int) []byte {
+	var b strings.Builder
+	b.Grow(n)
+	b.WriteByte(0)
+	return unsafe.Slice(unsafe.StringData(b.String()), b.Cap())[:0]
+}
 
 // Quote returns s as a JSON string.
 func Quote(s string) string { return View(AppendQuote(make([]byte, 0, len(s)+2), s)) }

@@ -11,6 +11,8 @@ import (
 // Arena is memory that one export after another decodes turns into. The zero
 // value is ready; a nil one allocates on the heap.
 type Arena struct {
+	Unsound bool // some turn in it has invalid Unicode
+
 	text         slab[byte]
 	blockSlab    slab[canonical.Block]
 	requestsSlab slab[canonical.Request]
@@ -18,6 +20,7 @@ type Arena struct {
 
 // Reset makes all that was decoded invalid, and its memory free again.
 func (a *Arena) Reset() {
+	a.Unsound = false
 	a.text.reset(false)
 	a.blockSlab.reset(true)
 	a.requestsSlab.reset(true)

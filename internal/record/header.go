@@ -60,10 +60,11 @@ type Link struct {
 const (
 	plain      = 0
 	compressed = 1
+	unsound    = 2 // a turn has invalid Unicode, so an export must look for it
 )
 
 const (
-	compressOver = 512
+	compressOver = 1024 // shorter text saves too little for the time it takes to read back
 	// maxBody bounds what a damaged length can make a reader allocate.
 	maxBody = limit.Turn + 1<<20
 )

@@ -35,6 +35,7 @@ func DecodeLink(seq int, data []byte) (parent int, link Link, err error) {
 // Its text stays escaped, and its key, time and metadata are left out.
 func (a *Arena) DecodeForExport(t *canonical.Turn, link *Link, seq int, data []byte) error {
 	d := decoder{arena: a}
+	a.Unsound = a.Unsound || len(data) > 0 && data[0]&unsound != 0
 	return d.turn(t, link, seq, data)
 }
 
@@ -50,7 +51,7 @@ func (d *decoder) turn(t *canonical.Turn, link *Link, seq int, data []byte) erro
 	if err != nil {
 		return err
 	}
-	body, err := unpack(data[0], packed, d.arena.bytes)
+	body, err := unpack(data[0]&^unsound, packed, d.arena.bytes)
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/google/uuid"
 
@@ -121,7 +122,20 @@ func EncodeBody(t *canonical.Turn) (Body, error) {
 	if flags == plain {
 		data = bytes.Clone(data)
 	}
+	if !soundUnicode(t.Blocks) {
+		flags |= unsound
+	}
 	return Body{flags, data}, nil
+}
+
+func soundUnicode(blocks []canonical.Block) bool {
+	for i := range blocks {
+		b := &blocks[i]
+		if !utf8.ValidString(b.Text) || !utf8.ValidString(b.Arguments) || jsonx.MendJSON(b.Wire.Form) != b.Wire.Form || !soundUnicode(b.Content) {
+			return false
+		}
+	}
+	return true
 }
 
 func checkBlocks(blocks []canonical.Block, nested bool) (size int, err error) {
