@@ -48,10 +48,10 @@ last ones that the conversation used.` + formatsHelp() + ", and canonical,\nwhic
 		}
 		return ex.run(ctx, cmd, func() error { return ex.export(ctx, args) })
 	})
-	ex.exportFlags.add(cmd)
+	ex.addExportFlags(cmd)
 	cmd.Flags().BoolVar(&ex.all, "all", false, "export every conversation, one on a line")
 	cmd.Flags().StringVar(&ex.file, "import", "", "import `FILE` first, and export that")
-	ex.flags(cmd)
+	ex.addImportFlags(cmd)
 	return cmd
 }
 
@@ -71,8 +71,8 @@ A file of several conversations gives one request a line.` + formatsHelp() + ", 
 		ex.file = args[0]
 		return ex.run(ctx, cmd, func() error { return ex.printFile(ctx, a.history(memory.New())) })
 	})
-	ex.exportFlags.add(cmd)
-	ex.flags(cmd)
+	ex.addExportFlags(cmd)
+	ex.addImportFlags(cmd)
 	return cmd
 }
 

@@ -28,7 +28,7 @@ var requestFlags = []string{
 
 func targets() []provider.Format { return append(provider.Formats(), provider.Canonical) }
 
-func (e *exportFlags) add(cmd *cobra.Command) {
+func (e *exportFlags) addExportFlags(cmd *cobra.Command) {
 	f, o := cmd.Flags(), &e.options
 	choiceFlag(cmd, &e.to, "to", targets(), "the `FORMAT` to write")
 	f.StringVar(&o.Model, "model", "", "the `MODEL` to ask")

@@ -20,7 +20,7 @@ type importer struct {
 	from, id string
 }
 
-func (im *importer) flags(cmd *cobra.Command) {
+func (im *importer) addImportFlags(cmd *cobra.Command) {
 	fromFlag(cmd, &im.from)
 	cmd.Flags().StringVar(&im.id, "id", "", "the conversation's `ID` (default: the file's own, else derived from how it starts)")
 }
@@ -48,7 +48,7 @@ the new turns. Of a bad file nothing is stored; the other files still are.` + fo
 		Args: operands("FILE..."),
 		RunE: a.run(im.importFiles),
 	}
-	im.flags(cmd)
+	im.addImportFlags(cmd)
 	a.jsonFlag(cmd)
 	return cmd
 }
