@@ -80,8 +80,9 @@ func (c *console) warn(err error) { c.notef("histctl: warning: %v", err) }
 var databaseURL = regexp.MustCompile(`(?i)(postg\w*:/+)[^\s"]+|(\w+://)[^\s"/]*@`)
 
 // fail prints an error on one line, or joined errors on a line each.
+// An error that wraps several with %w has words of its own, and stays whole.
 func (c *console) fail(err error) {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok && err.Error() == errors.Join(joined.Unwrap()...).Error() { //nolint:errorlint // only this level
+	if joined, ok := err.(interface{ Unwrap() []error }); ok && err.Error() == errors.Join(joined.Unwrap()...).Error() {
 		for _, err := range joined.Unwrap() {
 			c.fail(err)
 		}
