@@ -9,14 +9,16 @@ import (
 	"github.com/histstore/histstore/canonical"
 )
 
-// Root, as [AppendOptions.Parent], begins a new branch at the very start.
-const Root = -1
+// root is the parent of a first turn, where zero would mean the head.
+const root = -1
 
 // AppendOptions are the choices of [Conversation.AppendWith].
 type AppendOptions struct {
-	// Parent is the seq of the turn to append under, to edit or regenerate what
-	// followed it. Zero means the head. The head moves only if the turns are stored.
+	// Parent is the seq of the turn to append under. Zero means the head. The head
+	// moves only if the turns are stored, and what followed Parent stays stored.
 	Parent int
+	// Replace is the seq of a turn to take the place of, as its sibling: this is how to edit.
+	Replace int
 	// IfHead makes the append fail with a [*ConflictError] unless the head is
 	// there. An Epoch of zero matches any; a Seq of zero means a new conversation.
 	IfHead *Head
@@ -45,6 +47,9 @@ func (c *Conversation) Append(ctx context.Context, turns ...canonical.Turn) (App
 
 // AppendWith is [Conversation.Append] with options.
 func (c *Conversation) AppendWith(ctx context.Context, opts AppendOptions, turns ...canonical.Turn) (Appended, error) {
+	if len(turns) > 0 && turns[0].Request != nil && turns[0].Seq == 0 && opts.Parent+opts.Replace == 0 {
+		opts.Parent = turns[0].Parent // an answer to an earlier turn, which AppendResponse handed back
+	}
 	return c.append(ctx, opts, turns, func(w *writer) bool {
 		return w.header != nil || turns[0].Request == nil && !hasResult(&turns[0])
 	})
@@ -89,11 +94,8 @@ func (w *writer) append(drafts []draft, opts AppendOptions) ([]canonical.Turn, e
 	if w.header == nil {
 		err = w.create(opts.Labels, "")
 	}
-	if err == nil && opts.Parent != 0 && opts.Parent != Root {
-		err = w.has(opts.Parent)
-	}
-	if err == nil && opts.Parent != 0 {
-		err = w.moveHead(max(opts.Parent, 0))
+	if err == nil {
+		err = w.branchOff(opts)
 	}
 	stored := make([]canonical.Turn, len(drafts))
 	for i := 0; i < len(drafts) && err == nil; i++ {
@@ -104,6 +106,28 @@ func (w *writer) append(drafts []draft, opts AppendOptions) ([]canonical.Turn, e
 	}
 	w.touch(w.now)
 	return stored, nil
+}
+
+func (w *writer) branchOff(opts AppendOptions) error {
+	switch {
+	case opts.Parent != 0 && opts.Replace != 0:
+		return fmt.Errorf("%w: Parent excludes Replace", ErrInvalid)
+	case opts.Parent == root:
+		return w.moveHead(0)
+	case opts.Parent+opts.Replace == 0:
+		return nil
+	}
+	if err := w.has(opts.Parent + opts.Replace); err != nil {
+		return err
+	}
+	if opts.Replace == 0 {
+		return w.moveHead(opts.Parent)
+	}
+	old, _, err := w.turn(opts.Replace)
+	if err != nil {
+		return err
+	}
+	return w.moveHead(old.Parent)
 }
 
 // duplicates returns the stored turns if the drafts repeat an earlier append.

@@ -166,6 +166,10 @@ func TestRetry(t *testing.T) {
 	fails(t, errOf(c.Append(background, keyed("k", calling("y")))), history.ErrKeyReused)
 	fails(t, errOf(c.Append(background, keyed("twice", canonical.User("")), keyed("twice", canonical.User("")))), history.ErrKeyReused)
 
+	equal(t, must(c.TurnByKey(background, "k")), first.Turns[1])
+	equal(t, must(c.TurnByKey(background, minted[0].Key)), minted[0])
+	fails(t, errOf(c.TurnByKey(background, "other")), history.ErrNotFound)
+
 	// A key that the store minted is a key like any other.
 	equal(t, must(c.Append(background, minted[1])).Duplicate, true)
 	fails(t, errOf(c.Append(background, keyed(minted[0].Key, canonical.User("other")))), history.ErrKeyReused)

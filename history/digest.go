@@ -82,7 +82,7 @@ func (d *digester) blocks(blocks []canonical.Block) {
 		default:
 			d.hidden = frame.Append(d.hidden, "hidden", b.Text)
 			if b.Kind == canonical.KindOpaque && b.Name != "cachePoint" {
-				d.hidden = frame.Append(d.hidden, "opaque", b.Wire.Form+b.Wire.Item)
+				d.hidden = frame.Append(d.hidden, "opaque", jsonx.Normal(b.Wire.Form+b.Wire.Item))
 			}
 		}
 	}

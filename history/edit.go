@@ -4,15 +4,32 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/histstore/histstore/canonical"
 )
 
-// SetLabels replaces the conversation's owner, title and metadata. A handle for
-// one owner keeps that owner.
-func (c *Conversation) SetLabels(ctx context.Context, labels canonical.Labels) error {
-	return c.change(ctx, func(w *writer) error { return w.label(labels) })
+// LabelChange names the labels to set. Those that are nil or not named stay, and
+// an empty value removes one.
+type LabelChange struct {
+	Owner, Title *string
+	Metadata     map[string]string
+}
+
+// Label changes the conversation's owner, title or metadata. A handle for one owner keeps that owner.
+func (c *Conversation) Label(ctx context.Context, change LabelChange) error {
+	return c.change(ctx, func(w *writer) error {
+		h := w.header
+		labels := canonical.Labels{Owner: *cmp.Or(change.Owner, &h.Owner), Title: *cmp.Or(change.Title, &h.Title), Metadata: map[string]string{}}
+		maps.Copy(labels.Metadata, h.Metadata)
+		for key, value := range change.Metadata {
+			if labels.Metadata[key] = value; value == "" {
+				delete(labels.Metadata, key)
+			}
+		}
+		return w.label(labels)
+	})
 }
 
 // Rewind moves the head to any stored turn, back or across to another branch. No turn is lost.

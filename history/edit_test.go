@@ -45,6 +45,19 @@ func TestRegenerate(t *testing.T) {
 	fails(t, errOf(c.AppendWith(background, history.AppendOptions{Parent: 99}, canonical.User(""))), history.ErrNotFound)
 }
 
+func TestPartialAnswerKeepsItsPlace(t *testing.T) {
+	c := inMemory(t).Conversation("c")
+	say(c, chatOf("q", "old", "more")...)
+	req := export(t, c, provider.OpenAIChat, history.ExportOptions{Repeat: 2})
+	partial, err := c.AppendResponse(background, req, strings.NewReader(`data: {"choices":[{"delta":{"content":"ne"}}]}`+"\n\n"))
+	fails(t, err, provider.ErrCut)
+	say(c, partial)
+	equal(t, live(c), "q ne")
+
+	must(c.AppendWith(background, history.AppendOptions{Replace: 3}, canonical.User("less")))
+	equal(t, live(c), "q old less")
+}
+
 // Branches, pages and exports are held against a plain list of parents.
 func TestBranches(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
@@ -55,7 +68,7 @@ func TestBranches(t *testing.T) {
 			head = rapid.SampledFrom([]int{head, rapid.IntRange(0, len(parents)-1).Draw(t, "parent")}).Draw(t, "under")
 			under := history.AppendOptions{Parent: head}
 			if head == 0 {
-				under.Parent = history.Root
+				under.Replace = 1
 			}
 			var turns []canonical.Turn
 			for range rapid.SampledFrom([]int{1, 2, 20}).Draw(t, "turns") {
@@ -130,7 +143,7 @@ func TestStateIsDiscardedWithItsTurns(t *testing.T) {
 	for _, change := range []func() error{
 		func() error { return c.Rewind(background, 1) },
 		func() error {
-			return errOf(c.AppendWith(background, history.AppendOptions{Parent: history.Root}, canonical.User("")))
+			return errOf(c.AppendWith(background, history.AppendOptions{Replace: 1}, canonical.User("")))
 		},
 		func() error { return errOf(c.Redact(background, history.RedactOptions{Text: "secret"})) },
 	} {

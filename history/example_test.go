@@ -1,7 +1,6 @@
 package history_test
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -94,15 +93,13 @@ func ExampleConversation_AppendWith_ifHead() {
 	// Output: the head of conversation "chat" is at turn 3, not 2
 }
 
-// To edit a message, append the new text under its parent.
+// To edit a message, append the new text in its place.
 func ExampleConversation_AppendWith_edit() {
 	ctx := context.Background()
 	chat := history.New(memory.New()).Conversation("chat")
 	must(chat.Append(ctx, canonical.User("Hi"), canonical.Assistant("Hello."), canonical.User("Trains to Olso?"), canonical.Assistant("Where?")))
 
-	typo := must(chat.Turn(ctx, 3))
-	parent := cmp.Or(typo.Parent, history.Root) // the first turn has none
-	must(chat.AppendWith(ctx, history.AppendOptions{Parent: parent}, canonical.User("Trains to Oslo?")))
+	must(chat.AppendWith(ctx, history.AppendOptions{Replace: 3}, canonical.User("Trains to Oslo?")))
 	for _, turn := range must(chat.Dump(ctx)).Live() {
 		fmt.Println(turn.Seq, turn.Text())
 	}

@@ -170,7 +170,7 @@ func (x *export) begin(s *snapshot, format provider.Format) error {
 		}
 		at = answer.Parent
 	}
-	x.req.parent, x.req.setup = cmp.Or(at, Root), x.overlay(setup, format)
+	x.req.parent, x.req.setup = cmp.Or(at, root), x.overlay(setup, format)
 	x.req.Model = x.req.setup.Models[string(format)]
 	if err := x.describe(format); err != nil {
 		return err

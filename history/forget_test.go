@@ -29,7 +29,7 @@ func TestRedact(t *testing.T) {
 	file := must(bolt.Open(path, bolt.Options{}))
 	h := over(t, file)
 	c := h.Conversation(importJSON(h, leaky).ID)
-	ok(t, c.SetLabels(background, canonical.Labels{Title: "4242", Metadata: map[string]string{"4242": "4242"}}))
+	ok(t, c.Label(background, history.LabelChange{Title: new("4242"), Metadata: map[string]string{"4242": "4242"}}))
 	req := export(t, c, provider.Kimi, history.ExportOptions{System: "4242!", Set: map[string]json.RawMessage{"user": []byte(`"4242"`)}})
 	must(c.AppendResponseWith(background, req, answer("4242"), history.ResponseOptions{Metadata: map[string]string{"k": "4242"}}))
 	ok(t, c.Rewind(background, 4))

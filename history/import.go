@@ -17,6 +17,8 @@ type ImportOptions struct {
 	// Branch stores input that differs from the conversation of its ID as a new
 	// branch of it, and moves the head there, in place of failing with [ErrDiverged].
 	Branch bool
+	// DryRun says what would happen, and stores nothing.
+	DryRun bool
 }
 
 // Imported is the outcome of an import.
@@ -68,7 +70,7 @@ func (h *History) ImportAll(ctx context.Context, conversations []canonical.Conve
 		lock = inputs[0].ID // which is All if the id is yet to be chosen
 	}
 	done := make([]Imported, len(inputs))
-	err := h.store.Update(ctx, lock, func(r store.Reader) ([]store.Entry, error) {
+	importAll := func(r store.Reader) ([]store.Entry, error) {
 		t := &tx{Reader: r}
 		for i, in := range inputs {
 			mark, err := len(t.entries), in.err
@@ -81,7 +83,13 @@ func (h *History) ImportAll(ctx context.Context, conversations []canonical.Conve
 			}
 		}
 		return t.entries, nil
-	})
+	}
+	var err error
+	if opts.DryRun {
+		err = h.store.View(ctx, func(r store.Reader) error { _, err := importAll(r); return err })
+	} else {
+		err = h.store.Update(ctx, lock, importAll)
+	}
 	if err != nil {
 		return nil, err
 	}

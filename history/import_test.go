@@ -89,6 +89,9 @@ func TestImportUnderAnID(t *testing.T) {
 	}
 	equal(t, live(c), "a b c")
 
+	equal(t, must(h.Import(background, under(chatOf("a", "b", "c", "d")...), history.ImportOptions{DryRun: true})).Added, 1)
+	equal(t, live(c), "a b c")
+
 	// A log's last message can grow under its key.
 	for range 2 {
 		must(h.Import(background, under(canonical.User("a"), keyed("m", canonical.Assistant("half"))), branch))

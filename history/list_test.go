@@ -37,7 +37,7 @@ func TestListIsNewestFirst(t *testing.T) {
 		equal(t, listed(h.ForOwner("b")), "b2 b1")
 		equal(t, w.turnReads, 0)
 
-		ok(t, h.Conversation("a2").SetLabels(background, canonical.Labels{Owner: "b", Title: "Moved"}))
+		ok(t, h.Conversation("a2").Label(background, history.LabelChange{Owner: new("b"), Title: new("Moved")}))
 		equal(t, listed(h.ForOwner("a"))+", "+listed(h.ForOwner("b")), "a1 a3, b2 a2|b1")
 		fails(t, errOf(h.List(background, history.ListOptions{Cursor: "?"})), history.ErrInvalid)
 	})
@@ -75,7 +75,7 @@ func TestAnotherOwnersConversationIsNotFound(t *testing.T) {
 		errOf(c.Info(background)), errOf(c.Dump(background)), errOf(c.Turn(background, 1)), errOf(c.Pending(background)), errOf(c.Calls(background)),
 		errOf(c.Siblings(background, 1)), errOf(c.Export(background, provider.Kimi, history.ExportOptions{})), errOf(c.Fork(background, history.ForkOptions{})),
 		errOf(c.Append(background, canonical.User("x"))), errOf(c.AppendResponse(background, nil, answer("x"))), c.Rewind(background, 1), c.Delete(background),
-		c.SetLabels(background, canonical.Labels{}), c.SetState(background, "s", history.Head{}, nil), errOf(c.Redact(background, history.RedactOptions{Text: "secret"})),
+		c.Label(background, history.LabelChange{}), c.SetState(background, "s", history.Head{}, nil), errOf(c.Redact(background, history.RedactOptions{Text: "secret"})),
 		errOf(other.Import(background, canonical.Conversation{ID: "c", Turns: chatOf("secret")}, history.ImportOptions{})),
 	} {
 		fails(t, err, history.ErrNotFound)
@@ -86,7 +86,7 @@ func TestAnotherOwnersConversationIsNotFound(t *testing.T) {
 
 	fails(t, errOf(h.ForOwner("").List(background, history.ListOptions{})), history.ErrInvalid)
 	fails(t, errOf(other.ForOwner("a").Conversation("c").Info(background)), history.ErrInvalid)
-	fails(t, h.ForOwner("a").Conversation("c").SetLabels(background, canonical.Labels{Owner: "b"}), history.ErrInvalid)
+	fails(t, h.ForOwner("a").Conversation("c").Label(background, history.LabelChange{Owner: new("b")}), history.ErrInvalid)
 }
 
 func hits(h *history.History, text string) (all []string) {

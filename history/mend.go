@@ -73,7 +73,11 @@ func (h *History) rebuild(s *snapshot) (lost []error, err error) {
 		whole.Turns = append(whole.Turns, t)
 	}
 	for _, gap := range gaps {
-		lost = append(lost, s.damaged(fmt.Sprintf("turns %d to %d", gap.first, gap.last), errors.New("lost")))
+		what := fmt.Sprintf("turns %d to %d", gap.first, gap.last)
+		if gap.len() == 1 {
+			what = fmt.Sprintf("turn %d", gap.first)
+		}
+		lost = append(lost, s.damaged(what, errors.New("lost")))
 	}
 	if err := (&writer{snapshot: s}).delete(); err != nil || last == 0 {
 		return lost, err

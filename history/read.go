@@ -3,6 +3,7 @@ package history
 import (
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"slices"
 	"time"
@@ -46,6 +47,21 @@ func (c *Conversation) Info(ctx context.Context) (info Info, err error) {
 func (c *Conversation) Turn(ctx context.Context, seq int) (t canonical.Turn, err error) {
 	err = c.view(ctx, func(s *snapshot) (err error) {
 		if err = s.has(seq); err == nil {
+			t, _, err = s.turn(seq)
+		}
+		return err
+	})
+	return t, err
+}
+
+// TurnByKey returns the stored turn with that key.
+func (c *Conversation) TurnByKey(ctx context.Context, key string) (t canonical.Turn, err error) {
+	err = c.view(ctx, func(s *snapshot) error {
+		seq, err := (&writer{snapshot: s}).findKey(key) // what it would index is dropped
+		if err == nil && seq == 0 {
+			err = fmt.Errorf("conversation %q: turn key %q: %w", s.id, key, ErrNotFound)
+		}
+		if err == nil {
 			t, _, err = s.turn(seq)
 		}
 		return err

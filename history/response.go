@@ -19,19 +19,23 @@ type ResponseOptions struct {
 	// AnyHead stores the answer even if the head has moved since the export. It
 	// still follows the turn that it answers, so it then begins a branch.
 	AnyHead bool
-	// Format is for an answer with no request. If it is empty too, it is detected.
-	Format provider.Format
+
+	// The rest is for an answer with no request, and otherwise ignored.
+	Format          provider.Format // detected if it is empty
+	Parent, Replace int             // as in [AppendOptions]
+	IfHead          *Head
 }
 
 // AppendResponse reads a provider's answer to req, as JSON or as a stream, and
 // stores it with all that is needed to make req again. If req is nil, the answer
-// follows the head, whatever that is.
+// follows the head, whatever that is by then.
 //
 // With an error nothing is stored, but whatever could be read comes back: the
 // answer, with a [*ConflictError] if the head has moved since the export; or a
 // Partial turn, if the stream broke off ([provider.ErrCut]) or carried a
-// [*provider.Error]. The caller may append either. Where there was nothing to
-// read, as in an error body, the turn is zero.
+// [*provider.Error]. The caller may append either; if req was exported at an
+// earlier turn, it then follows that turn. Where there was nothing to read,
+// as in an error body, the turn is zero.
 func (c *Conversation) AppendResponse(ctx context.Context, req *Request, body io.Reader) (canonical.Turn, error) {
 	done, err := c.AppendResponseWith(ctx, req, body, ResponseOptions{})
 	if len(done.Turns) == 0 {
@@ -46,12 +50,12 @@ func (c *Conversation) AppendResponseWith(ctx context.Context, req *Request, bod
 	if req != nil && req.conversation != c.id {
 		return Appended{}, fmt.Errorf("%w: the request was not exported from conversation %q", ErrInvalid, c.id)
 	}
-	var where AppendOptions
+	where := AppendOptions{Parent: opts.Parent, Replace: opts.Replace, IfHead: opts.IfHead}
 	var setup *canonical.Setup
 	var born uint64
 	if req != nil {
 		opts.Format, setup, born = provider.Format(req.how.Format), req.setup, req.born
-		if where.Parent = req.parent; !opts.AnyHead {
+		if where = (AppendOptions{Parent: req.parent}); !opts.AnyHead {
 			where.IfHead = &req.head
 		}
 	} else if err := c.view(ctx, func(s *snapshot) (err error) {
@@ -70,6 +74,9 @@ func (c *Conversation) AppendResponseWith(ctx context.Context, req *Request, bod
 	restoreToolNames(&turn, setup)
 	if req != nil {
 		turn.Setup, turn.Request = req.setup, new(req.how)
+		if req.parent != req.head.Seq {
+			turn.Parent = req.parent
+		}
 		if turn.Origin.Model == "" {
 			turn.Origin.Model = req.how.Model
 		}

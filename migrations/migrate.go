@@ -19,9 +19,9 @@ import (
 type Options struct {
 	// From is one of [Sources]. If it is empty, each file's format is detected.
 	From string
-	// DryRun reads and checks everything, and stores nothing. It consults no
-	// database, so it cannot foresee a conflict with what is stored, nor the
-	// suffix that keeps apart two chats that have no id and start alike.
+	// DryRun reads and checks everything, and stores nothing. It sees what is
+	// stored, but not what it would have stored some megabytes of input earlier: so it
+	// can miss a conflict with that, or the suffix that keeps a chat apart from it.
 	DryRun bool
 
 	// Progress gets the bytes read so far, of the files as they are on disk.
@@ -121,6 +121,9 @@ func newMigration(h *history.History, opts Options) (*migration, error) {
 	if h == nil && !opts.DryRun {
 		return nil, errors.New("there is no history to migrate to")
 	}
+	if h == nil {
+		h = history.New(memory.New())
+	}
 	return &migration{Options: opts, history: h}, checkSource(opts.From)
 }
 
@@ -216,7 +219,7 @@ func (m *migration) commit(ctx context.Context, batch []event) error {
 
 func (m *migration) store(ctx context.Context, batch []event) ([]history.Imported, error) {
 	var conversations []canonical.Conversation
-	var opts history.ImportOptions
+	opts := history.ImportOptions{DryRun: m.DryRun}
 	for _, e := range batch {
 		if e.found != nil {
 			conversations, opts.Branch = append(conversations, e.found.Conversation), e.found.branch
@@ -225,11 +228,7 @@ func (m *migration) store(ctx context.Context, batch []event) ([]history.Importe
 	if len(conversations) == 0 {
 		return nil, nil
 	}
-	h := m.history
-	if m.DryRun {
-		h = history.New(memory.New()) // one for each batch, to keep memory bounded
-	}
-	return h.ImportAll(ctx, conversations, opts)
+	return m.history.ImportAll(ctx, conversations, opts)
 }
 
 func (m *migration) stored(c *found, result history.Imported) error {

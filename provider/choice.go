@@ -95,7 +95,7 @@ func (e *encoder) setChoice() {
 		e.choiceAt.set(e.body, jsonx.Raw(jsonx.View(jsonx.Fill(nil, form, func(dst []byte, _ string) []byte {
 			return quote(dst, e.spelling.ToolName(name))
 		}))))
-	case choice == ChooseNone && (len(e.calls) == 0 || e.family != bedrockFamily):
+	case e.opts.ToolChoice == ChooseNone && (len(e.calls) == 0 || e.family != bedrockFamily):
 		e.toolsAt.remove(e.body)
 		e.notef(Setting, nil, "the tools are left out, as %s has no other way to forbid calls", e.format)
 	case choice != ChooseAuto:

@@ -48,7 +48,7 @@ type StrictError struct {
 
 func (e *StrictError) Error() string {
 	first := e.Changes[0]
-	text := fmt.Sprintf("turn %d needs a repair (%s): %s", first.Turn, first.Kind, first.Detail)
+	text := fmt.Sprintf("turn %d needs a repair (%s), in which %s", first.Turn, first.Kind, first.Detail)
 	if more := len(e.Changes) - 1; more > 0 {
 		text += fmt.Sprintf("; and %d more", more)
 	}

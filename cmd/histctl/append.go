@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 
 	"github.com/spf13/cobra"
 
@@ -12,7 +11,6 @@ import (
 	"github.com/histstore/histstore/history"
 	"github.com/histstore/histstore/internal/textfile"
 	"github.com/histstore/histstore/provider"
-	"github.com/histstore/histstore/store/memory"
 )
 
 type appender struct {
@@ -65,7 +63,7 @@ is safe to run again.`,
 		Example: `  histctl append support-42 --user "Is it raining in Oslo?" --key msg-1
   histctl append support-42 --response answer.json
   histctl append support-42 --result call_abc --text "Light rain, 9 °C"
-  histctl append support-42 --user "And in Bergen?" --parent 0`,
+  histctl append support-42 --user "And in Bergen?" --replace 1`,
 		Args:              operands("ID"),
 		ValidArgsFunction: a.completeID,
 	}
@@ -92,11 +90,8 @@ func (ap *appender) flags(cmd *cobra.Command) {
 	f.StringVar(&ap.summary, "summary", "", "`TEXT` that stands in for the earlier turns in exports")
 	numberFlag(cmd, &ap.keepFrom, "keep-from", "still send the turns from `SEQ` on, after the summary")
 	f.StringVar(&ap.key, "key", "", "the turn's `KEY`; the same turn is stored only once under it")
-	f.Var(funcValue(func(text string) error {
-		seq, err := parseNumber(text, 0)
-		ap.options.Parent = cmp.Or(seq, history.Root)
-		return err
-	}), "parent", "follow turn `SEQ`, not the head, to edit or regenerate; 0 is the start")
+	numberFlag(cmd, &ap.options.Parent, "parent", "follow turn `SEQ`, not the head")
+	numberFlag(cmd, &ap.options.Replace, "replace", "take the place of turn `SEQ`, to edit or regenerate it")
 	f.Var(funcValue(func(text string) error {
 		seq, err := parseNumber(text, 0)
 		ap.options.IfHead = &history.Head{Seq: seq}
@@ -112,6 +107,7 @@ func (ap *appender) check(cmd *cobra.Command) error {
 	}
 	return cmp.Or(
 		notEmpty(cmd, "response", "result", "summary"),
+		atMostOne(cmd, "parent", "replace"),
 		onlyWith(cmd, "response", "from", "partial"),
 		onlyWith(cmd, "result", "text", "error"),
 		onlyWith(cmd, "text", "result"),
@@ -177,44 +173,19 @@ func (ap *appender) appendResponse(ctx context.Context, chat *history.Conversati
 	if err != nil {
 		return done, fileError(ap.response, err)
 	}
-	elsewhere := ap.options.Parent != 0 || ap.options.IfHead != nil
-	if elsewhere {
-		done, err = ap.decodeAside(ctx, chat, body)
-	} else {
-		done, err = chat.AppendResponseWith(ctx, nil, body, history.ResponseOptions{Key: ap.key, Metadata: ap.meta, Format: ap.from})
-	}
+	done, err = chat.AppendResponseWith(ctx, nil, body, history.ResponseOptions{
+		Key: ap.key, Metadata: ap.meta, Format: ap.from, Parent: ap.options.Parent, Replace: ap.options.Replace, IfHead: ap.options.IfHead,
+	})
 	cut := err != nil && len(done.Turns) > 0 && done.Turns[0].Partial
 	err = fileError(ap.response, hint(err, "--from"))
 	switch {
-	case cut && !ap.partial:
+	case !cut:
+		return done, err
+	case !ap.partial:
 		return done, fmt.Errorf("%w; nothing was stored, and --partial stores what arrived", err)
-	case cut:
-		ap.warn(err)
-	case err != nil || !elsewhere:
-		return done, err
 	}
+	ap.warn(err)
 	return ap.store(ctx, chat, done.Turns[0])
-}
-
-// decodeAside reads an answer as chat would, tool names mapped back, without storing it there.
-func (ap *appender) decodeAside(ctx context.Context, chat *history.Conversation, body io.Reader) (done history.Appended, err error) {
-	last, err := first(chat.Turns(ctx, history.TurnsOptions{Reverse: true, Limit: 1}), 1)
-	if err != nil {
-		return done, err
-	}
-	question := canonical.User("?")
-	for _, turn := range last {
-		question.Setup = turn.Setup
-	}
-	scratch := history.New(memory.New()).NewConversation()
-	if _, err := scratch.Append(ctx, question); err != nil {
-		return done, err
-	}
-	done, err = scratch.AppendResponseWith(ctx, nil, body, history.ResponseOptions{Format: ap.from})
-	for i := range done.Turns {
-		done.Turns[i].Setup = nil
-	}
-	return done, err
 }
 
 func (ap *appender) print(id string, done history.Appended) error {

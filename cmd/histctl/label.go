@@ -7,12 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/history"
 )
 
 func (a *app) labelCommand() *cobra.Command {
-	var change canonical.Labels
+	var change history.LabelChange
 	cmd := &cobra.Command{
 		Use:   "label ID",
 		Short: "Show or set a conversation's owner, title and metadata",
@@ -35,39 +34,18 @@ An empty value removes a label. Those that are not named stay.`,
 		}
 		chat, err := open(ctx, args[0])
 		if err == nil && changed {
-			err = relabel(ctx, cmd, chat, change)
+			err = chat.Label(ctx, change)
 		}
 		if err != nil {
 			return err
 		}
 		return a.printInfo(ctx, chat)
 	})
-	cmd.Flags().StringVar(&change.Title, "title", "", "set the `TITLE`")
+	cmd.Flags().Var(funcValue(func(title string) error { change.Title = &title; return nil }), "title", "set the `TITLE`")
 	metaFlag(cmd, &change.Metadata, "set metadata, as `KEY=VALUE` (repeatable)")
-	cmd.Flags().StringVar(&change.Owner, "set-owner", "", "hand the conversation to `OWNER`")
+	cmd.Flags().Var(funcValue(func(owner string) error { change.Owner = &owner; return nil }), "set-owner", "hand the conversation to `OWNER`")
 	a.jsonFlag(cmd)
 	return cmd
-}
-
-// relabel sets the labels that cmd was given, and keeps the others.
-func relabel(ctx context.Context, cmd *cobra.Command, chat *history.Conversation, change canonical.Labels) error {
-	info, err := chat.Info(ctx)
-	if err != nil {
-		return err
-	}
-	if cmd.Flags().Changed("set-owner") {
-		info.Owner = change.Owner
-	}
-	if cmd.Flags().Changed("title") {
-		info.Title = change.Title
-	}
-	info.Metadata = object(info.Metadata)
-	for key, value := range change.Metadata {
-		if info.Metadata[key] = value; value == "" {
-			delete(info.Metadata, key)
-		}
-	}
-	return chat.SetLabels(ctx, info.Labels)
 }
 
 func (a *app) printInfo(ctx context.Context, chat *history.Conversation) error {

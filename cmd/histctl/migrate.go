@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -11,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/histstore/histstore/history"
 	"github.com/histstore/histstore/migrations"
+	"github.com/histstore/histstore/store/memory"
 )
 
 type migrator struct {
@@ -57,11 +58,16 @@ func (m *migrator) migrate(ctx context.Context, paths []string) (err error) {
 	if err := oneStdin(paths...); err != nil {
 		return err
 	}
-	var h *history.History
-	if !m.options.DryRun {
-		if h, err = m.open(ctx, creating); err != nil {
-			return err
-		}
+	mode := creating
+	if m.options.DryRun {
+		mode = reading
+	}
+	h, err := m.open(ctx, mode)
+	if m.options.DryRun && errors.Is(err, fs.ErrNotExist) {
+		h, err = m.history(memory.New()), nil
+	}
+	if err != nil {
+		return err
 	}
 	closeMap, err := m.openMap(paths)
 	if err != nil {

@@ -72,25 +72,23 @@ func (s *server) post(h *history.History, r *http.Request) (*message, error) {
 	if err != nil {
 		return nil, err
 	}
-	seq := asked.Turns[0].Seq
-	if asked.Head.Seq != seq { // a retry, and something follows the question already
-		return find(ctx, chat, seq, "answer/"+key)
+	if asked.Head.Seq != asked.Turns[0].Seq { // a retry, and something follows the question already
+		return find(ctx, chat, "answer/"+key)
 	}
 	answer, err := s.answer(ctx, chat, "answer/"+key, history.ExportOptions{Model: s.model, System: "Be brief.", Budget: 100_000})
 	if errors.Is(err, history.ErrKeyReused) { // a retry overtook this request
-		return find(ctx, chat, seq, "answer/"+key)
+		return find(ctx, chat, "answer/"+key)
 	}
 	return answer, err
 }
 
-// find returns the turn after seq that has the key.
-func find(ctx context.Context, chat *history.Conversation, seq int, key string) (*message, error) {
-	for turn, err := range chat.Turns(ctx, history.TurnsOptions{After: seq, All: true}) {
-		if err != nil || turn.Key == key {
-			return messageOf(turn), err
-		}
+// find returns the answer that an earlier try stored.
+func find(ctx context.Context, chat *history.Conversation, key string) (*message, error) {
+	turn, err := chat.TurnByKey(ctx, key)
+	if errors.Is(err, history.ErrNotFound) {
+		return nil, errStale
 	}
-	return nil, errStale
+	return messageOf(turn), err
 }
 
 // regenerate returns all versions of an answer, the new one last. If the model fails, the old one stays.

@@ -14,11 +14,14 @@ import (
 type node struct {
 	kind   jsonx.Kind
 	whole  *jsonx.Value // the value, until it is changed
-	text   []byte       // a string, still escaped, so that a split surrogate pair joins up
+	pieces [][]byte     // the start of a long string, which is not copied again as it grows
+	text   []byte       // the rest of a string; all still escaped, so that a split surrogate pair joins up
 	names  []string     // of an object's members, in order
 	byName map[string]*node
 	items  []*node
 }
+
+const pieceSize = 1 << 20
 
 var (
 	null        = jsonx.Must("null")
@@ -118,6 +121,9 @@ func (n *node) join(v *jsonx.Value) {
 	}
 	n.open(jsonx.String)
 	quoted := v.JSON()
+	if len(n.text) > pieceSize {
+		n.pieces, n.text = append(n.pieces, n.text), nil
+	}
 	n.text = append(n.text, quoted[1:len(quoted)-1]...)
 }
 
@@ -159,12 +165,12 @@ func (n *node) str() string {
 	if n.whole != nil {
 		return n.whole.Str()
 	}
-	return jsonx.Unescape(string(n.text))
+	return jsonx.Unescape(string(n.appendText(nil)))
 }
 
 // empty reports whether n is absent, null, "", [] or {}.
 func (n *node) empty() bool {
-	return n.whole.Empty() && len(n.text)+len(n.items)+len(n.names) == 0
+	return n.whole.Empty() && len(n.text)+len(n.pieces)+len(n.items)+len(n.names) == 0
 }
 
 // settleArguments turns a call's joined arguments into the object that they
@@ -208,7 +214,7 @@ func (n *node) append(dst []byte) []byte {
 	case n.whole != nil || n.kind == jsonx.Absent:
 		return n.whole.Append(dst)
 	case n.kind == jsonx.String:
-		return append(append(append(dst, '"'), n.text...), '"')
+		return append(n.appendText(append(dst, '"')), '"')
 	case n.kind == jsonx.Array:
 		dst = append(dst, '[')
 		for _, item := range n.items {
@@ -223,6 +229,28 @@ func (n *node) append(dst []byte) []byte {
 		}
 	}
 	return closeWith(dst, '}')
+}
+
+func (n *node) appendText(dst []byte) []byte {
+	for _, piece := range n.pieces {
+		dst = append(dst, piece...)
+	}
+	return append(dst, n.text...)
+}
+
+// size is about the length of n as JSON.
+func (n *node) size() int {
+	size := 2 + len(n.whole.JSON()) + len(n.text)
+	for _, piece := range n.pieces {
+		size += len(piece)
+	}
+	for _, item := range n.items {
+		size += item.size()
+	}
+	for name, member := range n.byName {
+		size += 2 + len(name) + member.size()
+	}
+	return size
 }
 
 func closeWith(dst []byte, bracket byte) []byte {

@@ -161,7 +161,7 @@ func (a *answer) tooLarge(traffic int) bool {
 	if traffic < a.measureAt {
 		return false
 	}
-	room := limit.Turn - len(a.draft.root.append(nil))
+	room := limit.Turn - a.draft.root.size()
 	a.measureAt = traffic + max(room, limit.Turn/8)
 	return room < 0 || traffic > maxTraffic
 }

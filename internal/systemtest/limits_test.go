@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"runtime"
-	"runtime/debug"
 	"strings"
 	"testing"
 
@@ -90,7 +89,6 @@ func TestEndlessAnswer(t *testing.T) {
 	must(t, err)
 	req, err := chat.Export(t.Context(), provider.OpenAIChat, history.ExportOptions{})
 	must(t, err)
-	defer debug.SetGCPercent(debug.SetGCPercent(10)) // so that little of the peak is garbage
 	text := strings.Repeat("x", 100_000)
 	for _, c := range []struct{ name, start, rest string }{
 		{"JSON", `{"choices":[{"message":{"content":"`, text},

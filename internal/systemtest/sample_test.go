@@ -49,7 +49,7 @@ func converse(t *testing.T, chat *history.Conversation, r *rand.Rand, edit bool)
 	question.Key = noise(r, 1)
 	opts := history.AppendOptions{Labels: canonical.Labels{Title: "Card " + secret}}
 	if edit {
-		opts.Parent = history.Root
+		opts.Replace = 1
 	}
 	_, err := chat.AppendWith(ctx, opts, question)
 	must(t, err)
