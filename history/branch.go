@@ -64,6 +64,10 @@ const skipLimit = 16
 
 // load reads until b has n turns or there are no more. Zero means all.
 func (b *branch) load(s *snapshot, n int) error {
+	if n == 0 { // at most this many, and no fewer unless there are branches
+		room := min(b.next-b.floor+1, 1<<17) + len(b.front) + 1
+		b.turns, b.links = slices.Grow(b.turns, max(room, 0)), slices.Grow(b.links, max(room, 0))
+	}
 	for more := true; more && !b.exhausted(); more = n == 0 || len(b.turns) < n {
 		from := b.next
 		r := store.Range{From: record.TurnKey(s.id, b.floor), To: record.TurnKey(s.id, from+1), Reverse: true}

@@ -135,7 +135,7 @@ func (c *Conversation) update(ctx context.Context, fn func(*writer) error) error
 		return err
 	}
 	return c.h.store.Update(ctx, c.id, func(r store.Reader) ([]store.Entry, error) {
-		t := &tx{Reader: r}
+		t := &tx{Reader: r, entries: make([]store.Entry, 0, 8)}
 		err := c.write(t, fn)
 		return t.entries, err
 	})

@@ -11,7 +11,6 @@ import (
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/internal/pairing"
-	"github.com/histstore/histstore/internal/record"
 )
 
 // Info is what is known of a conversation without reading its turns.
@@ -30,7 +29,7 @@ func (s *snapshot) info() Info {
 	h := s.header
 	return Info{
 		ID: s.id, Labels: canonical.Labels{Owner: h.Owner, Title: h.Title, Metadata: h.Metadata}, Parent: h.Parent,
-		Created: h.Created.UTC(), Updated: h.Updated.UTC(), Turns: h.Last, Head: s.head(), Usage: record.UsageOf(h.Usage),
+		Created: h.Created, Updated: h.Updated, Turns: h.Last, Head: s.head(), Usage: h.Usage,
 	}
 }
 

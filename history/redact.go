@@ -127,13 +127,13 @@ func (w *writer) redact(s *scrub.Scrubber) (done Redaction, err error) {
 // redactBlobs rewrites blobs under their old refs, which the turns hold.
 func (w *writer) redactBlobs(s *scrub.Scrubber) error {
 	return w.each(record.Under(record.Key(w.id, record.Blobs, "")), func(key, data []byte) error {
-		var b record.Blob
-		if err := record.Unmarshal(data, &b); err != nil {
+		b, err := record.DecodeBlob(data)
+		if err != nil {
 			return w.damaged("a stored system prompt or tool set", err)
 		}
 		before := s.Matches
-		if s.Blob(&b); s.Matches > before {
-			w.put(bytes.Clone(key), record.Marshal(&b))
+		if s.Blob(b); s.Matches > before {
+			w.put(bytes.Clone(key), b.Encode())
 		}
 		return nil
 	})

@@ -35,8 +35,8 @@ func (s *snapshot) readHeader() error {
 		return err
 	}
 	if data != nil {
-		s.header = new(record.Header)
-		return s.damaged("the header", record.Unmarshal(data, s.header))
+		s.header, err = record.DecodeHeader(data)
+		return s.damaged("the header", err)
 	}
 	// A lost header must not pass for a new conversation, whose turns would overwrite the old.
 	listed, err := s.Get(record.CatalogKey(s.id))
@@ -180,9 +180,9 @@ func (s *snapshot) setup(ref uint64) (*canonical.Setup, error) {
 	if err != nil {
 		return nil, err
 	}
-	var b record.Blob
-	if err = errMissing; data != nil {
-		err = record.Unmarshal(data, &b)
+	b, err := record.DecodeBlob(data)
+	if data == nil {
+		err = errMissing
 	}
 	if err != nil {
 		return nil, s.damaged("a stored system prompt or tool set", err)

@@ -162,7 +162,7 @@ func (s *snapshot) verifyTurns(turns []canonical.Turn, links []record.Link) (fau
 			fault = s.damaged("the header", errDisagrees)
 		}
 	})
-	if fault == nil && usage != record.UsageOf(h.Usage) {
+	if fault == nil && usage != h.Usage {
 		return s.damaged("the header", errDisagrees)
 	}
 	return fault

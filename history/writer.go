@@ -185,7 +185,7 @@ func (w *writer) add(d *draft) (canonical.Turn, error) {
 		w.forked[w.id] = append(w.forked[w.id], key)
 	}
 	h.Last, h.Head, h.Tip, w.dirty = t.Seq, t.Seq, link, true
-	h.Usage = record.UsageCounts(record.UsageOf(h.Usage).Add(t.Usage))
+	h.Usage = h.Usage.Add(t.Usage)
 	return t, nil
 }
 
@@ -267,5 +267,5 @@ func (w *writer) finish() {
 			w.mark(key)
 		}
 	}
-	w.put(record.HeaderKey(w.id), record.Marshal(h))
+	w.put(record.HeaderKey(w.id), h.Encode())
 }

@@ -86,6 +86,7 @@ func WireIDs(f Format, turns []canonical.Turn, opts Options) (map[string]string,
 
 // repair is the one pipeline of every target.
 func (e *encoder) repair() {
+	e.reserve()
 	e.adapt()    // block by block: what the target can take at all
 	e.spellIDs() // before the seal, which covers them
 	e.arrange()  // every call answered, just after its turn
@@ -192,6 +193,23 @@ func (e *encoder) release() {
 		messages: reset(e.messages), calls: reset(e.calls), open: e.open[:0], report: reset(e.report), used: e.used,
 	}}
 	encoders.Put(e)
+}
+
+// reserve makes room for what an ordinary history needs, as growing would cost more than the repair.
+func (e *encoder) reserve() {
+	var blocks, calls int
+	for i := range e.turns {
+		for j := range e.turns[i].Blocks {
+			if blocks++; e.turns[i].Blocks[j].Kind == canonical.KindCall {
+				calls++
+			}
+		}
+	}
+	if e.standIn.reasoning != nil {
+		blocks += calls
+	}
+	e.parts, e.out, e.messages = slices.Grow(e.parts, blocks), slices.Grow(e.out, blocks), slices.Grow(e.messages, len(e.turns))
+	e.calls, e.outputs = slices.Grow(e.calls, calls), slices.Grow(e.outputs, calls)
 }
 
 func reset[T any](s []T) []T {

@@ -14,11 +14,11 @@ import (
 
 // Call is a call that has no result yet.
 type Call struct {
-	ID     string `msgpack:"1"`
-	RawID  string `msgpack:"2,omitempty"`
-	Name   string `msgpack:"3,omitempty"`
-	Seq    int    `msgpack:"4"`
-	Number int    `msgpack:"5,omitempty"` // among the branch's calls, from 0
+	ID     string
+	RawID  string
+	Name   string
+	Seq    int
+	Number int // among the branch's calls, from 0
 }
 
 // State is what pairing remembers of a branch. The zero value is its start.

@@ -30,7 +30,7 @@ func (a *Arena) bytes(n int) []byte {
 	if a == nil {
 		return make([]byte, n)
 	}
-	return a.text.take(n, 32<<10)
+	return a.text.take(n, 32<<10, func(n int) []byte { return jsonx.Buffer(n)[:n] })
 }
 
 func (a *Arena) copy(s string) string {
@@ -46,14 +46,14 @@ func (a *Arena) blocks(n int) []canonical.Block {
 	case a == nil:
 		return make([]canonical.Block, n)
 	}
-	return a.blockSlab.take(n, 64)
+	return a.blockSlab.take(n, 64, zeroed)
 }
 
 func (a *Arena) request() *canonical.Request {
 	if a == nil {
 		return new(canonical.Request)
 	}
-	return &a.requestsSlab.take(1, 16)[0]
+	return &a.requestsSlab.take(1, 16, zeroed)[0]
 }
 
 // A slab hands out pieces of chunks that never move.
@@ -62,10 +62,12 @@ type slab[T any] struct {
 	chunk, used int
 }
 
-func (s *slab[T]) take(n, least int) []T {
+func zeroed[T any](n int) []T { return make([]T, n) }
+
+func (s *slab[T]) take(n, least int, alloc func(int) []T) []T {
 	for ; ; s.chunk, s.used = s.chunk+1, 0 {
 		if s.chunk == len(s.chunks) {
-			s.chunks = append(s.chunks, make([]T, max(n, least<<min(s.chunk, 7))))
+			s.chunks = append(s.chunks, alloc(max(n, least<<min(s.chunk, 4))))
 		}
 		if chunk := s.chunks[s.chunk]; s.used+n <= len(chunk) {
 			s.used += n

@@ -2,49 +2,42 @@ package record
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
 	"time"
 
-	"github.com/klauspost/compress/s2"
-	"github.com/vmihailenco/msgpack/v5"
-
-	"github.com/histstore/histstore/internal/limit"
+	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/pairing"
 )
 
 // Header holds all that an append or a listing needs, so that neither reads turns.
 type Header struct {
-	Owner    string            `msgpack:"1,omitempty"`
-	Title    string            `msgpack:"2,omitempty"`
-	Metadata map[string]string `msgpack:"3,omitempty"`
-	Parent   string            `msgpack:"4,omitempty"`
-	Created  time.Time         `msgpack:"5"`
-	Updated  time.Time         `msgpack:"6"`
-	Listed   int64             `msgpack:"7"` // the time in its list keys, in microseconds
+	Owner    string
+	Title    string
+	Metadata map[string]string
+	Parent   string
+	Created  time.Time
+	Updated  time.Time
+	Listed   int64 // the time in its list keys, in microseconds
 
-	Born       uint64 `msgpack:"8"` // the first epoch, which tells it from a deleted namesake
-	Epoch      uint64 `msgpack:"9"` // changes whenever the live branch does, other than by growing
-	Redactions int    `msgpack:"10,omitempty"`
+	Born       uint64 // the first epoch, which tells it from a deleted namesake
+	Epoch      uint64 // changes whenever the live branch does, other than by growing
+	Redactions int
 
-	Last  int            `msgpack:"11"` // the highest seq
-	Head  int            `msgpack:"12"`
-	Tip   Link           `msgpack:"13"`           // the head's
-	Open  []pairing.Call `msgpack:"14,omitempty"` // the newest of the Tip.Open unanswered calls
-	Usage [5]int         `msgpack:"15"`
+	Last  int // the highest seq
+	Head  int
+	Tip   Link           // the head's
+	Open  []pairing.Call // the newest of the Tip.Open unanswered calls
+	Usage canonical.Usage
 
 	// Minted keys follow from their seqs, so they are indexed only once a caller's key could be one.
-	Indexed   int  `msgpack:"16,omitempty"` // every key up to this seq is in the index
-	Lookalike bool `msgpack:"17,omitempty"` // some caller's key has the shape of a minted one
+	Indexed   int  // every key up to this seq is in the index
+	Lookalike bool // some caller's key has the shape of a minted one
 
-	ImportedHead int `msgpack:"18,omitempty"` // where the last import left the head
+	ImportedHead int // where the last import left the head
 }
 
 // Link is what a turn knows of the branch that ends in it, so that any turn can
 // be continued, or a window cut, without reading back to the start.
 type Link struct {
-	_msgpack struct{} `msgpack:",as_array"` //nolint:unused // read by msgpack
-
 	Setup   uint64 // the ref of the setup in force, or zero
 	Lead    int    // the seq of the last leading system turn
 	Summary int    // of the latest summary
@@ -56,81 +49,127 @@ type Link struct {
 	InRun   bool
 }
 
-// The flags byte that begins every record.
+// The fields of a header.
 const (
-	plain      = 0
-	compressed = 1
-	unsound    = 2 // a turn has invalid Unicode, so an export must look for it
+	headerOwner = iota + 1
+	headerTitle
+	headerMetadata
+	headerParent
+	headerTimes
+	headerEpochs
+	headerLast
+	headerHead
+	headerTip
+	headerOpen
+	headerUsage
+	headerIndexed
+	headerLookalike
+	headerImportedHead
 )
 
-const (
-	compressOver = 1024 // shorter text saves too little for the time it takes to read back
-	// maxBody bounds what a damaged length can make a reader allocate.
-	maxBody = limit.Turn + 1<<20
-)
+// Encode returns the header's record.
+func (h *Header) Encode() []byte {
+	w := newWriter()
+	defer w.release()
+	w.buf.WriteByte(plain)
 
-var errMalformed = errors.New("malformed record")
-
-// Marshal returns the record of a header or a blob.
-func Marshal(v any) []byte {
-	var buf bytes.Buffer
-	buf.Grow(192)
-	buf.WriteByte(plain)
-	enc := msgpack.GetEncoder()
-	defer msgpack.PutEncoder(enc)
-	enc.Reset(&buf)
-	enc.UseCompactInts(true)
-	enc.SetSortMapKeys(true)
-	if err := enc.Encode(v); err != nil {
-		panic(err) // only this package's own types come here
+	m := w.open(false)
+	m.str(headerOwner, h.Owner)
+	m.str(headerTitle, h.Title)
+	if len(h.Metadata) > 0 {
+		m.field(headerMetadata).metadata(h.Metadata)
 	}
-	if flags, body := pack(buf.Bytes()[1:]); flags != plain {
-		return append([]byte{flags}, body...)
+	m.str(headerParent, h.Parent)
+	m.field(headerTimes).ints(int(h.Created.Unix()), h.Created.Nanosecond(), int(h.Updated.Unix()), h.Updated.Nanosecond(), int(h.Listed))
+	m.field(headerEpochs).ints(int(h.Born), int(h.Epoch), h.Redactions)
+	m.int(headerLast, h.Last)
+	m.int(headerHead, h.Head)
+	m.field(headerTip).link(&h.Tip)
+	m.field(headerOpen).array(len(h.Open))
+	for _, call := range h.Open {
+		w.array(5)
+		w.str(call.ID)
+		w.str(call.RawID)
+		w.str(call.Name)
+		w.int(call.Seq)
+		w.int(call.Number)
 	}
-	return buf.Bytes()
+	m.field(headerUsage).usage(h.Usage)
+	m.int(headerIndexed, h.Indexed)
+	m.int(headerLookalike, bit(h.Lookalike))
+	m.int(headerImportedHead, h.ImportedHead)
+	m.close()
+	return bytes.Clone(w.buf.Bytes())
 }
 
-// Unmarshal reads a record that [Marshal] wrote. v does not refer to data afterwards.
-func Unmarshal(data []byte, v any) error {
-	if len(data) == 0 {
-		return errMalformed
+// DecodeHeader reads a header. The result does not refer to data.
+func DecodeHeader(data []byte) (*Header, error) {
+	h, d := new(Header), decoder{cursor: cursor{s: string(data)}}
+	d.bad = d.code() != plain
+	for n := d.mapLen(); n > 0 && !d.bad; n-- {
+		switch d.int() {
+		case headerOwner:
+			h.Owner = d.str()
+		case headerTitle:
+			h.Title = d.str()
+		case headerMetadata:
+			h.Metadata = d.metadata()
+		case headerParent:
+			h.Parent = d.str()
+		case headerTimes:
+			d.tuple(5)
+			h.Created, h.Updated, h.Listed = d.time(), d.time(), int64(d.int())
+		case headerEpochs:
+			d.tuple(3)
+			h.Born, h.Epoch, h.Redactions = uint64(d.int()), uint64(d.int()), d.int()
+		case headerLast:
+			h.Last = d.int()
+		case headerHead:
+			h.Head = d.int()
+		case headerTip:
+			h.Tip = d.link()
+		case headerOpen:
+			for calls := d.arrayLen(); calls > 0 && !d.bad; calls-- {
+				d.tuple(5)
+				h.Open = append(h.Open, pairing.Call{ID: d.str(), RawID: d.str(), Name: d.str(), Seq: d.int(), Number: d.int()})
+			}
+		case headerUsage:
+			h.Usage = d.usage()
+		case headerIndexed:
+			h.Indexed = d.int()
+		case headerLookalike:
+			h.Lookalike = d.int() != 0
+		case headerImportedHead:
+			h.ImportedHead = d.int()
+		default:
+			d.bad = true
+		}
 	}
-	body, err := unpack(data[0], data[1:], func(n int) []byte { return make([]byte, n) })
-	if err != nil {
-		return err
+	if d.bad || d.s != "" {
+		return nil, errMalformed
 	}
-	if err := msgpack.Unmarshal(body, v); err != nil {
-		return fmt.Errorf("%w: %w", errMalformed, err)
-	}
-	return nil
+	return h, nil
 }
 
-func pack(body []byte) (flags byte, packed []byte) {
-	if len(body) > compressOver {
-		if packed = s2.Encode(nil, body); len(packed) < len(body)-len(body)/16 {
-			return compressed, packed
-		}
-	}
-	return plain, body
+func (d *decoder) time() time.Time { return time.Unix(int64(d.int()), int64(d.int())).UTC() }
+
+func (w *writer) link(l *Link) {
+	w.ints(int(l.Setup), l.Lead, l.Summary, l.Ask, l.Tokens, l.Open, l.Calls, l.Latest, bit(l.InRun))
 }
 
-// unpack returns a body in memory from alloc.
-func unpack(flags byte, packed []byte, alloc func(int) []byte) ([]byte, error) {
-	switch flags {
-	case plain:
-		body := alloc(len(packed))
-		copy(body, packed)
-		return body, nil
-	case compressed:
-		n, err := s2.DecodedLen(packed)
-		if err != nil || n > maxBody {
-			return nil, fmt.Errorf("%w: impossible length", errMalformed)
-		}
-		body, err := s2.Decode(alloc(n), packed)
-		if err != nil {
-			return nil, fmt.Errorf("%w: %w", errMalformed, err)
-		}
-		return body, nil
+func (d *decoder) link() Link {
+	d.tuple(9)
+	return Link{
+		Setup: uint64(d.int()), Lead: d.int(), Summary: d.int(), Ask: d.int(), Tokens: d.int(),
+		Open: d.int(), Calls: d.int(), Latest: d.int(), InRun: d.int() != 0,
 	}
-	return nil, fmt.Errorf("%w: unknown flags %#x", errMalformed, flags)
+}
+
+func (w *writer) usage(u canonical.Usage) {
+	w.ints(u.Input, u.Output, u.CacheRead, u.CacheWrite, u.Reasoning)
+}
+
+func (d *decoder) usage() canonical.Usage {
+	d.tuple(5)
+	return canonical.Usage{Input: d.int(), Output: d.int(), CacheRead: d.int(), CacheWrite: d.int(), Reasoning: d.int()}
 }

@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"fmt"
 
+	"github.com/vmihailenco/msgpack/v5"
+
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/limit"
 )
@@ -42,7 +44,7 @@ type Stored struct {
 func EncodeSetup(s *canonical.Setup) ([]Stored, error) {
 	var blobs []Stored
 	add := func(b Blob) uint64 {
-		data := Marshal(&b)
+		data := b.Encode()
 		sum := sha256.Sum256(data)
 		blobs = append(blobs, Stored{max(binary.BigEndian.Uint64(sum[:]), 1), data})
 		return blobs[len(blobs)-1].Ref
@@ -82,4 +84,29 @@ func (b *Blob) CanonicalTools() []canonical.Tool {
 		})
 	}
 	return tools
+}
+
+// Encode returns the blob's record.
+func (b *Blob) Encode() []byte {
+	w := newWriter()
+	defer w.release()
+	_ = w.enc.Encode(b) // its fields are all of kinds that msgpack has
+	flags, body := pack(w.buf.Bytes())
+	return append([]byte{flags}, body...)
+}
+
+// DecodeBlob reads a blob. The result does not refer to data.
+func DecodeBlob(data []byte) (*Blob, error) {
+	if len(data) == 0 {
+		return nil, errMalformed
+	}
+	body, err := unpack(data[0], data[1:], zeroed)
+	if err != nil {
+		return nil, err
+	}
+	b := new(Blob)
+	if err := msgpack.Unmarshal(body, b); err != nil {
+		return nil, fmt.Errorf("%w: %w", errMalformed, err)
+	}
+	return b, nil
 }

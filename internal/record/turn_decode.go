@@ -93,8 +93,7 @@ func (d *decoder) head(t *canonical.Turn, link *Link, data []byte) ([]byte, erro
 		case fieldModel:
 			t.Origin.Model = d.kept()
 		case fieldUsage:
-			d.tuple(5)
-			t.Usage = UsageOf([5]int{d.int(), d.int(), d.int(), d.int(), d.int()})
+			t.Usage = d.usage()
 		case fieldStop:
 			t.Stop = d.kept()
 		case fieldMetadata:
@@ -109,11 +108,7 @@ func (d *decoder) head(t *canonical.Turn, link *Link, data []byte) ([]byte, erro
 		case fieldRequest:
 			t.Request = d.request()
 		case fieldLink:
-			d.tuple(9)
-			*link = Link{
-				Setup: uint64(d.int()), Lead: d.int(), Summary: d.int(), Ask: d.int(), Tokens: d.int(),
-				Open: d.int(), Calls: d.int(), Latest: d.int(), InRun: d.int() != 0,
-			}
+			*link = d.link()
 		case fieldIDs:
 			count := d.arrayLen()
 			ids := d.s

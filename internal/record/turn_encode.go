@@ -185,8 +185,7 @@ func EncodeTurn(t *canonical.Turn, link *Link, body Body) []byte {
 	m.str(fieldProvider, t.Origin.Provider)
 	m.str(fieldModel, t.Origin.Model)
 	if t.Usage != (canonical.Usage{}) {
-		counts := UsageCounts(t.Usage)
-		m.field(fieldUsage).ints(counts[:]...)
+		m.field(fieldUsage).usage(t.Usage)
 	}
 	m.str(fieldStop, t.Stop)
 	if len(t.Metadata) > 0 {
@@ -198,21 +197,11 @@ func EncodeTurn(t *canonical.Turn, link *Link, body Body) []byte {
 	if t.Request != nil {
 		m.field(fieldRequest).request(t.Request)
 	}
-	m.field(fieldLink).ints(int(link.Setup), link.Lead, link.Summary, link.Ask, link.Tokens, link.Open, link.Calls, link.Latest, bit(link.InRun))
+	m.field(fieldLink).link(link)
 	w.ids(&m, t.Blocks)
 	m.close()
 
 	return append(append(make([]byte, 0, w.buf.Len()+len(body.data)), w.buf.Bytes()...), body.data...)
-}
-
-// UsageCounts returns u in the order that it is stored in.
-func UsageCounts(u canonical.Usage) [5]int {
-	return [5]int{u.Input, u.Output, u.CacheRead, u.CacheWrite, u.Reasoning}
-}
-
-// UsageOf undoes [UsageCounts].
-func UsageOf(n [5]int) canonical.Usage {
-	return canonical.Usage{Input: n[0], Output: n[1], CacheRead: n[2], CacheWrite: n[3], Reasoning: n[4]}
 }
 
 func bit(b bool) int {

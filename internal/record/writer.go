@@ -18,7 +18,8 @@ type writer struct {
 
 var writers = sync.Pool{New: func() any {
 	w := new(writer)
-	w.enc = msgpack.NewEncoder(&w.buf)
+	w.enc = msgpack.NewEncoder(&w.buf).SetSortMapKeys(true)
+	w.enc.UseCompactInts(true)
 	return w
 }}
 

@@ -66,7 +66,7 @@ func (b *builder) start() error {
 		schema.Prepare(ctx, empty, nil),
 		empty.View(ctx, func(r store.Reader) error {
 			return r.Scan(store.Range{}, func(key, value []byte) bool {
-				b.batch = append(b.batch, change{key, encode(key, value)})
+				b.batch = append(b.batch, change{key: key, stored: encode(key, value)})
 				return true
 			})
 		}),
@@ -98,7 +98,7 @@ func (b *builder) finish() error {
 
 // add takes bytes that stay valid until the build ends.
 func (b *builder) add(key, stored []byte) error {
-	b.batch = append(b.batch, change{key, stored})
+	b.batch = append(b.batch, change{key: key, stored: stored})
 	if b.size += elementSize + len(key) + len(stored); b.size < batchSize {
 		return nil
 	}

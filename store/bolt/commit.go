@@ -122,10 +122,8 @@ func (u *update) run(r *reader, v *vetter) error {
 		if err != nil {
 			return err
 		}
-		for _, c := range cs {
-			if err := v.vet(c); err != nil {
-				return r.blame(err, checksum.Conversation(c.key))
-			}
+		if key, err := v.vetAll(cs); err != nil {
+			return r.blame(err, checksum.Conversation(key))
 		}
 		r.pending = r.pending.with(cs)
 		return nil
@@ -192,9 +190,11 @@ func commitChanges(tx *bbolt.Tx, cs changes) error {
 	b.FillPercent = 1 // most keys go after their conversation's last
 	err := b.SetSequence(uint64(tx.ID()))
 	for i := 0; i < len(cs) && err == nil; i++ {
-		if c := cs[i]; c.stored == nil {
+		c := cs[i]
+		if c.stored == nil || c.rejoin {
 			err = b.Delete(c.key)
-		} else {
+		}
+		if c.stored != nil && err == nil {
 			err = b.Put(c.key, c.stored)
 		}
 	}

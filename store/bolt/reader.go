@@ -123,7 +123,10 @@ func guarded(path string, fn func() error) (err error) {
 }
 
 // A change is a write, encoded. A nil stored value deletes the key.
-type change struct{ key, stored []byte }
+type change struct {
+	key, stored []byte
+	rejoin      bool // delete the key first; see [vetter.vetAll]
+}
 
 // changes are in key order, one for each key.
 type changes []change

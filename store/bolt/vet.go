@@ -1,5 +1,7 @@
 package bolt
 
+import "bytes"
+
 // A vetter checks the pages that a commit will make bbolt rewrite, so that a
 // write cannot spread damage.
 type vetter struct {
@@ -12,19 +14,40 @@ func newVetter(t *tree) *vetter {
 	return &vetter{tree: t, vetted: map[uint64]page{}, deleting: map[uint64]bool{}}
 }
 
-func (v *vetter) vet(c change) error {
+// vetAll vets the changes of one update, and returns the key of any that meets damage.
+//
+// An append adds keys and rewrites the one after them. Once a page splits just before
+// that one, every later append would write two pages. A deletion makes bbolt join a
+// small page to its neighbour, so such a key is deleted before it is put.
+func (v *vetter) vetAll(cs changes) (key []byte, err error) {
 	at := cursor{tree: v.tree}
-	found, err := at.locate(c.key)
-	if err == nil {
-		err = v.vetPath(&at)
+	added := false // the change before this one has a new key
+	for i := range cs {
+		c := &cs[i]
+		if leaf := at.leaf(); added && leaf.index < leaf.count && bytes.Compare(c.key, leaf.key(leaf.index)) < 0 {
+			continue // it goes into the same gap
+		}
+		found, err := at.locate(c.key)
+		if err == nil {
+			c.rejoin = added && found && at.leaf().index == 0 && c.key[0] != 0
+			added = !found
+			err = v.vet(&at, found && (c.stored == nil || c.rejoin))
+		}
+		if err != nil {
+			return c.key, err
+		}
 	}
-	if err != nil || !found || c.stored != nil || v.deleting[at.leaf().id] {
+	return nil, nil
+}
+
+func (v *vetter) vet(at *cursor, deletes bool) error {
+	if err := v.vetPath(at); err != nil || !deletes || v.deleting[at.leaf().id] {
 		return err
 	}
 	// After a deletion, pages may merge with their neighbours at any level.
 	for level := 1; level <= at.top; level++ {
 		for _, dir := range [...]int{-1, 1} {
-			if err := v.vetNeighbours(at, level, dir); err != nil {
+			if err := v.vetNeighbours(*at, level, dir); err != nil {
 				return err
 			}
 		}
