@@ -258,3 +258,21 @@ func TestPendingSkipsACutCall(t *testing.T) {
 	}
 	equal(t, pending, []string{"old", "whole"})
 }
+
+func TestSecondResultAnswersNoOtherCall(t *testing.T) {
+	c := inMemory(t).Conversation("c")
+	id := say(c, canonical.User("q"), calling("", ""))[1].Calls()[0].ID
+	equal(t, say(c, canonical.Result(id, "once"), canonical.Result(id, "twice"))[1].Blocks[0].ID, "")
+}
+
+func TestPendingSkipsACallThatTheProviderCutShort(t *testing.T) {
+	for _, body := range []string{
+		`{"type":"message","stop_reason":"max_tokens","content":[{"type":"tool_use","id":"whole","name":"f","input":{}},{"type":"tool_use","id":"cut","name":"f","input":{"a":1}}]}`,
+		`{"choices":[{"finish_reason":"content_filter","message":{"tool_calls":[{"id":"whole","function":{"name":"f","arguments":"{}"}},{"id":"cut","function":{"name":"f","arguments":"{\"a"}}]}}]}`,
+	} {
+		c := inMemory(t).Conversation("c")
+		say(c, canonical.User("q"))
+		turn := must(c.AppendResponse(background, nil, strings.NewReader(body)))
+		equal(t, must(c.Pending(background)), turn.Calls()[:1])
+	}
+}

@@ -38,6 +38,8 @@ func (w *walk) fit() (int, error) {
 		}
 		if ended := t == nil || w.Last > 0 && w.n >= w.Last && w.whole(); ended && tokens <= room {
 			return w.n, nil
+		} else if w.n == 0 {
+			return 0, &BudgetError{Budget: w.Budget, Need: fixed}
 		} else if t == nil {
 			cuts = append(cuts, cut{n: w.n, tokens: tokens})
 			break

@@ -24,7 +24,7 @@ func digestOf(t *canonical.Turn) digest {
 	if b, err := hex.DecodeString(t.Redacted); err == nil && len(b) == 16 {
 		return digest{binary.BigEndian.Uint64(b), binary.BigEndian.Uint32(b[8:]), binary.BigEndian.Uint32(b[12:])}
 	}
-	var d digester
+	d := digester{answer: t.Role == canonical.RoleAssistant}
 	d.said = frame.Append(d.said, "role", string(t.Role))
 	d.blocks(t.Blocks)
 	return digest{sum64(d.said), uint32(sum64(d.ids)), uint32(sum64(d.hidden))}
@@ -53,6 +53,7 @@ func sum64(b []byte) uint64 {
 }
 
 type digester struct {
+	answer            bool
 	said, ids, hidden []byte
 }
 
@@ -74,19 +75,31 @@ func (d *digester) blocks(blocks []canonical.Block) {
 		case canonical.KindResult:
 			d.said = frame.Append(d.said, "result", map[bool]string{true: "error"}[b.IsError])
 			d.blocks(b.Content)
+			if b.RawID == "" && b.Name != "" {
+				d.ids = frame.Append(d.ids, "tool", b.Name)
+			}
 		case canonical.KindMedia:
 			d.said = frame.Append(d.said, "media", b.Media.Data+b.Media.URL+b.Text)
 			if b.Media.Data+b.Media.URL+b.Text == "" {
 				d.hidden = frame.Append(d.hidden, "held", b.Wire.Form)
 			}
+		case canonical.KindReasoning:
+			d.hidden = frame.Append(d.hidden, "reasoning", b.Text)
 		default:
-			d.hidden = frame.Append(d.hidden, "hidden", b.Text)
-			if b.Kind == canonical.KindOpaque && b.Name != "cachePoint" {
-				d.hidden = frame.Append(d.hidden, "opaque", jsonx.Normal(b.Wire.Form+b.Wire.Item))
-			}
+			d.opaque(b)
 		}
 	}
 	d.said = frame.Append(d.said, "text", text)
+}
+
+func (d *digester) opaque(b *canonical.Block) {
+	switch form := jsonx.Normal(b.Wire.Form + b.Wire.Item); {
+	case b.Name == "cachePoint":
+	case d.answer: // a client may drop it from its echo
+		d.hidden = frame.Append(d.hidden, "opaque", form)
+	default:
+		d.said = frame.Append(d.said, "opaque", form)
+	}
 }
 
 // normalArguments forgives a client that parses arguments and writes them again.

@@ -23,6 +23,9 @@ type ExportOptions struct {
 	// Tools that is empty but not nil sends none.
 	Tools     []canonical.Tool
 	MaxTokens int
+	// Setup, if not nil, is where those four and an imported request's settings default
+	// to, in place of the conversation's own.
+	Setup *canonical.Setup
 
 	ToolChoice provider.ToolChoice
 	IDs        provider.IDs
@@ -170,7 +173,7 @@ func (x *export) begin(s *snapshot, format provider.Format) error {
 		}
 		at = answer.Parent
 	}
-	x.req.parent, x.req.setup = cmp.Or(at, root), x.overlay(setup, format)
+	x.req.parent, x.req.setup = cmp.Or(at, root), x.overlay(cmp.Or(x.Setup, setup), format)
 	x.req.Model = x.req.setup.Models[string(format)]
 	if err := x.describe(format); err != nil {
 		return err

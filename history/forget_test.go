@@ -143,3 +143,14 @@ func TestSetupsAreStoredOnce(t *testing.T) {
 	equal(t, blobs, 5) // two prompts, one tool set, and the two setups that join them
 	equal(t, must(c.Turn(background, 3)).Setup.System, "one")
 }
+
+func TestRedactTouchesOnlyTheMatch(t *testing.T) {
+	h := inMemory(t)
+	c := h.Conversation(importJSON(h, `{"seed":12345678,"temperature":0.5,"tools":[{"function":{"name":"f","parameters":{"type":"object","properties":{"n":{"type":"integer","maximum":99999999}}}}}],
+		"messages":[{"role":"user","content":"[INFO] 12345678abcdef ok"},{"role":"user","content":"\"Call 12345678 now"},
+		{"role":"user","content":[{"type":"file","file":{"filename":"n.txt","file_data":"Pj4-MTIzNDU2Nzg"}}]}]}`).ID)
+	must(c.Redact(background, history.RedactOptions{Pattern: regexp.MustCompile(`[0-9a-f]{8,}`)}))
+	expect(t, export(t, c, provider.OpenAIChat, history.ExportOptions{At: 2}).Body,
+		"[INFO] [redacted] ok", `"\"Call [redacted] now"`, `"temperature":0.5`, "!seed", `"n":{"type":"integer"}`)
+	expect(t, export(t, c, provider.Anthropic, history.ExportOptions{}).Body, ">>>[redacted]")
+}

@@ -110,6 +110,7 @@ func (h *History) chooseID(t *tx, in *input) (string, error) {
 	if ok, err := fits(family); ok || err != nil {
 		return family, err
 	}
+	free[family] = free[family] && in.Owner == "" // or an owner could learn how others' chats begin
 	others := record.Under(record.CatalogKey(family + "-"))
 	others.Limit = 1
 	if free[family] {

@@ -162,3 +162,15 @@ func TestImportRefusesAnAlteredID(t *testing.T) {
 	whole.Turns[1].Key = "altered"
 	fails(t, errOf(inMemory(t).Import(background, whole, history.ImportOptions{})), history.ErrInvalid)
 }
+
+func TestAUsersUnknownBlockIsPartOfWhatWasSaid(t *testing.T) {
+	h := inMemory(t)
+	importJSON(h, `[{"role":"user","content":"Summarise"}]`)
+	equal(t, importJSON(h, `[{"role":"user","content":[{"type":"search_result","title":"t"},{"type":"text","text":"Summarise"}]}]`).Created, true)
+}
+
+func TestAnOwnersIDsSayNothingOfOthers(t *testing.T) {
+	shared := inMemory(t)
+	importChat(shared.ForOwner("a"), "secret plan")
+	equal(t, importChat(shared.ForOwner("b"), "secret plan").ID, importChat(inMemory(t).ForOwner("b"), "secret plan").ID)
+}

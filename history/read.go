@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/internal/pairing"
+	"github.com/histstore/histstore/internal/stream"
 )
 
 // Info is what is known of a conversation without reading its turns.
@@ -192,7 +192,7 @@ func (c *Conversation) Pending(ctx context.Context) ([]canonical.Block, error) {
 	var calls []canonical.Block
 	err := c.view(ctx, func(s *snapshot) error {
 		return s.openCalls(s.header.Head, s.header.Tip.Open, func(t *canonical.Turn, call canonical.Block, _ pairing.Call) {
-			if !t.Partial || jsonx.IsObject(call.Arguments) {
+			if !t.Partial || !stream.Unfinished(t, call) {
 				calls = append(calls, call)
 			}
 		})

@@ -99,7 +99,10 @@ func (w *walk) step() (*canonical.Turn, error) {
 }
 
 // whole reports whether a window that began here would part no call from its result.
-func (w *walk) whole() bool { return len(w.waiting) == 0 }
+func (w *walk) whole() bool {
+	// A provider's own tools have output that is no result, in a turn of the tool's.
+	return len(w.waiting) == 0 && (w.n == 0 || w.branch.turns[w.n-1].Role != canonical.RoleTool)
+}
 
 func (w *walk) last() (int, error) {
 	for w.n < w.Last || !w.whole() {

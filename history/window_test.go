@@ -161,3 +161,25 @@ func TestExportAllocatesLittle(t *testing.T) {
 		}
 	}
 }
+
+func TestBudgetTooSmallForTheSystemPrompt(t *testing.T) {
+	c := inMemory(t).Conversation("c")
+	say(c, canonical.System(strings.Repeat("rules ", 100)))
+	equal(t, failsAs[*history.BudgetError](t, errOf(c.Export(background, provider.Kimi, history.ExportOptions{Budget: 50}))).Need, 208)
+}
+
+func TestWindowKeepsABuiltInCallWithItsOutput(t *testing.T) {
+	h := inMemory(t)
+	step := `,{"type":"shell_call","call_id":"a"},{"type":"shell_call_output","call_id":"a"}`
+	c := h.Conversation(importJSON(h, `[{"role":"user","content":"task"}`+strings.Repeat(step, 9)+`]`).ID)
+	for _, opts := range []history.ExportOptions{{Last: 1}, {Budget: 4, CountTokens: perTurn}} {
+		body := string(must(c.Export(background, provider.OpenAIResponses, opts)).Body)
+		equal(t, []int{strings.Count(body, `"shell_call"`), strings.Count(body, `"shell_call_output"`)}, []int{1, 1})
+	}
+}
+
+func TestWindowThatBeginsWithASystemMessage(t *testing.T) {
+	c := inMemory(t).Conversation("c")
+	say(c, canonical.System("rules"), canonical.User("a"), canonical.System("late"), canonical.User("b"))
+	equal(t, sent(export(t, c, provider.OpenAIChat, history.ExportOptions{Last: 2, System: "other"})), "other late b")
+}

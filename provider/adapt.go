@@ -22,8 +22,8 @@ const (
 func (e *encoder) adapt() {
 	turns := e.turns
 	lead := 0
-	for lead < len(turns) && turns[lead].Role == canonical.RoleSystem {
-		lead++
+	for parent := 0; lead < len(turns) && turns[lead].Role == canonical.RoleSystem && turns[lead].Parent == parent; lead++ {
+		parent = turns[lead].Seq // one that a window merely begins with is not leading
 	}
 	if e.setup.System != "" {
 		turns = turns[lead:]
@@ -51,11 +51,13 @@ func (e *encoder) adaptTurn(t *canonical.Turn, leading bool) {
 		e.note(Order, t, "the system message is sent as labelled user text")
 	}
 	e.size += 64 + len(t.Wire)
-	if !e.native(t) {
+	own := e.owns(t)
+	if !own {
 		e.noteExtras(t, t.Wire)
 	}
 	for i := range t.Blocks {
-		p := part{block: &t.Blocks[i], turn: t, role: role, call: -1, own: e.native(t) && label == ""}
+		p := part{block: &t.Blocks[i], turn: t, role: role, call: -1, own: own && label == ""}
+		p.runOn = i > 0 && role == canonical.RoleAssistant && t.Blocks[i-1].Kind == canonical.KindText && p.is(canonical.KindText) && splitsSentences(t)
 		if !e.adaptPart(&p) {
 			continue
 		}
@@ -79,6 +81,11 @@ func (e *encoder) adaptTurn(t *canonical.Turn, leading bool) {
 	}
 }
 
+// splitsSentences reports whether a turn's format cuts one text into blocks, at citations or signatures.
+func splitsSentences(t *canonical.Turn) bool {
+	return t.Origin.Format == string(Anthropic) || t.Origin.Format == string(Bedrock) || t.Origin.Format == string(Gemini)
+}
+
 // adaptPart reports whether anything of p is sent.
 func (e *encoder) adaptPart(p *part) bool {
 	if !e.opts.Escaped {
@@ -90,6 +97,7 @@ func (e *encoder) adaptPart(p *part) bool {
 		p.form = b.Wire.Form
 	} else if b.Kind != canonical.KindOpaque && b.Kind != canonical.KindReasoning {
 		e.noteExtras(p.turn, b.Wire.Form)
+		e.noteExtras(p.turn, b.Wire.Item)
 	}
 	if b.Signature != "" && b.Kind != canonical.KindReasoning {
 		if p.own && e.returns(p.turn, b) {
@@ -186,7 +194,11 @@ func (e *encoder) adaptCall(p *part) {
 	case !e.objectArguments && (!p.own || !strings.Contains(p.form, "$object")):
 	case !jsonx.IsObject(arguments):
 		p.edit().Arguments = `{"raw_arguments":` + jsonx.Quote(arguments) + "}"
-		e.notef(BadArguments, p.turn, "the arguments of %q are no JSON object, and are sent inside one", p.block.Name)
+		kind := BadArguments
+		if strings.Contains(p.block.Wire.Form, "$input") {
+			kind = ForeignData // free text is what a custom tool takes
+		}
+		e.notef(kind, p.turn, "the arguments of %q are no JSON object, and are sent inside one", p.block.Name)
 	default:
 		if mended := jsonx.MendJSON(arguments); mended != arguments {
 			p.edit().Arguments = mended
@@ -206,7 +218,7 @@ func (e *encoder) adaptAnswer(t *canonical.Turn, start int) {
 	if e.family == responsesFamily {
 		e.keepItemIDs(t, start)
 	}
-	for n := len(e.parts); e.reasoningSequel && n > start && e.parts[n-1].is(canonical.KindReasoning); n-- {
+	for n := len(e.parts); e.reasoningSequel && n > start && e.parts[n-1].is(canonical.KindReasoning) && !e.isPrefill(t); n-- {
 		e.parts = e.parts[:n-1]
 		e.note(Reasoning, t, "reasoning that leads to nothing is left out")
 	}
@@ -236,7 +248,7 @@ func (e *encoder) moveCallsLast(t *canonical.Turn, parts []part) {
 func (e *encoder) emptyTurn(t *canonical.Turn, role canonical.Role) {
 	allowed := e.emptyUser
 	if role == canonical.RoleAssistant {
-		allowed = e.emptyMessage
+		allowed = e.emptyMessage || e.isPrefill(t)
 	}
 	if allowed && e.native(t) && role == t.Role && len(t.Blocks) == 0 {
 		e.parts = append(e.parts, part{turn: t, role: role, call: -1, own: true})

@@ -12,7 +12,7 @@ import (
 // Signatures, ciphertext and base64 sit under other names.
 var readableMembers = []string{
 	"text", "content", "title", "url", "uri", "query", "queries", "code", "command", "stdout", "stderr", "stdOut", "stdErr",
-	"output", "logs", "snippet", "tool_name", "arguments", "error_code", "revised_prompt",
+	"output", "logs", "snippet", "tool_name", "arguments", "error_code", "revised_prompt", "commands", "diff", "path",
 }
 
 // adaptOpaque sends a block to the format that it came from, and to any other
@@ -51,6 +51,7 @@ var structuralMembers = []string{
 	"type", "role", "index", "status", "id", "thought", "format", "media_type", "mimeType", "mime_type", "filename", "title",
 	"function", "source", "image_url", "file", "input_audio", "functionCall", "function_call", "functionResponse", "function_response",
 	"inlineData", "inline_data", "fileData", "file_data", "toolUse", "toolResult", "image", "document", "video", "response",
+	"toolSpec", "inputSchema",
 }
 
 // noteExtras reports the fields of another format's template, which are not sent.
@@ -78,7 +79,7 @@ func extraMembers(names []string, v *jsonx.Value) []string {
 	for _, member := range v.Members() {
 		if slices.Contains(structuralMembers, member.Name) {
 			names = extraMembers(names, member)
-		} else if !member.Empty() {
+		} else if !member.Empty() || member.Kind() == jsonx.Object { // an empty object switches a tool on
 			names = append(names, member.Name)
 		}
 	}

@@ -35,6 +35,8 @@ func (e *encoder) adaptMedia(p *part) bool {
 // refusesOwn reports whether the target is known to refuse media that arrived in its format.
 func (e *encoder) refusesOwn(t *canonical.Turn, given, m *canonical.Media) bool {
 	switch {
+	case e.format == Ollama: // a part of some other format, as its own images have no form
+		return true
 	case e.family == chatFamily && !e.sameModel(t) && (isImage(m) || isSpeech(m)) && m.Data+m.URL != "":
 		return e.mediaForm(m, e.model) == ""
 	case given.Data == "":
@@ -107,12 +109,11 @@ var notInDocumentName = regexp.MustCompile(`[^a-zA-Z0-9()\[\]-]+`)
 func (e *encoder) documentName(name string) string {
 	base := cmp.Or(strings.TrimSpace(notInDocumentName.ReplaceAllString(name, " ")), "document")
 	if e.documents == nil {
-		e.documents = map[string]bool{}
+		e.documents = map[string]int{}
 	}
-	name = base
-	for n := 2; e.documents[name]; n++ {
-		name = fmt.Sprintf("%s (%d)", base, n)
+	for name = base; e.documents[name] > 0; name = fmt.Sprintf("%s (%d)", base, e.documents[base]) {
+		e.documents[base]++
 	}
-	e.documents[name] = true
+	e.documents[name]++
 	return name
 }

@@ -105,7 +105,7 @@ func readBedrockBlock(r *reader, v *jsonx.Value) canonical.Block {
 	var b canonical.Block
 	usual := ""
 	switch inner := v.Any("text", "toolUse", "toolResult", "reasoningContent", "json", "image", "document", "video", "audio"); {
-	case inner == nil || inner.Get("type") != nil && strings.HasPrefix(inner.Name, "tool") && inner.Get("type").Str() != "tool_use":
+	case inner == nil || inner.Get("source", "content") != nil || inner.Get("type") != nil && strings.HasPrefix(inner.Name, "tool") && inner.Get("type").Str() != "tool_use":
 		b = opaque(v, "")
 		for _, member := range v.Members() {
 			b.Name = member.Name

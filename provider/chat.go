@@ -60,21 +60,14 @@ func chatLike(f Format, change func(*dialect)) *dialect {
 
 func readChatMessage(r *reader, msg *jsonx.Value) {
 	role := r.readRole(msg)
-	if role != canonical.RoleAssistant && msg.Get("content").Kind() == jsonx.Null {
-		msg.Set("content", jsonx.Text("")) // only an assistant's may be null
+	if role != canonical.RoleAssistant && msg.Get("role").Str() != "function" && msg.Get("content").Kind() == jsonx.Null {
+		msg.Set("content", jsonx.Text("")) // no other's may be null
 	}
 	if role == canonical.RoleTool {
 		r.add(role, []canonical.Block{r.chatResult(msg)}, "")
 		return
 	}
-	blocks := r.member(msg, "content")
-	if r.format == Ollama && (role == canonical.RoleUser || msg.Get("images") != nil) {
-		for _, image := range msg.CutMember("images", "images").Items() {
-			b := fileData(image, "")
-			b.Media.Type = cmp.Or(b.Media.Type, "image/*")
-			blocks = append(blocks, b)
-		}
-	}
+	blocks := r.chatContent(msg)
 	if role == canonical.RoleAssistant {
 		if refusal := msg.Get(refusalField); refusal.Str() != "" {
 			blocks = append(blocks, canonical.Block{Kind: canonical.KindText, Name: refusalField, Text: refusal.Cut("refusal").Str()})
@@ -85,6 +78,18 @@ func readChatMessage(r *reader, msg *jsonx.Value) {
 	r.add(role, blocks, formOf(msg, r.messageForm(role)))
 }
 
+func (r *reader) chatContent(msg *jsonx.Value) []canonical.Block {
+	blocks := r.member(msg, "content")
+	if r.format == Ollama && (r.role == canonical.RoleUser || msg.Get("images") != nil) {
+		for _, image := range msg.CutMember("images", "images").Items() {
+			b := fileData(image, "")
+			b.Media.Type = cmp.Or(b.Media.Type, "image/*")
+			blocks = append(blocks, b)
+		}
+	}
+	return blocks
+}
+
 func (r *reader) chatResult(msg *jsonx.Value) canonical.Block {
 	b := canonical.Block{Kind: canonical.KindResult}
 	if msg.Get("role").Str() != "function" {
@@ -93,7 +98,7 @@ func (r *reader) chatResult(msg *jsonx.Value) canonical.Block {
 	if b.Name = msg.Any("tool_name", "name").Cut("name").Str(); r.format == Ollama && msg.Get("tool_name") == nil {
 		msg.CutMember("tool_name", "name")
 	}
-	b.Content = r.member(msg, "content")
+	b.Content = r.chatContent(msg)
 	b.Wire.Form = formOf(msg, r.resultForm)
 	return b
 }

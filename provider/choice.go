@@ -41,6 +41,7 @@ func (c ToolChoice) check() error {
 // readChoice reads a request's tool choice. The formats differ in shape, but hardly in words.
 func (d *dialect) readChoice(body *jsonx.Value) ToolChoice {
 	v := or(d.choiceAt.get(body), body.Get("function_call"))
+	v = or(v.Get("allowed_tools"), v)
 	word := or(v.Any("mode", "type"), v).Str()
 	if member := v.Any("auto", "any"); member != nil {
 		word = member.Name
@@ -73,7 +74,7 @@ func (e *encoder) setChoice() {
 	}
 	name, named := choice.tool()
 	defined := slices.ContainsFunc(e.setup.Tools, func(t canonical.Tool) bool { return t.Name == name })
-	hasTools := !or(e.toolsAt.get(e.body), e.body.Get("functions")).Empty()
+	hasTools := !or(e.toolsAt.get(e.body), e.body.Any("functions", "mcp_servers", "prompt", "cachedContent")).Empty()
 	switch {
 	case !hasTools && (!written || choice.forced() || e.opts.IDs != OriginalIDs) || named && !defined && !written:
 		if e.choiceAt.remove(e.body); choice.forced() {

@@ -78,7 +78,7 @@ func (r *reader) request(body *jsonx.Value) {
 	}
 
 	setup := &canonical.Setup{Format: string(r.format), Tools: r.tools(body), MaxTokens: max(r.limit(body).Int(), 0)}
-	if model := body.Get("model").Str(); model != "" {
+	if model := body.Any("model", "modelId").Str(); model != "" {
 		setup.Models = map[string]string{setup.Format: model}
 	}
 	setup.Settings = json.RawMessage(body.Append(nil))
@@ -239,9 +239,12 @@ func (r *reader) isBlock(v *jsonx.Value) bool {
 		r.family == geminiFamily || r.family == bedrockFamily
 }
 
+// allBlocks tells a result's blocks from a list that the tool returned.
 func (r *reader) allBlocks(items []*jsonx.Value) bool {
 	for _, item := range items {
-		if r.family != geminiFamily && r.family != bedrockFamily && item.Get("type").Kind() != jsonx.String {
+		kind := item.Get("type")
+		typed := kind.Kind() == jsonx.String && (r.family != chatFamily || item.Get(kind.Str()) != nil)
+		if !typed && r.family != geminiFamily && r.family != bedrockFamily {
 			return false
 		}
 	}

@@ -109,7 +109,7 @@ type encoder struct {
 	size     int // a little more than the messages need
 
 	extras    map[string]string // by template, see noteExtras
-	documents map[string]bool   // the names in use
+	documents map[string]int    // how often each name is in use
 
 	scratch
 }
@@ -137,6 +137,7 @@ type part struct {
 	call  int  // for a call or its result, the index in calls; else -1
 	own   bool // it arrived in this format, and keeps its wire form
 	sign  signing
+	runOn bool // it goes on with the sentence of the text before it
 	keep  bool // its Responses item id is sent
 
 	first, end int // a result's content is outputs[first:end]
@@ -261,6 +262,18 @@ func (e *encoder) notef(kind ChangeKind, t *canonical.Turn, format string, args 
 
 func (e *encoder) native(t *canonical.Turn) bool {
 	return t != nil && t.Origin.Format == string(e.format)
+}
+
+// owns reports whether a turn keeps its wire forms. Many vendors speak openai-chat, and
+// hide reasoning in fields of their own, so there an answer keeps them only for its vendor.
+func (e *encoder) owns(t *canonical.Turn) bool {
+	return e.native(t) && (e.format != OpenAIChat || t.Role != canonical.RoleAssistant || e.sameModel(t) || madeBy(t) == "" || vendor(madeBy(t)) == vendor(e.model))
+}
+
+// isPrefill reports whether t is the start of an answer that an imported request ends with.
+func (e *encoder) isPrefill(t *canonical.Turn) bool {
+	return e.asSent(t) && t.Imported && !t.Partial && t.Role == canonical.RoleAssistant && t == &e.turns[len(e.turns)-1] &&
+		(e.family == anthropicFamily && len(t.Blocks) == 0 || prefillFlags.Replace(t.Wire) != t.Wire)
 }
 
 // asSent reports whether a turn is to keep the shape that it arrived in, wherever that is legal.

@@ -34,7 +34,8 @@ var gemini = &dialect{
 		chooseTool:       `{"mode":"ANY","allowedFunctionNames":[$name]}`,
 		mediaForm: func(m *canonical.Media, _ string) string {
 			switch {
-			case !isImage(m) && !isPDF(m) && !strings.Contains(" audio video text ", " "+class(m)+" "):
+			case !isImage(m) && !isPDF(m) && !strings.Contains(" audio video text ", " "+class(m)+" "),
+				!isImage(m) && strings.HasSuffix(m.Type, "/*"):
 				return ""
 			case m.Data != "":
 				return `{"inlineData":{"mimeType":$mime,"data":$data},"thoughtSignature":$signature}`

@@ -21,6 +21,7 @@ var fileTypes = [][2]string{
 	{"doc", "application/msword"}, {"docx", "application/vnd.openxmlformats-officedocument.wordprocessingml.document"},
 	{"xls", "application/vnd.ms-excel"}, {"xlsx", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"},
 	{"mp3", "audio/mpeg"}, {"mp3", "audio/mp3"}, {"wav", "audio/wav"}, {"wav", "audio/x-wav"},
+	{"flac", "audio/flac"}, {"ogg", "audio/ogg"}, {"aac", "audio/aac"},
 	{"mp4", "video/mp4"}, {"mov", "video/quicktime"}, {"webm", "video/webm"}, {"mkv", "video/x-matroska"},
 }
 
@@ -61,7 +62,7 @@ func isImage(m *canonical.Media) bool {
 func isPDF(m *canonical.Media) bool { return m.Type == pdf }
 
 func isSpeech(m *canonical.Media) bool {
-	return m.Data != "" && class(m) == "audio" && extension(m) != ""
+	return m.Data != "" && (extension(m) == "mp3" || extension(m) == "wav")
 }
 
 func isDocument(m *canonical.Media) bool {

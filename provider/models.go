@@ -14,6 +14,9 @@ func vendor(model string) string {
 	if strings.Contains(model, claude) {
 		return claude
 	}
+	if strings.Contains(model, "gpt-oss") {
+		return "gpt-oss" // others host it
+	}
 	name := model[strings.LastIndexByte(model, '/')+1:]
 	switch word := name[:len(name)-len(strings.TrimLeft(name, "abcdefghijklmnopqrstuvwxyz"))]; word {
 	case "gpt", "o", "chatgpt", "codex":

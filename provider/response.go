@@ -74,9 +74,6 @@ type answer struct {
 	usage   canonical.Usage
 }
 
-// atLimit are the stop reasons of an answer that ran out of tokens.
-var atLimit = []string{"length", "model_length", "max_tokens", "max_output_tokens", "MAX_TOKENS", "model_context_window_exceeded"}
-
 func readAnswer(f Format, response *jsonx.Value) (canonical.Turn, error) {
 	d, err := lookup(f)
 	if err != nil {
@@ -100,8 +97,7 @@ func readAnswer(f Format, response *jsonx.Value) (canonical.Turn, error) {
 	for _, t := range r.turns {
 		turn.Blocks, turn.Wire = append(turn.Blocks, t.Blocks...), t.Wire
 	}
-	turn.Partial = slices.Contains(atLimit, a.stop) &&
-		slices.ContainsFunc(turn.Calls(), func(b canonical.Block) bool { return !jsonx.Valid(b.Arguments) })
+	turn.Partial = stream.StoppedShort(a.stop) && slices.ContainsFunc(turn.Calls(), func(b canonical.Block) bool { return stream.Unfinished(&turn, b) })
 	return turn, nil
 }
 

@@ -88,8 +88,12 @@ func readItem(r *reader, item *jsonx.Value) {
 		}
 	case "function_call", "custom_tool_call", "local_shell_call":
 		r.modelItem(r.callItem(item, kind))
-	case "function_call_output", "custom_tool_call_output":
-		b := canonical.Block{Kind: canonical.KindResult, RawID: item.CutMember("call_id", "id").Str()}
+	case "function_call_output", "custom_tool_call_output", "local_shell_call_output":
+		idKey := "call_id"
+		if kind == "local_shell_call_output" && item.Get(idKey) == nil {
+			idKey = "id"
+		}
+		b := canonical.Block{Kind: canonical.KindResult, RawID: item.CutMember(idKey, "id").Str()}
 		if item.Get("output").Missing() {
 			item.Set("output", jsonx.Text(""))
 		}
@@ -161,7 +165,7 @@ func (r *reader) opaqueItem(item *jsonx.Value, kind string) {
 	role := item.Get("role").Str()
 	fromClient := strings.HasSuffix(kind, "_output") && item.Get("execution").Str() != "server" || strings.HasSuffix(kind, "_response")
 	if fromClient || role != "" && role != "assistant" {
-		r.add(canonical.RoleUser, []canonical.Block{b}, "")
+		r.add(canonical.RoleTool, []canonical.Block{b}, "")
 	} else {
 		r.modelItem(b)
 	}

@@ -19,7 +19,7 @@ func (e *encoder) placeResult(p part) {
 	p.first = len(e.outputs)
 	for i := range p.block.Content {
 		inner := part{block: &p.block.Content[i], turn: p.turn, role: canonical.RoleTool, call: -1, own: p.own}
-		if e.adaptOutput(&inner, tool) {
+		if e.adaptOutput(&inner, tool, p.form) {
 			e.outputs = append(e.outputs, inner)
 		}
 	}
@@ -50,7 +50,7 @@ func (e *encoder) emptyOutput(result *canonical.Block) string {
 }
 
 // adaptOutput reports whether a block of a result stays in it.
-func (e *encoder) adaptOutput(p *part, tool string) bool {
+func (e *encoder) adaptOutput(p *part, tool, resultForm string) bool {
 	if p.own && p.is(canonical.KindOpaque) && e.format == OpenAIChat {
 		p.own = false // its results are text, whatever else its vendors take
 	}
@@ -59,7 +59,7 @@ func (e *encoder) adaptOutput(p *part, tool string) bool {
 	}
 	switch {
 	case !p.is(canonical.KindMedia):
-	case p.own && e.format != OpenAIChat && e.format != Ollama && e.sameModel(p.turn):
+	case p.own && e.format != OpenAIChat && e.sameModel(p.turn) || strings.Contains(resultForm, "$images"):
 	case e.mediaInResult == nil || !e.mediaInResult(p.block.Media, e.model):
 		e.holdBack(*p, "[Attachment from the tool "+jsonx.Escape(tool)+"]")
 		return false
@@ -86,9 +86,20 @@ func (e *encoder) resultFormFor(result, call *part) string {
 	return cmp.Or(result.form, usual)
 }
 
+// mayAnswerHeldCall reports whether a result's call may be among the turns that the provider holds.
+func (e *encoder) mayAnswerHeldCall(p *part) bool {
+	if e.family == geminiFamily {
+		return providerState(e.body) != nil && p.turn == e.parts[0].turn
+	}
+	return e.family == responsesFamily && p.block.RawID != "" && (providerState(e.body) != nil ||
+		slices.ContainsFunc(e.out, func(earlier part) bool {
+			return earlier.is(canonical.KindOpaque) && earlier.block.Name == "item_reference"
+		}))
+}
+
 // placeOrphan sends a result that answers no call as user text.
 func (e *encoder) placeOrphan(p part) {
-	if p.own && p.block.RawID != "" && e.family == responsesFamily && e.leansOnProvider() {
+	if p.own && e.mayAnswerHeldCall(&p) {
 		p.form = cmp.Or(p.form, e.resultForm) // its call is among the turns that the provider holds
 		e.placeResult(p)
 		return

@@ -72,7 +72,9 @@ func (e *encoder) inherit() (bool, error) {
 		return false, nil
 	}
 	e.body = settings
-	if old := settings.Get("model"); e.model != "" && old.Str() != e.model && (old != nil || !e.modelInURL) {
+	if old := settings.Any("model", "modelId"); e.model != "" && old != nil && old.Str() != e.model {
+		old.Replace(jsonx.Text(e.model))
+	} else if e.model != "" && old == nil && !e.modelInURL {
 		settings.Set("model", jsonx.Text(e.model))
 	}
 	if !current || e.choice != "" {
@@ -90,6 +92,9 @@ func (e *encoder) inherit() (bool, error) {
 func (e *encoder) noteLeftOut(from *dialect, settings *jsonx.Value) {
 	if providerState(settings) != nil {
 		e.notef(Note, nil, "earlier turns are missing: they are held by the provider, under %s", providerState(settings).Name)
+	}
+	if _, named := e.choice.tool(); !named && strings.Contains(from.choiceAt.get(settings).JSON(), `"allowed`) {
+		e.note(Setting, nil, "the tool choice's list of allowed tools is left out")
 	}
 	for _, p := range append([]path{from.choiceAt, from.toolsAt}, from.limitAt...) {
 		p.remove(settings)
@@ -114,8 +119,6 @@ func providerState(body *jsonx.Value) *jsonx.Value {
 	}
 	return nil
 }
-
-func (e *encoder) leansOnProvider() bool { return providerState(e.body) != nil }
 
 // applySet sets the caller's own fields. Those that an export also makes are set
 // late, so that the caller has the last word.
@@ -149,11 +152,7 @@ func (l *layout) nests(key string) bool {
 // finishSettings adds what depends on the repaired history.
 func (e *encoder) finishSettings() {
 	e.thinkingNeedsBlock()
-	if e.family == anthropicFamily && e.limit(e.body) == nil {
-		limit := defaultMaxTokens + e.thinkingAt.get(e.body).Get("budget_tokens").Int()
-		e.limitAt[0].set(e.body, jsonx.Int(limit))
-		e.notef(Setting, nil, "no token limit is known, so max_tokens is %d", limit)
-	}
+	e.mendLimit()
 	if len(e.system) > 0 {
 		form := e.systemPrompt
 		if t := e.system[0].turn; e.native(t) && t.Wire != "" && e.family != responsesFamily {
@@ -170,6 +169,20 @@ func (e *encoder) finishSettings() {
 	_ = e.applySet(true) // startSettings has checked the values
 	e.setChoice()
 	e.closingNotes()
+}
+
+// mendLimit gives Claude the limit that it demands, which counts its thinking too.
+func (e *encoder) mendLimit() {
+	limit, budget := e.limit(e.body), e.thinkingAt.get(e.body).Get("budget_tokens").Int()
+	budgetIsNew := budget > 0 && e.opts.Set[e.thinkingAt[0]] != nil
+	switch {
+	case limit == nil && e.family == anthropicFamily:
+		e.limitAt[0].set(e.body, jsonx.Int(defaultMaxTokens+budget))
+		e.notef(Setting, nil, "no token limit is known, so max_tokens is %d", defaultMaxTokens+budget)
+	case limit != nil && limit.Int() <= budget && budgetIsNew && e.family != chatFamily:
+		limit.Replace(jsonx.Int(limit.Int() + budget))
+		e.notef(Setting, nil, "the token limit is raised to %d, as it must exceed the thinking budget", limit.Int())
+	}
 }
 
 // thinkingNeedsBlock turns off thinking that Claude would refuse to go on with:

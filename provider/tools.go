@@ -149,7 +149,10 @@ func (e *encoder) setTools() {
 		case tool.Wire.Item == legacyToolGroup && own && e.format == OpenAIChat && e.opts.IDs == OriginalIDs:
 			legacy = append(legacy, e.writeTool(tool, true))
 		default:
-			own = own && tool.Wire.Item != legacyToolGroup
+			if own = own && tool.Wire.Item != legacyToolGroup; !own {
+				e.noteExtras(nil, tool.Wire.Form)
+				e.noteExtras(nil, tool.Wire.Item)
+			}
 			if n := len(entries); e.toolGroup == "" || n == 0 || entries[n-1].group == "" || own && tool.Wire.Item != "" {
 				entries = append(entries, toolEntry{group: e.toolGroup})
 			}

@@ -3,6 +3,7 @@ package provider
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
@@ -65,9 +66,15 @@ func (e *encoder) writeMessage(dst []byte, m *message) []byte {
 	return e.fill(dst, e.formOfMessage(m), &m.parts[0], m.parts)
 }
 
+// prefillFlags clears the marks that only a request's last message may have.
+var prefillFlags = strings.NewReplacer(`"prefix":true`, `"prefix":false`, `"partial":true`, `"partial":false`)
+
 // formOfMessage returns the form that a message arrived in, if it still fits.
 func (e *encoder) formOfMessage(m *message) string {
-	if t := m.parts[0].turn; e.native(t) && t.Wire != "" && t.Role == m.role && t.Wire[0] == '{' {
+	if t := m.parts[0].turn; t != nil && t.Wire != "" && e.owns(t) && t.Role == m.role && t.Wire[0] == '{' {
+		if m != &e.messages[len(e.messages)-1] && strings.Contains(t.Wire, ":true") {
+			return jsonx.MendJSON(prefillFlags.Replace(t.Wire))
+		}
 		return jsonx.MendJSON(t.Wire)
 	}
 	return e.messageForm(m.role)
@@ -190,8 +197,9 @@ func (e *encoder) writeContent(dst []byte, parts []part, asList bool) []byte {
 		dst = e.writeList(dst, parts, inContent)
 	}
 	if len(dst) == n && e.format == OpenAIChat && len(parts) > 0 && parts[0].role == canonical.RoleAssistant &&
+		(!parts[0].own || !strings.Contains(parts[0].turn.Wire, `"audio":{`)) &&
 		!slices.ContainsFunc(parts, func(p part) bool { return p.block != nil && p.block.Kind != canonical.KindReasoning }) {
-		return append(dst, `""`...) // null only beside calls or a refusal
+		return append(dst, `""`...) // null only beside calls, a refusal or audio
 	}
 	return dst
 }
@@ -211,6 +219,9 @@ func (e *encoder) writeString(dst []byte, parts []part, s slot) []byte {
 	separator := `"`
 	for i := range parts {
 		if e.slotOf(&parts[i]) == s {
+			if parts[i].runOn && separator != `"` {
+				separator = ""
+			}
 			dst, separator = append(append(dst, separator...), parts[i].block.Text...), `\n`
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/history"
 	"github.com/histstore/histstore/provider"
 	"github.com/histstore/histstore/store/memory"
@@ -111,10 +112,13 @@ func (ex *exporter) export(ctx context.Context, args []string) error {
 }
 
 func (ex *exporter) printFile(ctx context.Context, h *history.History) error {
-	return ex.importFile(ctx, h, ex.file, func(done history.Imported) error {
+	return ex.importFile(ctx, h, ex.file, func(c canonical.Conversation, done history.Imported) error {
 		opts := ex.options
 		if opts.At == 0 && opts.Repeat == 0 {
 			opts.At = done.Seq // the stored conversation may have gone on since
+			if live := c.Live(); done.Added == 0 {
+				opts.Setup = live[len(live)-1].Setup // or have been stored with another model and tools
+			}
 		}
 		return ex.print(ctx, h.Conversation(done.ID), opts)
 	})

@@ -67,7 +67,7 @@ func (im *importer) importFiles(ctx context.Context, paths []string) error {
 	var all []importedJSON
 	var failed error
 	for _, path := range paths {
-		err := im.importFile(ctx, h, path, func(done history.Imported) error {
+		err := im.importFile(ctx, h, path, func(_ canonical.Conversation, done history.Imported) error {
 			if im.json {
 				all = append(all, importedJSON{done.ID, path, len(done.Turns), done.Added, done.Created})
 			} else {
@@ -95,8 +95,11 @@ const (
 	batchSize = 64
 )
 
+// A storedFunc gets each conversation of a file, and what became of it.
+type storedFunc func(canonical.Conversation, history.Imported) error
+
 // importFile stores the conversations of a file, once all of them are known to be good.
-func (im *importer) importFile(ctx context.Context, h *history.History, path string, stored func(history.Imported) error) error {
+func (im *importer) importFile(ctx context.Context, h *history.History, path string, stored storedFunc) error {
 	batch, err := im.check(ctx, path)
 	if err == nil && batch == nil {
 		err = im.read(ctx, path, nil, func(c canonical.Conversation, _ int64) (err error) {
@@ -166,12 +169,12 @@ func rehearse(ctx context.Context, conversations []canonical.Conversation) error
 	return nil
 }
 
-func storeAll(ctx context.Context, h *history.History, path string, batch []canonical.Conversation, stored func(history.Imported) error) error {
+func storeAll(ctx context.Context, h *history.History, path string, batch []canonical.Conversation, stored storedFunc) error {
 	all, err := h.ImportAll(ctx, batch, history.ImportOptions{})
-	for _, done := range all {
+	for i, done := range all {
 		if done.Err != nil {
 			err = errors.Join(err, fileError(path, done.Err))
-		} else if err := stored(done); err != nil {
+		} else if err := stored(batch[i], done); err != nil {
 			return fileError(path, err)
 		}
 	}

@@ -72,6 +72,9 @@ func (s *State) find(result *canonical.Block) int {
 		if at := s.nearest(func(c *Call) bool { return c.spelled(id) }); at >= 0 {
 			return at
 		}
+		if spell.Canonical(id) == id {
+			return -1 // it names a call, which has its result already
+		}
 	}
 	return slices.IndexFunc(s.Open, func(c Call) bool {
 		return c.Seq >= s.Latest && (result.RawID == "" || c.RawID == "") && (result.Name == "" || c.named(result.Name))

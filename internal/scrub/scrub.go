@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
@@ -61,7 +62,7 @@ func (s *Scrubber) Map(m map[string]string) map[string]string {
 
 // content scrubs text that may be JSON, in which a match may hide behind escapes.
 func (s *Scrubber) content(text string) string {
-	if trimmed := strings.TrimSpace(text); trimmed != "" && strings.IndexByte(`{["`, trimmed[0]) >= 0 {
+	if trimmed := strings.TrimSpace(text); trimmed != "" && strings.IndexByte(`{["`, trimmed[0]) >= 0 && jsonx.Valid(text) {
 		text = jsonx.Rewrite(text, func(v jsonx.Scalar) string {
 			if len(v.Text) < len(text) {
 				return s.content(v.Text)
@@ -76,6 +77,11 @@ func (s *Scrubber) arguments(text string) string {
 	out := s.content(text)
 	if out != text && jsonx.Valid(text) && !jsonx.Valid(out) { // a match spanned several values
 		return `{"redacted":` + jsonx.Quote(out) + "}"
+	}
+	if plain := jsonx.Unescape(out); plain != out && !jsonx.Valid(out) { // cut off, with a match behind escapes
+		if scrubbed := s.Text(plain); scrubbed != plain {
+			return scrubbed
+		}
 	}
 	return out
 }
@@ -103,11 +109,34 @@ func (s *Scrubber) shaped(json string, rewrite func(string, func(jsonx.Scalar) s
 
 func (s *Scrubber) template(t string) string { return s.shaped(t, jsonx.RewriteTemplate) }
 
-func (s *Scrubber) raw(json []byte) []byte {
-	if out := s.shaped(string(json), jsonx.Rewrite); out != "" {
-		return []byte(out)
+// object scrubs settings or a schema, and leaves out only the members that cannot be
+// kept. A setting goes whole, as half of one would be refused; a schema is searched to any depth.
+func (s *Scrubber) object(json []byte, deep bool) []byte {
+	v, err := jsonx.Parse(json)
+	before := s.Matches
+	if err != nil {
+		return json
 	}
-	return nil
+	if s.members(v, deep); s.Matches == before {
+		return json
+	}
+	return v.Append(nil)
+}
+
+func (s *Scrubber) members(v *jsonx.Value, deep bool) {
+	for _, member := range slices.Clone(v.Members()) {
+		if deep && member.Kind() == jsonx.Object {
+			if s.members(member, deep); s.Text(member.Name) != member.Name {
+				v.Delete(member.Name)
+			}
+			continue
+		}
+		if kept := s.shaped("{"+jsonx.Quote(member.Name)+":"+member.JSON()+"}", jsonx.Rewrite); kept == "" {
+			v.Delete(member.Name)
+		} else {
+			member.Replace(jsonx.Must(kept).Get(member.Name))
+		}
+	}
 }
 
 // Turn scrubs a turn in place.
@@ -115,7 +144,7 @@ func (s *Scrubber) Turn(t *canonical.Turn) {
 	s.Keep(t.Key, t.Origin.Model)
 	t.Wire, t.Metadata = s.template(t.Wire), s.Map(t.Metadata)
 	if t.Request != nil {
-		t.Request.Set = s.raw(t.Request.Set)
+		t.Request.Set = s.object(t.Request.Set, false)
 	}
 	s.blocks(t.Blocks)
 }
@@ -146,10 +175,9 @@ func (s *Scrubber) media(b *canonical.Block) {
 		return
 	}
 	m.Name = s.Text(m.Name)
-	if !strings.HasPrefix(m.Type, "text/") && m.Type != "application/json" {
-		return
-	}
-	if data, err := base64.StdEncoding.DecodeString(m.Data); err == nil {
+	// Whatever type it claims and however it is encoded, an export may send it as text.
+	standard := strings.NewReplacer("-", "+", "_", "/", "=", "").Replace(m.Data)
+	if data, err := base64.RawStdEncoding.DecodeString(standard); err == nil && utf8.Valid(data) && !strings.HasPrefix(string(data), "%PDF") {
 		if text := s.content(string(data)); text != string(data) {
 			m.Data = base64.StdEncoding.EncodeToString([]byte(text))
 		}
@@ -158,15 +186,12 @@ func (s *Scrubber) media(b *canonical.Block) {
 
 // Blob scrubs a stored setup in place.
 func (s *Scrubber) Blob(b *record.Blob) {
-	b.System, b.Settings = s.Text(b.System), s.raw(b.Settings)
+	b.System, b.Settings = s.Text(b.System), s.object(b.Settings, false)
 	for i := range b.Tools {
 		tool := &b.Tools[i]
 		s.Keep(tool.Name)
-		tool.Description, tool.Parameters = s.Text(tool.Description), s.raw(tool.Parameters)
+		tool.Description, tool.Parameters = s.Text(tool.Description), s.object(tool.Parameters, true)
 		tool.Form, tool.Item = s.template(tool.Form), s.template(tool.Item)
-		if len(tool.Parameters) == 0 && strings.Contains(tool.Form, "$schema") && tool.Name != "" {
-			tool.Form = "" // the usual form supplies a schema
-		}
 	}
 	b.Tools = slices.DeleteFunc(b.Tools, func(t record.Tool) bool { return t.Name == "" && t.Form == "" })
 }
