@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"runtime"
 	"testing"
+	"time"
 
 	"github.com/openai/openai-go/v3"
 
@@ -18,7 +20,7 @@ func exportOf(c *history.Conversation, f provider.Format) []byte {
 }
 
 func (r *run) export() {
-	for _, size := range []struct{ exchanges, rounds int }{{1000, 31}, {10_000, 11}} {
+	for _, size := range []struct{ exchanges, rounds int }{{1000, 31}, {10_000, 9}} {
 		exchanges, id := workload(r.scaled(size.exchanges), 1), conversationID(0)
 		db, h := openSQLite(r.path()), must(history.Open(r.path()))
 		db.commit(newBatch(id, flatten(exchanges, exchange.messages)))
@@ -28,13 +30,13 @@ func (r *run) export() {
 
 		body := toOpenAI(messages)
 		ours := func(f provider.Format, atLeast float64) contender {
-			return contender{"histstore, to " + string(f), timing(func() { exportOf(chat, f) }), target{atLeast: atLeast}}
+			return contender{"histstore, to " + string(f), warm(func() { exportOf(chat, f) }), target{atLeast: atLeast}}
 		}
 		contenders := []contender{
-			{name: "SQLite, encoding/json (baseline)", round: timing(func() { toOpenAI(db.load(id)) })},
-			{name: "SQLite rows joined, no parsing", round: timing(func() { joinRows(db, id, len(body)) })},
-			{name: "OpenAI SDK marshalling, no load", round: timing(func() { throughSDK(messages) })},
-			{name: "a copy of the output (limit)", round: timing(func() { sink = bytes.Clone(body) })},
+			{name: "SQLite, encoding/json (baseline)", round: warm(func() { toOpenAI(db.load(id)) })},
+			{name: "SQLite rows joined, no parsing", round: warm(func() { joinRows(db, id, len(body)) })},
+			{name: "OpenAI SDK marshalling, no load", round: warm(func() { throughSDK(messages) })},
+			{name: "a copy of the output (limit)", round: warm(func() { sink = bytes.Clone(body) })},
 			ours(provider.OpenAIChat, 10),
 		}
 		for _, f := range provider.Formats() {
@@ -42,10 +44,14 @@ func (r *run) export() {
 				contenders = append(contenders, ours(f, 7))
 			}
 		}
+		contenders = append(contenders, contender{name: "histstore, to openai-chat, cold", round: func() time.Duration {
+			runtime.GC() // the second in a row, which frees the memory that exports reuse
+			return timed(func() { exportOf(chat, provider.OpenAIChat) })
+		}})
 		work := fmt.Sprintf("load and export %d exchanges", len(exchanges))
 		r.race(work, size.rounds, contenders...)
 		r.race(work+" to anthropic", size.rounds,
-			contender{name: "SQLite, encoding/json (baseline)", round: timing(func() { toAnthropic(db.load(id)) })}, ours(provider.Anthropic, 10))
+			contender{name: "SQLite, encoding/json (baseline)", round: warm(func() { toAnthropic(db.load(id)) })}, ours(provider.Anthropic, 10))
 
 		for _, f := range []provider.Format{provider.OpenAIChat, provider.Anthropic} {
 			allocs := testing.AllocsPerRun(10, func() { exportOf(chat, f) })

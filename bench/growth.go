@@ -53,13 +53,19 @@ func (r *run) manyTurns() {
 }
 
 func (r *run) manyConversations() {
+	// The ids that histstore makes sort by time, so the newest conversations share pages.
+	r.listAtSizes("open, list the first page, and close", 2, func(h *history.History, _ int) string { return h.NewConversation().ID() })
+	r.listAtSizes("the same, with random ids", 0, func(_ *history.History, n int) string { return conversationID(n) })
+}
+
+func (r *run) listAtSizes(work string, atMost float64, id func(*history.History, int) string) {
 	var paths, names [2]string
 	for i, count := range []int{r.scaled(1000), r.scaled(100_000)} {
 		paths[i], names[i] = r.path(), fmt.Sprintf("at %d conversations", count)
 		h := must(history.Open(paths[i]))
 		var all []canonical.Conversation
 		for n, x := range workload(count, 6) {
-			all = append(all, canonical.Conversation{ID: conversationID(n), Turns: x.turns()})
+			all = append(all, canonical.Conversation{ID: id(h, n), Turns: x.turns()})
 		}
 		for some := range slices.Chunk(all, 5000) {
 			for _, done := range must(h.ImportAll(ctx, some, history.ImportOptions{})) {
@@ -68,7 +74,7 @@ func (r *run) manyConversations() {
 		}
 		check(h.Close())
 	}
-	atSizes(r, "open, list the first page, and close", 31, 2, names, paths, func(path string) time.Duration {
+	atSizes(r, work, 31, atMost, names, paths, func(path string) time.Duration {
 		return often(10, func() {
 			h := must(history.Open(path))
 			must(h.List(ctx, history.ListOptions{}))

@@ -51,7 +51,13 @@ func timed(fn func()) time.Duration {
 	return time.Since(start)
 }
 
-func timing(fn func()) func() time.Duration { return func() time.Duration { return timed(fn) } }
+// warm times the second of two calls, as an agent exports again and again.
+func warm(fn func()) func() time.Duration {
+	return func() time.Duration {
+		fn()
+		return timed(fn)
+	}
+}
 
 // medians runs the contenders by turns, so that a change in the machine's mood
 // hits all alike. Each starts with no garbage but its own.

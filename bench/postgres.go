@@ -42,8 +42,8 @@ func (r *run) onPostgres() {
 	inParallel(1, exchanges, appendTo(h))
 	checkExports(h.Conversation(id), plain.load(id))
 	r.race(fmt.Sprintf("Postgres: load and export %d exchanges", len(exchanges)), 21,
-		contender{name: "a JSONB table", round: timing(func() { toOpenAI(plain.load(id)) })},
-		contender{"histstore", timing(func() { exportOf(h.Conversation(id), provider.OpenAIChat) }), target{atLeast: 1}})
+		contender{name: "a JSONB table", round: warm(func() { toOpenAI(plain.load(id)) })},
+		contender{"histstore", warm(func() { exportOf(h.Conversation(id), provider.OpenAIChat) }), target{atLeast: 1}})
 
 	exchanges = workload(max(r.scaled(3200), 64), 2)
 	r.race(fmt.Sprintf("Postgres: durable append of %d exchanges, writers: 64", len(exchanges)), 9,

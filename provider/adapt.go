@@ -166,6 +166,9 @@ func (e *encoder) madeUp(role canonical.Role, t *canonical.Turn, text string) pa
 
 // blank reports whether escaped text is only white space.
 func blank(text string) bool {
+	if text != "" && ' ' < text[0] && text[0] < utf8.RuneSelf && text[0] != '\\' {
+		return false
+	}
 	for text = strings.TrimLeftFunc(text, unicode.IsSpace); len(text) >= 2 && text[0] == '\\'; text = strings.TrimLeftFunc(text, unicode.IsSpace) {
 		switch {
 		case strings.IndexByte("ntr", text[1]) >= 0:
@@ -199,7 +202,7 @@ func (e *encoder) adaptCall(p *part) {
 			kind = ForeignData // free text is what a custom tool takes
 		}
 		e.notef(kind, p.turn, "the arguments of %q are no JSON object, and are sent inside one", p.block.Name)
-	default:
+	case !e.opts.Escaped:
 		if mended := jsonx.MendJSON(arguments); mended != arguments {
 			p.edit().Arguments = mended
 			e.noteBadUnicode(p.turn)

@@ -87,11 +87,13 @@ func (e *encoder) legalRawID(c *callState) bool {
 // holdsImportedThinking reports whether Claude signed something over the raw ids
 // that another program sent it.
 func (e *encoder) holdsImportedThinking() bool {
-	return (e.family == anthropicFamily || e.family == bedrockFamily) && slices.ContainsFunc(e.turns, func(t canonical.Turn) bool {
-		return t.Imported && e.native(&t) && slices.ContainsFunc(t.Blocks, func(b canonical.Block) bool {
-			return b.Kind == canonical.KindReasoning && b.Signature != ""
-		})
-	})
+	for i := 0; (e.family == anthropicFamily || e.family == bedrockFamily) && i < len(e.turns); i++ {
+		t := &e.turns[i]
+		if t.Imported && e.native(t) && slices.ContainsFunc(t.Blocks, func(b canonical.Block) bool { return b.Kind == canonical.KindReasoning && b.Signature != "" }) {
+			return true
+		}
+	}
+	return false
 }
 
 // appendID appends a call's id, unescaped.

@@ -1,11 +1,13 @@
 package record
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/pierrec/lz4/v4"
 
+	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/internal/limit"
 )
 
@@ -17,20 +19,27 @@ const (
 )
 
 const (
-	compressOver = 1024 // shorter text saves too little for the time it takes to read back
+	compressOver = 256
+	maxRatio     = 255 // of LZ4
 	// maxBody bounds what a damaged length can make a reader allocate.
 	maxBody = limit.Turn + 1<<20
 )
 
 var errMalformed = errors.New("malformed record")
 
+// pack compresses with LZ4, which reads back twice as fast as S2 or Snappy. The
+// length of the body goes first.
 func pack(body []byte) (flags byte, packed []byte) {
-	if len(body) > compressOver {
-		if packed = s2.Encode(nil, body); len(packed) < len(body)-len(body)/16 {
-			return compressed, packed
-		}
+	if len(body) <= compressOver {
+		return plain, body
 	}
-	return plain, body
+	packed = binary.AppendUvarint(jsonx.Buffer(len(body)), uint64(len(body)))
+	room := packed[len(packed) : len(body)-len(body)/8] // to save less is not worth reading back
+	n, err := lz4.CompressBlock(body, room, nil)
+	if n == 0 || err != nil {
+		return plain, body
+	}
+	return compressed, packed[:len(packed)+n]
 }
 
 // unpack returns a body in memory from alloc.
@@ -41,13 +50,13 @@ func unpack(flags byte, packed []byte, alloc func(int) []byte) ([]byte, error) {
 		copy(body, packed)
 		return body, nil
 	case compressed:
-		n, err := s2.DecodedLen(packed)
-		if err != nil || n > maxBody {
+		size, n := binary.Uvarint(packed)
+		if n <= 0 || size > maxBody || size > maxRatio*uint64(len(packed)) {
 			return nil, fmt.Errorf("%w: impossible length", errMalformed)
 		}
-		body, err := s2.Decode(alloc(n), packed)
-		if err != nil {
-			return nil, fmt.Errorf("%w: %w", errMalformed, err)
+		body := alloc(int(size))
+		if got, err := lz4.UncompressBlock(packed[n:], body); err != nil || got != len(body) {
+			return nil, fmt.Errorf("%w: it does not decompress", errMalformed)
 		}
 		return body, nil
 	}

@@ -69,7 +69,7 @@ func FuzzDecodeTurn(f *testing.F) {
 func TestDamagedLengthsAllocateLittle(t *testing.T) {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	for _, data := range []string{"", "\x01\x80\xff\xff\xff\xff\x0f", "\x00\x80\x92\xa0\xdd\x7f\xff\xff\xff", "\x00\xdf\x7f\xff\xff\xff", "\x02\x80"} {
+	for _, data := range []string{"", "\x01\x80\xff\xff\xff\xff\x0f", "\x01\x80\xff\xff\xff\x0f", "\x00\x80\x92\xa0\xdd\x7f\xff\xff\xff", "\x00\xdf\x7f\xff\xff\xff", "\x02\x80"} {
 		if _, _, err := DecodeTurn(1, []byte(data)); err == nil {
 			t.Errorf("%q was read", data)
 		}

@@ -131,7 +131,7 @@ func EncodeBody(t *canonical.Turn) (Body, error) {
 func soundUnicode(blocks []canonical.Block) bool {
 	for i := range blocks {
 		b := &blocks[i]
-		if !utf8.ValidString(b.Text) || !utf8.ValidString(b.Arguments) || jsonx.MendJSON(b.Wire.Form) != b.Wire.Form || !soundUnicode(b.Content) {
+		if !utf8.ValidString(b.Text) || jsonx.MendJSON(b.Arguments) != b.Arguments || jsonx.MendJSON(b.Wire.Form) != b.Wire.Form || !soundUnicode(b.Content) {
 			return false
 		}
 	}
