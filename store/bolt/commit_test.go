@@ -127,3 +127,25 @@ func TestSoundTreesPassAllChecks(t *testing.T) {
 		}
 	}
 }
+
+func TestHeadersStayWithTheirNewestTurns(t *testing.T) {
+	s := openAt(t, tempPath(t), Options{})
+	const chats, rounds = 16, 40
+	parted := 0
+	for round := range rounds {
+		for i := range chats {
+			id := chatID(i)
+			must(appendTurns(s, id, make([]byte, 300), make([]byte, 500), make([]byte, 900+(i*round*37)%1500)))
+			check(t, s.View(t.Context(), func(r store.Reader) error {
+				at := cursor{tree: r.(*reader).tree}
+				if must(at.locate([]byte(id+"\x00z"))) && at.leaf().index == 0 {
+					parted++
+				}
+				return nil
+			}))
+		}
+	}
+	if parted > chats*rounds/6 {
+		t.Errorf("a header began its page after %d of %d appends", parted, chats*rounds)
+	}
+}

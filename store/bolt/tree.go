@@ -199,7 +199,9 @@ func (c *cursor) nextLeaf(limit []byte) (bool, error) {
 		return false, c.checkDepth()
 	}
 	err := c.turn(level, 1)
-	if f := &c.path[level]; err != nil && limit != nil && !errors.Is(err, errMislinked) && bytes.Compare(f.key(f.index), limit) >= 0 {
+	// A link to a free page is as doubtful as any wrong one: the next write may reuse that page.
+	badLink := errors.Is(err, errMislinked) || errors.Is(err, errFreePage)
+	if f := &c.path[level]; err != nil && limit != nil && !badLink && bytes.Compare(f.key(f.index), limit) >= 0 {
 		return false, nil
 	}
 	return err == nil, err
