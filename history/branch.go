@@ -26,7 +26,6 @@ var branches = sync.Pool{New: func() any { return new(branch) }}
 
 func (b *branch) release() {
 	b.arena.Reset()
-	clear(b.turns)
 	b.front, b.turns, b.links = nil, b.turns[:0], b.links[:0]
 	branches.Put(b)
 }

@@ -198,19 +198,9 @@ func (e *encoder) release() {
 
 // reserve makes room for what an ordinary history needs, as growing would cost more than the repair.
 func (e *encoder) reserve() {
-	var blocks, calls int
-	for i := range e.turns {
-		for j := range e.turns[i].Blocks {
-			if blocks++; e.turns[i].Blocks[j].Kind == canonical.KindCall {
-				calls++
-			}
-		}
-	}
-	if e.standIn.reasoning != nil {
-		blocks += calls
-	}
-	e.parts, e.out, e.messages = slices.Grow(e.parts, blocks), slices.Grow(e.out, blocks), slices.Grow(e.messages, len(e.turns))
-	e.calls, e.outputs = slices.Grow(e.calls, calls), slices.Grow(e.outputs, calls)
+	n := len(e.turns)
+	e.parts, e.out, e.messages = slices.Grow(e.parts, n*5/3), slices.Grow(e.out, n*5/3), slices.Grow(e.messages, n)
+	e.calls, e.outputs = slices.Grow(e.calls, n/2), slices.Grow(e.outputs, n/2)
 }
 
 func reset[T any](s []T) []T {

@@ -21,9 +21,9 @@ type Arena struct {
 // Reset makes all that was decoded invalid, and its memory free again.
 func (a *Arena) Reset() {
 	a.Unsound = false
-	a.text.reset(false)
-	a.blockSlab.reset(true)
-	a.requestsSlab.reset(true)
+	a.text.reset()
+	a.blockSlab.reset()
+	a.requestsSlab.reset()
 }
 
 func (a *Arena) bytes(n int) []byte {
@@ -46,14 +46,18 @@ func (a *Arena) blocks(n int) []canonical.Block {
 	case a == nil:
 		return make([]canonical.Block, n)
 	}
-	return a.blockSlab.take(n, 64, zeroed)
+	blocks := a.blockSlab.take(n, 64, zeroed)
+	clear(blocks) // now, when they are about to be used anyway
+	return blocks
 }
 
 func (a *Arena) request() *canonical.Request {
 	if a == nil {
 		return new(canonical.Request)
 	}
-	return &a.requestsSlab.take(1, 16, zeroed)[0]
+	r := &a.requestsSlab.take(1, 16, zeroed)[0]
+	*r = canonical.Request{}
+	return r
 }
 
 // A slab hands out pieces of chunks that never move.
@@ -76,15 +80,7 @@ func (s *slab[T]) take(n, least int, alloc func(int) []T) []T {
 	}
 }
 
-func (s *slab[T]) reset(zero bool) {
-	if zero && len(s.chunks) > 0 {
-		for _, chunk := range s.chunks[:s.chunk] {
-			clear(chunk)
-		}
-		clear(s.chunks[s.chunk][:s.used])
-	}
-	s.chunk, s.used = 0, 0
-}
+func (s *slab[T]) reset() { s.chunk, s.used = 0, 0 }
 
 // Detach returns a turn that was decoded for export as an ordinary one, which
 // outlives the arena.
