@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/parallel"
 	"github.com/histstore/histstore/internal/record"
 	"github.com/histstore/histstore/store"
 )
@@ -13,19 +14,21 @@ import (
 // A branch reads the turns of an export from its end backwards, so that a window
 // reads only what it needs. Its memory is reused, and its text stays escaped.
 type branch struct {
-	arena record.Arena
-	end   record.Link
-	front []canonical.Turn // the leading system turns and the summary, which are always sent
-	turns []canonical.Turn // newest first
-	links []record.Link    // of turns
-	next  int              // the seq to read next
-	floor int              // the lowest seq that is neither in front nor replaced by the summary
+	arenas [parallel.MaxWorkers]record.Arena
+	end    record.Link
+	front  []canonical.Turn // the leading system turns and the summary, which are always sent
+	turns  []canonical.Turn // newest first
+	links  []record.Link    // of turns
+	next   int              // the seq to read next
+	floor  int              // the lowest seq that is neither in front nor replaced by the summary
 }
 
 var branches = sync.Pool{New: func() any { return new(branch) }}
 
 func (b *branch) release() {
-	b.arena.Reset()
+	for i := range b.arenas {
+		b.arenas[i].Reset()
+	}
 	b.front, b.turns, b.links = nil, b.turns[:0], b.links[:0]
 	branches.Put(b)
 }
@@ -53,7 +56,12 @@ func (b *branch) one(s *snapshot, seq int) (t canonical.Turn, err error) {
 	if err != nil {
 		return t, err
 	}
-	return t, s.damagedTurn(seq, b.arena.DecodeForExport(&t, new(record.Link), seq, data))
+	return t, s.damagedTurn(seq, b.arenas[0].DecodeForExport(&t, new(record.Link), seq, data))
+}
+
+// sound reports whether all that was read is valid Unicode.
+func (b *branch) sound() bool {
+	return !slices.ContainsFunc(b.arenas[:], func(a record.Arena) bool { return a.Unsound })
 }
 
 func (b *branch) exhausted() bool { return b.next < b.floor }
@@ -61,18 +69,11 @@ func (b *branch) exhausted() bool { return b.next < b.floor }
 // skipLimit is how many abandoned turns are passed over before a new scan is cheaper.
 const skipLimit = 16
 
-// load reads until b has n turns or there are no more. Zero means all.
+// load reads until b has n turns or there are no more.
 func (b *branch) load(s *snapshot, n int) error {
-	if n == 0 { // at most this many, and no fewer unless there are branches
-		room := min(b.next-b.floor+1, 1<<17) + len(b.front) + 1
-		b.turns, b.links = slices.Grow(b.turns, max(room, 0)), slices.Grow(b.links, max(room, 0))
-	}
-	for more := true; more && !b.exhausted(); more = n == 0 || len(b.turns) < n {
+	for len(b.turns) < n && !b.exhausted() {
 		from := b.next
-		r := store.Range{From: record.TurnKey(s.id, b.floor), To: record.TurnKey(s.id, from+1), Reverse: true}
-		if n > 0 {
-			r.Limit = max(n-len(b.turns), 1)
-		}
+		r := store.Range{From: record.TurnKey(s.id, b.floor), To: record.TurnKey(s.id, from+1), Reverse: true, Limit: n - len(b.turns)}
 		var failed error
 		err := s.Scan(r, func(key, data []byte) bool {
 			if seq := record.LastInt(key); seq != b.next {
@@ -95,7 +96,7 @@ func (b *branch) decode(data []byte) error {
 	n := len(b.turns)
 	b.turns, b.links = slices.Grow(b.turns, 1)[:n+1], slices.Grow(b.links, 1)[:n+1]
 	t := &b.turns[n]
-	if err := b.arena.DecodeForExport(t, &b.links[n], b.next, data); err != nil {
+	if err := b.arenas[0].DecodeForExport(t, &b.links[n], b.next, data); err != nil {
 		return err
 	}
 	if b.next = t.Parent; t.Summary { // the latest is in front, and stands in for any other

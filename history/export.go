@@ -136,7 +136,7 @@ func (c *Conversation) export(ctx context.Context, format provider.Format, opts 
 	if err != nil {
 		return err
 	}
-	sound := !x.branch.arena.Unsound
+	sound := x.branch.sound()
 	for i := 0; !sound && i < len(turns); i++ {
 		turns[i].Blocks = record.Detach(&turns[i]).Blocks // the slow way, which mends it
 	}

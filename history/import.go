@@ -5,10 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
-	"sync"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/parallel"
 	"github.com/histstore/histstore/store"
 )
 
@@ -56,15 +55,12 @@ func (h *History) ImportAll(ctx context.Context, conversations []canonical.Conve
 		return nil, err
 	}
 	inputs := make([]*input, len(conversations))
-	var encoders sync.WaitGroup
-	for first, step := 0, min(runtime.GOMAXPROCS(0), len(inputs)); first < step; first++ {
-		encoders.Go(func() {
-			for i := first; i < len(inputs); i += step {
-				inputs[i] = h.newInput(conversations[i], opts)
-			}
-		})
-	}
-	encoders.Wait()
+	workers := parallel.Workers(len(inputs), 1)
+	parallel.Do(workers, func(first int) {
+		for i := first; i < len(inputs); i += workers {
+			inputs[i] = h.newInput(conversations[i], opts)
+		}
+	})
 	lock := store.All
 	if len(inputs) == 1 && inputs[0].err == nil {
 		lock = inputs[0].ID // which is All if the id is yet to be chosen

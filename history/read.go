@@ -2,7 +2,6 @@ package history
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -170,7 +169,7 @@ func (p *pager) next(s *snapshot) ([]canonical.Turn, error) {
 	}
 	for _, t := range page {
 		if t.Parent != p.shape.parent(t.Seq) {
-			return nil, s.damagedTurn(t.Seq, errors.New("the index of branches disagrees with it"))
+			return nil, s.damagedTurn(t.Seq, errOffIndex)
 		}
 	}
 	if p.Reverse {

@@ -18,8 +18,8 @@ func (x *export) selectTurns() (turns []canonical.Turn, err error) {
 		b.floor = max(b.floor, how.From)
 		fallthrough
 	case x.Last == 0 && x.Budget == 0:
-		err = x.read(func(s *snapshot) error { return b.load(s, 0) })
-		for n = 0; n < len(b.turns); n++ {
+		err = x.read(b.loadAll)
+		for n = 0; n < len(b.turns) && err == nil; n++ {
 			x.shorten(&b.turns[n])
 		}
 	case x.Budget == 0:

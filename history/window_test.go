@@ -2,6 +2,7 @@ package history_test
 
 import (
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -182,4 +183,19 @@ func TestWindowThatBeginsWithASystemMessage(t *testing.T) {
 	c := inMemory(t).Conversation("c")
 	say(c, canonical.System("rules"), canonical.User("a"), canonical.System("late"), canonical.User("b"))
 	equal(t, sent(export(t, c, provider.OpenAIChat, history.ExportOptions{Last: 2, System: "other"})), "other late b")
+}
+
+func TestLongExportIsTheSameOnAnyNumberOfCores(t *testing.T) {
+	c := inMemory(t).Conversation("c")
+	var turns []canonical.Turn
+	for i := range 1500 {
+		turns = append(turns, exchange(i)...)
+	}
+	say(c, turns...)
+	must(c.AppendWith(background, history.AppendOptions{Parent: 4000}, turns...))
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	one := export(t, c, provider.Kimi, history.ExportOptions{}).Body
+	runtime.GOMAXPROCS(4)
+	equal(t, string(must(c.Export(background, provider.Kimi, history.ExportOptions{})).Body) == string(one), true)
+	expect(t, one, `"functions.f:4999"`, `!"functions.f:5000"`)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/internal/pairing"
+	"github.com/histstore/histstore/internal/parallel"
 	"github.com/histstore/histstore/internal/spell"
 )
 
@@ -126,6 +127,7 @@ type scratch struct {
 	open     []int // the calls with no result so far
 	report   []Change
 	used     map[[9]byte]bool // Mistral's ids
+	shares   [parallel.MaxWorkers][]byte
 }
 
 // A part is a block on its way to the wire.
@@ -191,7 +193,7 @@ func (e *encoder) release() {
 	clear(e.used)
 	*e = encoder{scratch: scratch{
 		system: reset(e.system), parts: reset(e.parts), out: reset(e.out), outputs: reset(e.outputs), deferred: reset(e.deferred),
-		messages: reset(e.messages), calls: reset(e.calls), open: e.open[:0], report: reset(e.report), used: e.used,
+		messages: reset(e.messages), calls: reset(e.calls), open: e.open[:0], report: reset(e.report), used: e.used, shares: e.shares,
 	}}
 	encoders.Put(e)
 }

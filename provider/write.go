@@ -7,6 +7,7 @@ import (
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/parallel"
 )
 
 // The writer decides nothing: it fills the forms that repair has chosen.
@@ -46,12 +47,25 @@ func (e *encoder) writeHistory(dst []byte, arrived jsonx.Kind) []byte {
 			return e.writeString(dst, m.parts, inContent)
 		}
 	}
-	dst = append(dst, '[')
-	for i := range e.messages {
-		if i > 0 {
-			dst = append(dst, ',')
+	// A long history is written in shares, the first of them in place.
+	workers := min(parallel.Workers(e.size, 256<<10), max(len(e.messages), 1))
+	shares := [parallel.MaxWorkers][]byte{append(dst, '[')}
+	parallel.Do(workers, func(w int) {
+		share := shares[w]
+		if w > 0 {
+			share = slices.Grow(e.shares[w][:0], e.size/workers*9/8)
 		}
-		dst = e.writeMessage(dst, &e.messages[i])
+		for i := len(e.messages) * w / workers; i < len(e.messages)*(w+1)/workers; i++ {
+			if i > 0 {
+				share = append(share, ',')
+			}
+			share = e.writeMessage(share, &e.messages[i])
+		}
+		shares[w] = share
+	})
+	dst = shares[0]
+	for w := 1; w < workers; w++ {
+		dst, e.shares[w] = append(dst, shares[w]...), shares[w]
 	}
 	return append(dst, ']')
 }

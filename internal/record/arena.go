@@ -16,6 +16,8 @@ type Arena struct {
 	text         slab[byte]
 	blockSlab    slab[canonical.Block]
 	requestsSlab slab[canonical.Request]
+
+	_ [64]byte // so that the arenas of two cores share no cache line
 }
 
 // Reset makes all that was decoded invalid, and its memory free again.
