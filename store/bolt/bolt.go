@@ -170,9 +170,8 @@ func (s *Store) View(ctx context.Context, fn func(store.Reader) error) error {
 	return f.view(func(t *tree) error { return fn(&reader{path: s.path, tree: t}) })
 }
 
-// Update implements [store.Store]. All updates are serial, whichever
-// conversation they name. A panic in fn is raised again in the caller.
-func (s *Store) Update(ctx context.Context, _ string, fn func(store.Reader) ([]store.Entry, error)) error {
+// Update implements [store.Store]. A panic in fn is raised again in the caller.
+func (s *Store) Update(ctx context.Context, conversation string, fn func(store.Reader) ([]store.Entry, error)) error {
 	f, err := s.enter(ctx)
 	if err != nil {
 		return err
@@ -184,7 +183,7 @@ func (s *Store) Update(ctx context.Context, _ string, fn func(store.Reader) ([]s
 	if f.rest != nil {
 		return fmt.Errorf("write %s: %w", s.path, f.rest.faults[0])
 	}
-	return f.update(ctx, fn)
+	return f.update(ctx, conversation, fn)
 }
 
 // Close implements [store.Store]. Closing again does nothing.

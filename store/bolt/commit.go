@@ -17,6 +17,8 @@ type update struct {
 	ctx context.Context
 	fn  func(store.Reader) ([]store.Entry, error)
 
+	early *early // nil unless fn runs while the update waits
+
 	wake     chan bool // true to lead the next group, false when done
 	err      error
 	panicked any
@@ -28,21 +30,34 @@ var errAbandoned = errors.New("update abandoned: its goroutine exited")
 // update commits fn together with all that queue while the commit before it is
 // on its way to the disk. The first in the queue leads, so no timer is needed,
 // and a lone writer pays nothing.
-func (f *file) update(ctx context.Context, fn func(store.Reader) ([]store.Entry, error)) error {
+func (f *file) update(ctx context.Context, conversation string, fn func(store.Reader) ([]store.Entry, error)) error {
 	u := &update{ctx: ctx, fn: fn, wake: make(chan bool, 1), err: errAbandoned}
 	f.queueMu.Lock()
 	f.queue = append(f.queue, u)
 	follow := f.leading
-	f.leading = true
-	f.queueMu.Unlock()
-
-	if !follow || f.await(u) {
-		f.lead()
+	if f.leading = true; f.claim(conversation) && follow {
+		u.early = &early{done: make(chan struct{})}
 	}
+	f.queueMu.Unlock()
+	defer f.unclaim(conversation)
+
+	f.take(u, follow)
 	if u.panicked != nil {
 		panic(u.panicked)
 	}
 	return u.err
+}
+
+// take sees u through its commit. The queue counts on it even if fn ends the goroutine.
+func (f *file) take(u *update, follow bool) {
+	defer func() {
+		if !follow || f.await(u) {
+			f.lead()
+		}
+	}()
+	if u.early != nil {
+		f.runEarly(u)
+	}
 }
 
 // await waits until u is done, or is to lead.
@@ -114,11 +129,7 @@ func (u *update) run(r *reader, v *vetter) error {
 	}
 	defer func() { u.panicked = recover() }()
 	return guarded(r.path, func() error {
-		entries, err := u.fn(r)
-		if err != nil {
-			return err
-		}
-		cs, err := newChanges(entries)
+		cs, err := u.changes(r)
 		if err != nil {
 			return err
 		}
@@ -128,6 +139,19 @@ func (u *update) run(r *reader, v *vetter) error {
 		r.pending = r.pending.with(cs)
 		return nil
 	})
+}
+
+func (u *update) changes(r *reader) (changes, error) {
+	if u.early != nil {
+		if <-u.early.done; u.early.ok {
+			return slices.Clone(u.early.changes), nil // a failed group is tried again
+		}
+	}
+	entries, err := u.fn(r)
+	if err != nil {
+		return nil, err
+	}
+	return newChanges(entries)
 }
 
 // transact commits the changes that fn makes to the last tree.

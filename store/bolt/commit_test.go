@@ -149,3 +149,28 @@ func TestHeadersStayWithTheirNewestTurns(t *testing.T) {
 		t.Errorf("a header began its page after %d of %d appends", parted, chats*rounds)
 	}
 }
+
+func TestWaitingUpdateRunsEarlyOnlyIfItIsAlone(t *testing.T) {
+	s := openAt(t, tempPath(t), Options{})
+	ran, results := make(chan struct{}), make(chan error, 3)
+	count := func(id string) {
+		results <- s.Update(t.Context(), id, func(r store.Reader) ([]store.Entry, error) {
+			if id == "other" {
+				close(ran)
+			}
+			value, err := r.Get([]byte(id))
+			return []store.Entry{set(id, string(value)+"+")}, err
+		})
+	}
+	check(t, s.Update(t.Context(), "busy", func(store.Reader) ([]store.Entry, error) {
+		go count("busy")
+		go count("other")
+		<-ran // while this transaction is open
+		go count("busy")
+		return []store.Entry{set("busy", "first")}, nil
+	}))
+	for range cap(results) {
+		check(t, <-results)
+	}
+	wantContents(t, s, contents{versionKey: "1", "busy": "first++", "other": "+"})
+}

@@ -35,6 +35,7 @@ type file struct {
 	queueMu sync.Mutex
 	queue   []*update
 	leading bool
+	claims  map[string]int // the updates under way, by conversation
 }
 
 // openFile opens an existing database. It fails with bbolt's ErrTimeout at

@@ -236,7 +236,7 @@ type unshared struct {
 }
 
 func (s unshared) Update(ctx context.Context, _ string, fn func(store.Reader) ([]store.Entry, error)) error {
-	return s.file.update(ctx, fn)
+	return s.file.update(ctx, store.All, fn)
 }
 
 // BenchmarkCostOfSharing has one process alone append with and without the
