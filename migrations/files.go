@@ -87,7 +87,7 @@ func totalSize(files []file) int64 {
 func (f file) read(ctx context.Context, from string, done *atomic.Int64, emit func(event) bool) bool {
 	in := &input{name: f.path, from: from, emit: emit}
 	if f.path == stdin {
-		in.name = "standard input"
+		in.name = "stdin"
 	}
 	before := done.Load()
 	err := f.open(func(r io.Reader) error { return in.read(&meter{ctx, r, done}) })

@@ -48,6 +48,15 @@ type Stored struct {
 	Added    int  `json:"added"` // the turns that were not stored before
 }
 
+// Mapping says which id a call had, and which it has now.
+type Mapping struct {
+	Conversation string `json:"conversation"`
+	Seq          int    `json:"turn"`
+	Tool         string `json:"tool"`
+	OldID        string `json:"old_id"` // empty if it had none
+	NewID        string `json:"new_id"`
+}
+
 // Row is one message in a team's own table. All but ConversationID and Message may be zero.
 type Row struct {
 	ConversationID string    `json:"conversation_id"`

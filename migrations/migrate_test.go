@@ -60,7 +60,7 @@ func TestDryRunStoresNothingAndMapsAlike(t *testing.T) {
 	same(t, rows, dryRows)
 	same(t, summary.Calls, len(rows))
 	for _, m := range rows {
-		turn, err := h.Conversation(m.Conversation).Turn(t.Context(), m.Turn)
+		turn, err := h.Conversation(m.Conversation).Turn(t.Context(), m.Seq)
 		if err != nil || !strings.Contains(fmt.Sprint(turn.Calls()), m.NewID+" "+m.OldID+" "+m.Tool) {
 			t.Errorf("%+v: the turn has %v, %v", m, turn.Calls(), err)
 		}

@@ -56,6 +56,7 @@ type Problem struct {
 	Err  error
 }
 
+// Error names the place, and then the cause.
 func (p *Problem) Error() string {
 	switch {
 	case p.Line == 0 && p.File == "":
@@ -68,4 +69,5 @@ func (p *Problem) Error() string {
 	return fmt.Sprintf("%s: line %d: %v", p.File, p.Line, p.Err)
 }
 
+// Unwrap returns the cause.
 func (p *Problem) Unwrap() error { return p.Err }

@@ -1,6 +1,7 @@
 package migrations_test
 
 import (
+	_ "embed"
 	"encoding/json"
 	"path/filepath"
 	"regexp"
@@ -20,12 +21,15 @@ type indexEntry struct {
 	Errors        []string // the calls that failed
 }
 
+//go:embed testdata/samples.json
+var indexJSON []byte
+
 var marker = regexp.MustCompile(`(TXT|ARG|RES|THK|GONE)_[a-z]\d+`)
 
 func index(t *testing.T) []indexEntry {
 	t.Helper()
 	var entries []indexEntry
-	if err := json.Unmarshal([]byte(sample(t, "index.json")), &entries); err != nil || len(entries) == 0 {
+	if err := json.Unmarshal(indexJSON, &entries); err != nil || len(entries) == 0 {
 		t.Fatal(entries, err)
 	}
 	return entries

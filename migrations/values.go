@@ -3,10 +3,8 @@ package migrations
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
@@ -62,35 +60,6 @@ func roleOf(spelled string) (canonical.Role, error) {
 	return t.Role, err
 }
 
-func mediaBlock(mimeType, data, url, name string) canonical.Block {
-	for _, text := range []string{data, url} {
-		if head, rest, ok := strings.Cut(text, ";base64,"); ok && strings.HasPrefix(head, "data:") {
-			mimeType, data, url = head[len("data:"):], rest, ""
-		}
-	}
-	return canonical.Block{Kind: canonical.KindMedia, Media: &canonical.Media{Type: mimeType, Data: data, URL: url, Name: name}}
-}
-
-func reasoningBlock(text, signature string) canonical.Block {
-	return canonical.Block{Kind: canonical.KindReasoning, Text: text, Signature: signature}
-}
-
-func redactedBlock(data string) canonical.Block {
-	return canonical.Block{Kind: canonical.KindReasoning, Name: "redacted", Signature: data}
-}
-
-// appendText adds a text block, unless it would be empty.
-func appendText(blocks []canonical.Block, text string) []canonical.Block {
-	if text == "" {
-		return blocks
-	}
-	return append(blocks, canonical.Text(text))
-}
-
-func hasKind(blocks []canonical.Block, kind canonical.Kind) bool {
-	return slices.ContainsFunc(blocks, func(b canonical.Block) bool { return b.Kind == kind })
-}
-
 // note adds to metadata, unless value is empty.
 func note(metadata *map[string]string, name, value string) {
 	if value == "" {
@@ -100,53 +69,6 @@ func note(metadata *map[string]string, name, value string) {
 		*metadata = map[string]string{}
 	}
 	(*metadata)[name] = value
-}
-
-var timeLayouts = []string{
-	"2006-01-02T15:04:05Z07:00", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07", "2006-01-02T15:04:05",
-	"2006-01-02T15:04:05 Z07:00", "2006-01-02T15:04:05 Z0700", "2006-01-02T15:04:05 UTC",
-	"2006-01-02T15:04Z07:00", "2006-01-02T15:04", time.DateOnly,
-}
-
-// parseTime reads ISO 8601 as databases print it, or Unix time in any usual
-// unit. A time with no zone is in UTC.
-func parseTime(v *jsonx.Value) (time.Time, error) {
-	text := strings.TrimSpace(literal(v))
-	if text == "" {
-		return time.Time{}, nil
-	}
-	iso := text
-	if day := len(time.DateOnly); len(text) > day && text[day] == ' ' {
-		iso = text[:day] + "T" + text[day+1:]
-	}
-	for _, layout := range timeLayouts {
-		if t, err := time.Parse(layout, iso); err == nil {
-			return t.UTC(), nil
-		}
-	}
-	// Smaller numbers are counters or dates, such as 20260203, rather than days of 1973 or before.
-	if n, err := strconv.ParseFloat(text, 64); err == nil && n >= 1e8 && n < 1e19 {
-		for n *= 1e6; n >= 1e17; {
-			n /= 1000
-		}
-		return time.UnixMicro(int64(math.Round(n))).UTC(), nil
-	}
-	return time.Time{}, fmt.Errorf("the time %.40q is neither like 2026-02-03T09:00:00Z nor Unix time", text)
-}
-
-// timeOf is parseTime for a tool's log, where a time that is not understood is no reason to lose a turn.
-func timeOf(v *jsonx.Value) time.Time {
-	t, _ := parseTime(v)
-	return t
-}
-
-// fenced writes code as Markdown.
-func fenced(language, code string) string {
-	fence := "```"
-	for strings.Contains(code, fence) {
-		fence += fence
-	}
-	return fence + language + "\n" + strings.TrimSuffix(code, "\n") + "\n" + fence
 }
 
 // count reads a number that decides which turns are sent, so that a bad one must not pass for zero.

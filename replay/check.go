@@ -21,15 +21,16 @@ type Report struct {
 // Difference is a stored id that the stored facts do not give.
 type Difference struct {
 	Conversation string         `json:"conversation"`
-	Turn         int            `json:"turn"` // its seq
+	Seq          int            `json:"turn"`
 	Kind         canonical.Kind `json:"kind"` // a call or a result
 	// Stored and Derived are call ids. For a result that answers no call, one is empty.
 	Stored  string `json:"stored"`
 	Derived string `json:"derived"`
 }
 
+// String describes the difference on one line.
 func (d Difference) String() string {
-	return fmt.Sprintf("conversation %q, turn %d: a %s is stored with the id %q, but replay gives %q", d.Conversation, d.Turn, d.Kind, d.Stored, d.Derived)
+	return fmt.Sprintf("conversation %q, turn %d: a %s is stored with the id %q, but replay gives %q", d.Conversation, d.Seq, d.Kind, d.Stored, d.Derived)
 }
 
 // Check derives every call id again and pairs every result again, in the named

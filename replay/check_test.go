@@ -60,8 +60,8 @@ func TestAlteredRecordFails(t *testing.T) {
 			report := must(replay.Check(t.Context(), h))
 			var turns []int
 			for _, d := range report.Differences {
-				turns = append(turns, d.Turn)
-				contains(t, d.String(), fmt.Sprintf(`conversation "bad", turn %d`, d.Turn))
+				turns = append(turns, d.Seq)
+				contains(t, d.String(), fmt.Sprintf(`conversation "bad", turn %d`, d.Seq))
 			}
 			equal(t, "turns named", turns, c.want)
 			equal(t, "report of a rebuild", must(replay.Rebuild(t.Context(), h, into)), report)

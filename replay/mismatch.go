@@ -11,14 +11,15 @@ import (
 
 // MismatchError says where a request has left a player's recording.
 type MismatchError struct {
-	// Turn is the seq of the first recorded turn that differs, or of the last one if the request goes on past it.
-	Turn int
+	// Seq is that of the first recorded turn that differs, or of the last one if the request goes on past it.
+	Seq int
 	// Recorded and Requested describe what each has there, for people.
 	Recorded, Requested string
 }
 
+// Error names the turn, and what each side has there.
 func (e *MismatchError) Error() string {
-	return fmt.Sprintf("the request leaves the recording at turn %d: the recording has %s, but the request has %s", e.Turn, e.Recorded, e.Requested)
+	return fmt.Sprintf("the request leaves the recording at turn %d: the recording has %s, but the request has %s", e.Seq, e.Recorded, e.Requested)
 }
 
 // explain compares a request with the recording, from the last step that it agrees with.
@@ -67,7 +68,7 @@ func firstDifference(recorded, asked []gist.Item, last int) *MismatchError {
 		}
 	}
 	if len(recorded) > 0 {
-		e.Turn, e.Recorded = recorded[0].Turn, describe(recorded[0], same)
+		e.Seq, e.Recorded = recorded[0].Turn, describe(recorded[0], same)
 	}
 	if len(asked) > 0 {
 		e.Requested = describe(asked[0], same)

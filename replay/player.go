@@ -23,7 +23,7 @@ type PlayerOptions struct {
 	Match func(Candidate) bool
 	// OnPlay is told of each request: the seq of the answer that it got, or why it
 	// got none. It is called before the reply is sent, and maybe concurrently.
-	OnPlay func(turn int, err error)
+	OnPlay func(seq int, err error)
 	// MaxBody limits a request, in bytes. Zero means 64 MiB.
 	MaxBody int64
 	// ReadTimeout limits how long [Player.Serve] waits for a request to arrive. Zero means 30 seconds.

@@ -41,7 +41,7 @@ func TestEveryStepOfAnyHistoryIsAnswered(t *testing.T) {
 				}
 				status, reply := post(t, p, "", urlOf(f, false), string(s.Request))
 				if _, err := provider.DecodeResponse(f, strings.NewReader(reply), nil); status != http.StatusOK || err != nil {
-					rt.Fatalf("%s, turn %d: %v\n%s", f, s.Turn, err, s.Request)
+					rt.Fatalf("%s, turn %d: %v\n%s", f, s.Seq, err, s.Request)
 				}
 			}
 		}

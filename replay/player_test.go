@@ -158,7 +158,7 @@ func TestLeavingTheRecording(t *testing.T) {
 			var told error
 			p := playerOf(replay.PlayerOptions{OnPlay: func(_ int, err error) { told = err }}, trip()...)
 			status, reply := post(t, p, "", urlOf(f, true), string(must(provider.Encode(f, c.request, provider.Options{})).Body))
-			if mismatch, is := errors.AsType[*replay.MismatchError](told); !is || mismatch.Turn != c.turn || status != http.StatusBadRequest {
+			if mismatch, is := errors.AsType[*replay.MismatchError](told); !is || mismatch.Seq != c.turn || status != http.StatusBadRequest {
 				t.Errorf("%s, %s: status %d, error %v", name, f, status, told)
 			}
 			body := must(jsonx.ParseString(reply))

@@ -21,7 +21,7 @@ import (
 // Step is an answer, and the request that led to it.
 type Step struct {
 	Conversation string          `json:"conversation"`
-	Turn         int             `json:"turn"` // the answer's seq
+	Seq          int             `json:"turn"` // of the answer
 	Format       provider.Format `json:"format"`
 	// Model is for the URL of Gemini and Bedrock. It is empty if none is known.
 	Model   string          `json:"model,omitzero"`
@@ -39,7 +39,7 @@ type Step struct {
 func (s Step) WriteTo(w io.Writer) (int64, error) {
 	line, err := jsonv2.Marshal(s, jsonx.Lenient, jsontext.PreserveRawStrings(true), jsonv2.Deterministic(true))
 	if err != nil {
-		return 0, fmt.Errorf("turn %d: %w", s.Turn, err)
+		return 0, fmt.Errorf("turn %d: %w", s.Seq, err)
 	}
 	n, err := w.Write(append(line, '\n'))
 	return int64(n), err
@@ -95,7 +95,7 @@ func stepTo(ctx context.Context, chat *history.Conversation, answer canonical.Tu
 	if err != nil {
 		return Step{}, fmt.Errorf("the request for turn %d: %w", answer.Seq, err)
 	}
-	s := Step{Conversation: chat.ID(), Turn: answer.Seq, Format: opts.Format, Model: req.Model, Request: req.Body, Report: req.Report}
+	s := Step{Conversation: chat.ID(), Seq: answer.Seq, Format: opts.Format, Model: req.Model, Request: req.Body, Report: req.Report}
 	if answer.Setup != nil {
 		s.Tools, answer.Setup = slices.Clone(answer.Setup.Tools), nil
 	}

@@ -59,7 +59,7 @@ func TestStepsForAnyProvider(t *testing.T) {
 	for _, f := range provider.Formats() {
 		var turns []int
 		for _, s := range steps(t, chat, replay.StepOptions{Format: f, Model: "other"}) {
-			turns = append(turns, s.Turn)
+			turns = append(turns, s.Seq)
 			equal(t, string(f)+" findings", len(must(provider.Lint(f, s.Request))), 0)
 			equal(t, "model", s.Model, "other")
 			equal(t, "the request holds its answer", strings.Contains(string(s.Request), s.Answer.Text()), false)

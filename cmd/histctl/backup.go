@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/histstore/histstore/internal/words"
 	"github.com/histstore/histstore/store/bolt"
 )
 
@@ -86,45 +87,6 @@ func (a *app) backup(ctx context.Context, path string) error {
 	if a.json {
 		return a.printJSON(backedUpJSON{path, info.Size()})
 	}
-	a.linef("%s: %s", path, byteSize(info.Size()))
-	return nil
-}
-
-// compactedJSON is what compact --json prints.
-type compactedJSON struct {
-	Before int64 `json:"bytes_before"`
-	After  int64 `json:"bytes_after"`
-}
-
-func (a *app) compactCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "compact",
-		Short: "Give space back, and erase what was removed",
-		Long: `Replace the file, atomically, with one that holds nothing deleted or redacted.
-
-It is safe beside a running app, which waits meanwhile. It needs room for the
-new file beside the old.`,
-		Example:           `  histctl rm support-42 && histctl compact`,
-		Args:              operands(),
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              a.run(a.compact),
-	}
-	a.jsonFlag(cmd)
-	return cmd
-}
-
-func (a *app) compact(ctx context.Context, _ []string) error {
-	s, err := a.openFile(changing, "VACUUM FULL histstore")
-	if err != nil {
-		return err
-	}
-	before, after, err := s.Compact(ctx)
-	if err != nil {
-		return err
-	}
-	if a.json {
-		return a.printJSON(compactedJSON{before, after})
-	}
-	a.linef("%s: %s, was %s", a.location(), byteSize(after), byteSize(before))
+	a.linef("%s: %s", path, words.Size(info.Size()))
 	return nil
 }

@@ -2,13 +2,11 @@ package main
 
 import (
 	"bufio"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"regexp"
-	"strings"
 	"sync"
 
 	"golang.org/x/term"
@@ -89,77 +87,6 @@ func (c *console) fail(err error) {
 	} else if !errors.Is(err, errReported) {
 		c.notef("histctl: %s", databaseURL.ReplaceAllString(err.Error(), "$1$2…"))
 	}
-}
-
-// printJSON prints what --json asks for.
-func (c *console) printJSON(v any) error {
-	data, err := marshal(v, "  ")
-	if err == nil {
-		c.printBody(data)
-	}
-	return err
-}
-
-// printBody prints JSON byte for byte. A terminal gets the same value with the
-// controls escaped that JSON allows in a string.
-func (c *console) printBody(body []byte) {
-	if c.terminal {
-		c.line(escapeControls(string(body)))
-		return
-	}
-	_, _ = c.out.Write(body)
-	_ = c.out.WriteByte('\n')
-}
-
-func escapeControls(text string) string {
-	var b strings.Builder
-	for _, r := range text {
-		if s := string(r); r >= 0x7f && r <= 0xffff && render.Safe(s) != s {
-			fmt.Fprintf(&b, `\u%04x`, r)
-		} else {
-			b.WriteString(s)
-		}
-	}
-	return b.String()
-}
-
-func marshal(v any, indent string) ([]byte, error) {
-	var b strings.Builder
-	enc := json.NewEncoder(&b)
-	enc.SetEscapeHTML(false)
-	enc.SetIndent("", indent)
-	err := enc.Encode(v)
-	return []byte(strings.TrimSuffix(b.String(), "\n")), err
-}
-
-// list makes a nil slice print as [], not null.
-func list[T any](items []T) []T {
-	if items == nil {
-		return []T{}
-	}
-	return items
-}
-
-// object makes a nil map print as {}, not null.
-func object[K comparable, V any](m map[K]V) map[K]V {
-	if m == nil {
-		return map[K]V{}
-	}
-	return m
-}
-
-// count is n with its noun: "1 turn", "2 turns".
-func count(n int, noun string) string {
-	switch {
-	case n == 1:
-	case strings.HasSuffix(noun, "ch"):
-		noun += "es"
-	case strings.HasSuffix(noun, "y"):
-		noun = strings.TrimSuffix(noun, "y") + "ies"
-	default:
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }
 
 // ANSI styles.

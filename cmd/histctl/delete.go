@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/histstore/histstore/history"
+	"github.com/histstore/histstore/internal/words"
 )
 
 // deletedJSON is what rm --json and prune --json print.
@@ -126,7 +127,7 @@ func (a *app) printDeleted(ids []string, dryRun bool) (err error) {
 		for _, id := range ids {
 			a.linef("%s", id)
 		}
-		a.notef("%s %s", did(dryRun, "deleted", "delete"), count(len(ids), "conversation"))
+		a.notef("%s %s", did(dryRun, "deleted", "delete"), words.Count(len(ids), "conversation"))
 	}
 	if len(ids) > 0 && !dryRun {
 		a.noteRemains()

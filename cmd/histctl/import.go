@@ -10,6 +10,7 @@ import (
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/history"
+	"github.com/histstore/histstore/internal/words"
 	"github.com/histstore/histstore/migrations"
 	"github.com/histstore/histstore/store/memory"
 )
@@ -163,7 +164,7 @@ func (im *importer) read(ctx context.Context, path string, warn func(*migrations
 func rehearse(ctx context.Context, conversations []canonical.Conversation) error {
 	for _, c := range conversations {
 		if _, err := history.New(memory.New()).Import(ctx, c, history.ImportOptions{}); err != nil {
-			return fmt.Errorf("conversation %q: %w", clip(cmp.Or(c.ID, canonical.ContextID(c.Turns)), 60), err)
+			return fmt.Errorf("conversation %q: %w", words.Clip(cmp.Or(c.ID, canonical.ContextID(c.Turns)), 60), err)
 		}
 	}
 	return nil

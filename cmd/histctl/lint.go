@@ -11,6 +11,7 @@ import (
 
 	"github.com/histstore/histstore/internal/render"
 	"github.com/histstore/histstore/internal/textfile"
+	"github.com/histstore/histstore/internal/words"
 	"github.com/histstore/histstore/provider"
 )
 
@@ -61,7 +62,7 @@ func (a *app) lint(ctx context.Context, path string, as provider.Format) error {
 	if a.json {
 		err = a.printJSON(list(findings))
 	} else {
-		a.notef("%s: %s, %s", inputName(path), count(errs, "error"), count(len(findings)-errs, "warning"))
+		a.notef("%s: %s, %s", inputName(path), words.Count(errs, "error"), words.Count(len(findings)-errs, "warning"))
 	}
 	if err == nil && errs > 0 {
 		return errReported

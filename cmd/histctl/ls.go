@@ -9,6 +9,7 @@ import (
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/history"
+	"github.com/histstore/histstore/internal/words"
 )
 
 // infoJSON is a conversation in ls --json and wherever else one is described.
@@ -93,11 +94,8 @@ func (a *app) printInfos(infos []history.Info) error {
 	}
 	t := newTable("ID", "UPDATED", "TURNS", "TOKENS", "OWNER", "TITLE")
 	for _, c := range infos {
-		t.add(c.ID, when(c.Updated), c.Turns, c.Usage.Input+c.Usage.Output, c.Owner, clip(c.Title, 60))
+		t.add(c.ID, words.Time(c.Updated), c.Turns, c.Usage.Input+c.Usage.Output, c.Owner, words.Clip(c.Title, 60))
 	}
 	a.printTable(t)
 	return nil
 }
-
-// when is a time as show prints it.
-func when(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }

@@ -82,7 +82,7 @@ func (a *app) finish(cmd *cobra.Command, err error, interrupted bool) int {
 func (a *app) run(body func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		// An unset shell variable must not widen "rm --all" to everyone, or pick another database.
-		if err := notEmpty(cmd, "db", "owner", "id", "key", "into"); err != nil {
+		if err := notEmpty(cmd, "db", "owner", "id", "key", "into", "map"); err != nil {
 			return err
 		}
 		a.started = true

@@ -3,15 +3,14 @@ package main
 import (
 	"context"
 	"errors"
-	"io"
 	"io/fs"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/histstore/histstore/internal/words"
 	"github.com/histstore/histstore/migrations"
 	"github.com/histstore/histstore/store/memory"
 )
@@ -85,42 +84,6 @@ func (m *migrator) migrate(ctx context.Context, paths []string) (err error) {
 	return errors.Join(err, closeMap(), m.print(summary))
 }
 
-// openMap sets up --map, and returns what finishes the file.
-func (m *migrator) openMap(sources []string) (func() error, error) {
-	if m.mapFile == "" {
-		return func() error { return nil }, nil
-	}
-	// The name is checked before the file is touched.
-	if _, err := migrations.NewMapWriter(io.Discard, m.mapFile); err != nil {
-		return nil, usageError{err}
-	}
-	if filepath.Ext(m.mapFile) != ".csv" && slices.ContainsFunc(sources, func(dir string) bool { return within(m.mapFile, dir) }) {
-		return nil, usagef("--map %s is among the sources: put it elsewhere, or write .csv", m.mapFile)
-	}
-	f, err := createOutput("--map", m.mapFile, append(slices.Clone(sources), string(m.location()))...)
-	if err != nil {
-		return nil, err
-	}
-	w, err := migrations.NewMapWriter(f, m.mapFile)
-	if err != nil {
-		return nil, errors.Join(err, f.Close())
-	}
-	m.options.Map = w.Write
-	return func() error { return errors.Join(w.Flush(), f.Close()) }, nil
-}
-
-// within reports whether path is dir, or below it.
-func within(path, dir string) bool {
-	path, err := filepath.Abs(path)
-	for err == nil && !sameFile(path, dir) {
-		if filepath.Dir(path) == path {
-			return false
-		}
-		path = filepath.Dir(path)
-	}
-	return err == nil
-}
-
 func (m *migrator) stored(c migrations.Stored) {
 	m.added += c.Added
 	if m.json {
@@ -134,9 +97,9 @@ func (m *migrator) print(s migrations.Summary) error {
 	if m.json {
 		return m.printJSON(migratedJSON{m.options.DryRun, s, list(m.listed)})
 	}
-	m.notef("%s, %s, %s, %s", count(s.Files, "file"), count(s.Conversations, "conversation"), count(s.Turns, "turn"), count(s.Calls, "call"))
+	m.notef("%s, %s, %s, %s", words.Count(s.Files, "file"), words.Count(s.Conversations, "conversation"), words.Count(s.Turns, "turn"), words.Count(s.Calls, "call"))
 	m.notef("ids: %d missing, %d reused, %d rewritten", s.MissingIDs, s.ReusedIDs, s.RewrittenIDs)
-	m.notef("%s with no result, %s with no call", count(s.Unanswered, "call"), count(s.Orphans, "result"))
+	m.notef("%s with no result, %s with no call", words.Count(s.Unanswered, "call"), words.Count(s.Orphans, "result"))
 	for _, reason := range slices.Sorted(maps.Keys(s.Skipped)) {
 		m.notef("skipped %d: %s", s.Skipped[reason], reason)
 	}
@@ -146,7 +109,7 @@ func (m *migrator) print(s migrations.Summary) error {
 	if m.options.DryRun {
 		m.notef("dry run: nothing was stored")
 	} else {
-		m.notef("stored %s", count(m.added, "new turn"))
+		m.notef("stored %s", words.Count(m.added, "new turn"))
 	}
 	return nil
 }

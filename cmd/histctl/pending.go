@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/spf13/cobra"
+
+	"github.com/histstore/histstore/internal/words"
 )
 
 func (a *app) pendingCommand() *cobra.Command {
@@ -37,7 +39,7 @@ func (a *app) pending(ctx context.Context, args []string) error {
 	}
 	t := newTable("ID", "TOOL", "ARGUMENTS")
 	for _, call := range calls {
-		t.add(call.ID, call.Name, clip(call.Arguments, gistLength))
+		t.add(call.ID, call.Name, words.Clip(call.Arguments, gistLength))
 	}
 	a.printTable(t)
 	return nil

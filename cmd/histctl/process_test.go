@@ -123,7 +123,7 @@ func TestServe(t *testing.T) {
 
 	check(t, cmd.Process.Signal(os.Interrupt))
 	check(t, cmd.Wait())
-	if want := "played turn 3\nnever played: turn 6, 8\n"; !strings.HasSuffix(stderr.String(), want) {
+	if want := "played turn 3\nnever played: turns 6, 8\n"; !strings.HasSuffix(stderr.String(), want) {
 		t.Errorf("stderr %q, want it to end in %q", stderr, want)
 	}
 }

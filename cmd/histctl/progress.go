@@ -5,6 +5,8 @@ import (
 	"os"
 	"strings"
 	"time"
+
+	"github.com/histstore/histstore/internal/words"
 )
 
 // progressBar is a line on stderr that is drawn over, if that is a terminal.
@@ -21,11 +23,11 @@ func (p *progressBar) update(done, total int64) {
 	if p.drawn = time.Now(); !isTerminal(os.Stderr) {
 		return
 	}
-	text := byteSize(done) + " read"
+	text := words.Size(done) + " read"
 	if total > 0 {
 		done = min(done, total)
 		full := int(done * cells / total)
-		text = fmt.Sprintf("%s%s %3d%%  %s of %s", strings.Repeat("█", full), strings.Repeat("░", cells-full), done*100/total, byteSize(done), byteSize(total))
+		text = fmt.Sprintf("%s%s %3d%%  %s of %s", strings.Repeat("█", full), strings.Repeat("░", cells-full), done*100/total, words.Size(done), words.Size(total))
 	}
 	p.width = max(p.width, columns(text))
 	fmt.Fprintf(os.Stderr, "\r%-*s", p.width, text)

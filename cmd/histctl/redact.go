@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/histstore/histstore/history"
+	"github.com/histstore/histstore/internal/words"
 )
 
 // redactedJSON is what redact --json prints.
@@ -81,10 +82,10 @@ func (a *app) redact(ctx context.Context, ids []string, opts history.RedactOptio
 		err = cmp.Or(err, a.printJSON(redactedJSON{opts.DryRun, done}))
 	} else {
 		a.linef("%s %s in %s of %s", did(opts.DryRun, "redacted", "redact"),
-			count(done.Matches, "match"), count(done.Turns, "turn"), count(done.Conversations, "conversation"))
+			words.Count(done.Matches, "match"), words.Count(done.Turns, "turn"), words.Count(done.Conversations, "conversation"))
 	}
 	if done.Kept > 0 {
-		a.warn(fmt.Errorf("kept %s in ids, owners, keys, or names of tools or models; only rm removes those", count(done.Kept, "match")))
+		a.warn(fmt.Errorf("kept %s in ids, owners, keys, or names of tools or models; only rm removes those", words.Count(done.Kept, "match")))
 	}
 	if done.Matches > 0 && !opts.DryRun {
 		a.noteRemains()

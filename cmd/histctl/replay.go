@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/histstore/histstore/history"
+	"github.com/histstore/histstore/internal/words"
 	"github.com/histstore/histstore/provider"
 	"github.com/histstore/histstore/replay"
 )
@@ -93,8 +94,8 @@ func (r *replayer) printReport(report replay.Report, err error) error {
 	for _, d := range report.Differences {
 		r.linef("%s", d)
 	}
-	r.linef("%s, %s, %s, %s", count(report.Conversations, "conversation"), count(report.Turns, "turn"),
-		count(report.Calls, "call"), count(len(report.Differences), "difference"))
+	r.linef("%s, %s, %s, %s", words.Count(report.Conversations, "conversation"), words.Count(report.Turns, "turn"),
+		words.Count(report.Calls, "call"), words.Count(len(report.Differences), "difference"))
 	return err
 }
 
@@ -140,16 +141,16 @@ func (r *replayer) play(ctx context.Context, chat *history.Conversation) error {
 	r.notef("playing %s; Ctrl-C ends it", chat.ID())
 	err = player.Serve(ctx, l)
 	if left := player.Unplayed(); len(left) > 0 {
-		r.notef("never played: turn %s", strings.ReplaceAll(strings.Trim(fmt.Sprint(left), "[]"), " ", ", "))
+		r.notef("never played: %s %s", words.Noun(len(left), "turn"), strings.ReplaceAll(strings.Trim(fmt.Sprint(left), "[]"), " ", ", "))
 	}
 	return err
 }
 
 // played is called from the server's goroutines.
-func (r *replayer) played(turn int, err error) {
+func (r *replayer) played(seq int, err error) {
 	if err != nil {
 		r.notef("refused: %v", err)
 	} else {
-		r.notef("played turn %d", turn)
+		r.notef("played turn %d", seq)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/histstore/histstore/internal/words"
 	"github.com/histstore/histstore/provider"
 )
 
@@ -33,26 +34,6 @@ func (r *report) open(path string, inUse ...string) (err error) {
 		r.file, err = createOutput("--report", path, inUse...)
 	}
 	return err
-}
-
-// createOutput creates or empties the file that a flag names.
-func createOutput(flag, path string, inUse ...string) (*os.File, error) {
-	if path == "-" {
-		return nil, usagef("%s needs a file, as stdout is in use", flag)
-	}
-	for _, other := range inUse {
-		if sameFile(path, other) {
-			return nil, usagef("%s would overwrite %s", flag, other)
-		}
-	}
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	return f, fileError(path, err)
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return a == b || errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 func (r *report) add(conversation string, changes []provider.Change) {
@@ -89,7 +70,7 @@ func (r *report) keep(conversation string, changes []provider.Change) {
 func (r *report) summarize(c *console) {
 	for _, g := range r.groups {
 		for i, change := range g.shown {
-			text := clip(change.Detail, 200)
+			text := words.Clip(change.Detail, 200)
 			if change.Turn > 0 {
 				text = fmt.Sprintf("turn %d: %s", change.Turn, text)
 			}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/histstore/histstore/internal/words"
 	"github.com/histstore/histstore/store/bolt"
 )
 
@@ -83,10 +84,10 @@ func (s *salvager) print(done salvagedJSON) (err error) {
 	} else {
 		s.printFaults("damage: ", done.Damage)
 		s.printFaults("lost: ", done.Lost)
-		s.linef("%s: %s saved", done.File, count(done.Conversations, "conversation"))
+		s.linef("%s: %s saved", done.File, words.Count(done.Conversations, "conversation"))
 	}
 	if done.Uncertain > 0 && !s.scavenge {
-		s.notef("left out %s that may be outdated or deleted; --scavenge copies those too", count(done.Uncertain, "entry"))
+		s.notef("left out %s that may be outdated or deleted; --scavenge copies those too", words.Count(done.Uncertain, "entry"))
 	}
 	if err == nil && len(done.Damage)+len(done.Lost)+done.Uncertain > 0 {
 		return errReported

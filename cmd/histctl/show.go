@@ -13,6 +13,7 @@ import (
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/history"
 	"github.com/histstore/histstore/internal/render"
+	"github.com/histstore/histstore/internal/words"
 )
 
 type viewer struct {
@@ -100,9 +101,9 @@ func (v *viewer) showPage(ctx context.Context, chat *history.Conversation) error
 	for _, turn := range turns {
 		content := gist(turn)
 		if !v.view.Full {
-			content = clip(content, gistLength)
+			content = words.Clip(content, gistLength)
 		}
-		t.add(turn.Seq, when(turn.Time), turn.Role, content)
+		t.add(turn.Seq, words.Time(turn.Time), turn.Role, content)
 	}
 	v.printTable(t)
 	return nil

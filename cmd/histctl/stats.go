@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/histstore/histstore/history"
+	"github.com/histstore/histstore/internal/words"
 	"github.com/histstore/histstore/replay"
 )
 
@@ -67,11 +68,11 @@ func (a *app) stats(ctx context.Context, prefixes []string, processors bool) err
 }
 
 func (a *app) printTotals(s replay.Totals) {
-	heading := count(s.Conversations, "conversation") + ", " + count(s.Turns, "turn")
+	heading := words.Count(s.Conversations, "conversation") + ", " + words.Count(s.Turns, "turn")
 	if s.Abandoned > 0 {
 		heading += ", " + strconv.Itoa(s.Abandoned) + " abandoned"
 	}
-	a.linef("%s, %s", heading, count(s.Usage.Input+s.Usage.Output, "token"))
+	a.linef("%s, %s", heading, words.Count(s.Usage.Input+s.Usage.Output, "token"))
 
 	roles := newChart("ROLE", "TURNS")
 	for _, role := range slices.Sorted(maps.Keys(s.Roles)) {

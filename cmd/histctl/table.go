@@ -81,23 +81,3 @@ func columns(text string) (n int) {
 	}
 	return n
 }
-
-// clip shortens text to n characters.
-func clip(text string, n int) string {
-	seen := 0
-	for i := range text {
-		if seen++; seen > n {
-			return text[:i] + "…"
-		}
-	}
-	return text
-}
-
-// byteSize is a size for people.
-func byteSize(n int64) string {
-	size, units := float64(n)/1024, []string{"KiB", "MiB", "GiB", "TiB"}
-	for size >= 1024 && len(units) > 1 {
-		size, units = size/1024, units[1:]
-	}
-	return fmt.Sprintf("%.1f %s", size, units[0])
-}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/histstore/histstore/internal/words"
 	"github.com/histstore/histstore/store"
 	"github.com/histstore/histstore/store/bolt"
 )
@@ -91,7 +92,7 @@ func (a *app) verify(ctx context.Context, _ []string) error {
 	if a.location().isPostgres() {
 		cure = "histctl replay --into NEW copies the sound conversations"
 	}
-	return errors.Join(err, fmt.Errorf("%s: %s; %s", a.location(), count(len(faults), "fault"), cure))
+	return errors.Join(err, fmt.Errorf("%s: %s; %s", a.location(), words.Count(len(faults), "fault"), cure))
 }
 
 func (a *app) findFaults(ctx context.Context) (faults []error, err error) {

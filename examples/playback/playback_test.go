@@ -69,7 +69,7 @@ func record(t *testing.T, sdk string, stream bool) canonical.Conversation {
 			t.Fatalf("a step too many, or the error %v", err)
 		}
 		if d := cmp.Diff(lessAnswers(t, sent[0].Body), lessAnswers(t, step.Request)); d != "" || step.Model != sent[0].Model {
-			t.Errorf("turn %d, model %q (-sent +repeated):\n%s", step.Turn, step.Model, d)
+			t.Errorf("turn %d, model %q (-sent +repeated):\n%s", step.Seq, step.Model, d)
 		}
 		sent = sent[1:]
 	}

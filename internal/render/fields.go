@@ -6,6 +6,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/words"
 )
 
 // A field is a value with a name.
@@ -64,7 +65,7 @@ const gistLength = 160
 
 // gist is the start of a text, for the one line that shows while it is folded.
 func gist(text string) string {
-	return strings.Join(strings.Fields(clip(text, gistLength)), " ")
+	return strings.Join(strings.Fields(words.Clip(text, gistLength)), " ")
 }
 
 // Gist is a call's arguments in brief.
@@ -75,7 +76,7 @@ func (p *part) Gist() string {
 	}
 	var brief []string
 	for _, f := range list {
-		brief = append(brief, f.Name+": "+clip(f.Value, gistLength))
+		brief = append(brief, f.Name+": "+words.Clip(f.Value, gistLength))
 	}
 	return gist(strings.Join(brief, ", "))
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/words"
 )
 
 var (
@@ -31,7 +32,7 @@ func HTML(w io.Writer, c canonical.Conversation, o Options) error {
 		"fields":   fields,
 		"indent":   indent,
 		"gist":     gist,
-		"moment":   moment,
+		"moment":   words.Time,
 		"toolName": toolName,
 	}).Parse(pageTemplate)
 	if err != nil {

@@ -12,6 +12,8 @@ import (
 	"github.com/yuin/goldmark/renderer"
 	"github.com/yuin/goldmark/renderer/html"
 	"github.com/yuin/goldmark/util"
+
+	"github.com/histstore/histstore/internal/words"
 )
 
 // converter has no parser for raw HTML or link definitions. Both would hide
@@ -131,7 +133,7 @@ func anchor(w util.BufWriter, destination []byte, entering bool) (ast.WalkStatus
 	case entering:
 		return ast.WalkContinue, nil
 	}
-	return emit(w, ` <span class="aside">(`+template.HTMLEscapeString(clip(string(destination), 300))+")</span>")
+	return emit(w, ` <span class="aside">(`+template.HTMLEscapeString(words.Clip(string(destination), 300))+")</span>")
 }
 
 func openAnchor(address string) string {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/words"
 )
 
 // Terminal writes c as plain text. Only headings start in the first column, so
@@ -80,14 +81,14 @@ func (s screen) text(st style, text string, f fold) {
 	}
 	shown := text
 	if !s.Full {
-		lines := strings.SplitN(head(text, f.characters), "\n", f.lines+1)
+		lines := strings.SplitN(words.Head(text, f.characters), "\n", f.lines+1)
 		shown = strings.Join(lines[:min(len(lines), f.lines)], "\n")
 	}
 	for line := range strings.SplitSeq(shown, "\n") {
 		s.line(s.paint(st, strings.TrimSuffix(line, "\r")))
 	}
 	if rest := text[len(shown):]; rest != "" {
-		more := size(len(rest))
+		more := words.Size(len(rest))
 		if rest[0] == '\n' {
 			more = count(strings.Count(rest, "\n"), "line")
 		}
@@ -130,7 +131,7 @@ func (s screen) section(sec section) {
 func (s screen) turn(t *turn) {
 	s.line()
 	s.line(s.label(cmp.Or(speakerStyles[t.Speaker()], bold), fmt.Sprintf("#%d %s", t.Seq, t.Speaker())),
-		s.label(yellow, t.Marks()...), s.label(faint, t.Source(), moment(t.Time)))
+		s.label(yellow, t.Marks()...), s.label(faint, t.Source(), words.Time(t.Time)))
 	s = s.indented("  ")
 	f := messageFold
 	if t.Role == canonical.RoleSystem || t.Role == canonical.RoleTool {

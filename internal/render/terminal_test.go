@@ -59,7 +59,7 @@ func TestLongOutputIsFolded(t *testing.T) {
 	c := list(canonical.Assistant("", call("A", "read", ""), call("B", "read", "")),
 		result("A", strings.Repeat("line\n", 99)+"last line"), result("B", strings.Repeat("é", 5000)+"last word"))
 	folded := draw(t, render.Terminal, c, render.Options{})
-	inOrder(t, folded, "… 92 lines more (--full)", "é\n", "… 8.4 kB more (--full)")
+	inOrder(t, folded, "… 92 lines more (--full)", "é\n", "… 8.2 KiB more (--full)")
 	lacks(t, folded, "last")
 	full := draw(t, render.Terminal, c, render.Options{Full: true})
 	inOrder(t, full, "last line", "last word")

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/words"
 )
 
 // Heading is the best name that the conversation has.
@@ -34,7 +34,7 @@ func (t *transcript) Totals() []string {
 func (t *transcript) About() []field {
 	about := []field{
 		{"id", t.ID}, {"owner", t.Owner}, {"parent", t.Parent},
-		{"created", moment(t.Created)}, {"updated", moment(t.Updated)},
+		{"created", words.Time(t.Created)}, {"updated", words.Time(t.Updated)},
 		{"models", strings.Join(t.models, ", ")},
 	}
 	about = slices.DeleteFunc(about, func(f field) bool { return f.Value == "" || f == field{"id", t.Heading()} })
@@ -110,11 +110,11 @@ func (p *part) Caption() string {
 	where := m.URL
 	switch {
 	case m.Data != "":
-		where = size(len(strings.TrimRight(m.Data, "=")) * 3 / 4)
+		where = words.Size(len(strings.TrimRight(m.Data, "=")) * 3 / 4)
 	case m.URL == "" && p.Text == "":
 		where = "held by the provider"
 	}
-	return cmp.Or(strings.Join(present(m.Name, m.Type, clip(where, 300)), ", "), "document")
+	return cmp.Or(strings.Join(present(m.Name, m.Type, words.Clip(where, 300)), ", "), "document")
 }
 
 func tokens(u canonical.Usage) string {
@@ -137,51 +137,12 @@ func tokens(u canonical.Usage) string {
 		total(u.Output, "out", share(u.Reasoning, "reasoning"))
 }
 
-func moment(t time.Time) string {
-	if t.IsZero() {
-		return ""
-	}
-	return t.UTC().Format("2006-01-02 15:04 MST")
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return number(n) + " " + noun
-}
+func count(n int, noun string) string { return number(n) + " " + words.Noun(n, noun) }
 
 func number(n int) string {
 	s := strconv.Itoa(n)
 	for i := len(s) - 3; i > 0 && s[i-1] != '-'; i -= 3 {
 		s = s[:i] + "," + s[i:]
-	}
-	return s
-}
-
-func size(bytes int) string {
-	switch {
-	case bytes < 1e3:
-		return count(bytes, "byte")
-	case bytes < 1e6:
-		return fmt.Sprintf("%.1f kB", float64(bytes)/1e3)
-	}
-	return fmt.Sprintf("%.1f MB", float64(bytes)/1e6)
-}
-
-// head returns the first n characters of s.
-func head(s string, n int) string {
-	for i := range s {
-		if n--; n < 0 {
-			return s[:i]
-		}
-	}
-	return s
-}
-
-func clip(s string, n int) string {
-	if start := head(s, n); start != s {
-		return start + "…"
 	}
 	return s
 }

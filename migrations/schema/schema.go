@@ -29,6 +29,7 @@ type VersionError struct {
 	Found, Supported int
 }
 
+// Error names both versions.
 func (e *VersionError) Error() string {
 	advice := "upgrade histstore"
 	if e.Found < e.Supported {

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/histstore/histstore/internal/render"
+)
+
+// printJSON prints what --json asks for.
+func (c *console) printJSON(v any) error {
+	data, err := marshal(v, "  ")
+	if err == nil {
+		c.printBody(data)
+	}
+	return err
+}
+
+// printBody prints JSON byte for byte. A terminal gets the same value with the
+// controls escaped that JSON allows in a string.
+func (c *console) printBody(body []byte) {
+	if c.terminal {
+		c.line(escapeControls(string(body)))
+		return
+	}
+	_, _ = c.out.Write(body)
+	_ = c.out.WriteByte('\n')
+}
+
+func escapeControls(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		if s := string(r); r >= 0x7f && r <= 0xffff && render.Safe(s) != s {
+			fmt.Fprintf(&b, `\u%04x`, r)
+		} else {
+			b.WriteString(s)
+		}
+	}
+	return b.String()
+}
+
+func marshal(v any, indent string) ([]byte, error) {
+	var b strings.Builder
+	enc := json.NewEncoder(&b)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", indent)
+	err := enc.Encode(v)
+	return []byte(strings.TrimSuffix(b.String(), "\n")), err
+}
+
+// list makes a nil slice print as [], not null.
+func list[T any](items []T) []T {
+	if items == nil {
+		return []T{}
+	}
+	return items
+}
+
+// object makes a nil map print as {}, not null.
+func object[K comparable, V any](m map[K]V) map[K]V {
+	if m == nil {
+		return map[K]V{}
+	}
+	return m
+}

@@ -1,0 +1,28 @@
+package words
+
+import (
+	"testing"
+	"time"
+)
+
+func TestWords(t *testing.T) {
+	for _, c := range []struct{ got, want string }{
+		{Count(0, "turn"), "0 turns"},
+		{Count(1, "entry"), "1 entry"},
+		{Count(2, "entry"), "2 entries"},
+		{Count(2, "key"), "2 keys"},
+		{Count(2, "match"), "2 matches"},
+		{Size(1023), "1023 bytes"},
+		{Size(1024), "1.0 KiB"},
+		{Size(3 << 19), "1.5 MiB"},
+		{Size(int64(1) << 50), "1024.0 TiB"},
+		{Time(time.Time{}), ""},
+		{Time(time.Date(2026, 2, 3, 10, 0, 59, 0, time.FixedZone("", 3600))), "2026-02-03 09:00 UTC"},
+		{Clip("blåbær", 6), "blåbær"},
+		{Clip("blåbær", 3), "blå…"},
+	} {
+		if c.got != c.want {
+			t.Errorf("got %q, want %q", c.got, c.want)
+		}
+	}
+}

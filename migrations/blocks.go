@@ -1,0 +1,46 @@
+package migrations
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/histstore/histstore/canonical"
+)
+
+func mediaBlock(mimeType, data, url, name string) canonical.Block {
+	for _, text := range []string{data, url} {
+		if head, rest, ok := strings.Cut(text, ";base64,"); ok && strings.HasPrefix(head, "data:") {
+			mimeType, data, url = head[len("data:"):], rest, ""
+		}
+	}
+	return canonical.Block{Kind: canonical.KindMedia, Media: &canonical.Media{Type: mimeType, Data: data, URL: url, Name: name}}
+}
+
+func reasoningBlock(text, signature string) canonical.Block {
+	return canonical.Block{Kind: canonical.KindReasoning, Text: text, Signature: signature}
+}
+
+func redactedBlock(data string) canonical.Block {
+	return canonical.Block{Kind: canonical.KindReasoning, Name: "redacted", Signature: data}
+}
+
+// appendText adds a text block, unless it would be empty.
+func appendText(blocks []canonical.Block, text string) []canonical.Block {
+	if text == "" {
+		return blocks
+	}
+	return append(blocks, canonical.Text(text))
+}
+
+func hasKind(blocks []canonical.Block, kind canonical.Kind) bool {
+	return slices.ContainsFunc(blocks, func(b canonical.Block) bool { return b.Kind == kind })
+}
+
+// fenced writes code as Markdown.
+func fenced(language, code string) string {
+	fence := "```"
+	for strings.Contains(code, fence) {
+		fence += fence
+	}
+	return fence + language + "\n" + strings.TrimSuffix(code, "\n") + "\n" + fence
+}
