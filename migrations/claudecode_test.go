@@ -25,8 +25,8 @@ func claudeText(id, parent, reply, text string) string {
 	return claude("assistant", id, parent, fmt.Sprintf(`,"message":{"id":%q,"content":[{"type":"text","text":%q}]}`, reply, text))
 }
 
-func claudeCall(id, parent, reply, call string) string {
-	return claude("assistant", id, parent, fmt.Sprintf(`,"message":{"id":%q,"content":[{"type":"tool_use","id":%q,"name":"f","input":{}}]}`, reply, call))
+func claudeCall(id, parent, call string) string {
+	return claude("assistant", id, parent, fmt.Sprintf(`,"message":{"id":%q,"content":[{"type":"tool_use","id":%q,"name":"f","input":{}}]}`, "m", call))
 }
 
 func claudeResult(id, parent, call, text string) string {
@@ -42,19 +42,19 @@ func TestClaudeCode(t *testing.T) {
 	preserved := compacted(`,"compactMetadata":{"preservedSegment":{"headUuid":"3","tailUuid":"4","anchorUuid":"6"}}`)
 	checkCases(t, []readCase{{
 		name: "the chain goes through the first of two parallel calls",
-		text: lines(hi, claudeCall("2", "1", "m", "a"), claudeCall("3", "2", "m", "b"), claudeResult("4", "3", "b", "B"), claudeResult("5", "2", "a", "A"), claudeText("6", "5", "n", "done")),
+		text: lines(hi, claudeCall("2", "1", "a"), claudeCall("3", "2", "b"), claudeResult("4", "3", "b", "B"), claudeResult("5", "2", "a", "A"), claudeText("6", "5", "n", "done")),
 		want: []string{"s [u: hi | a: f#a({}) f#b({}) | u: #b=B | u: #a=A | a: done]"},
 	}, {
 		name: "a result between the lines of its reply",
-		text: lines(hi, claudeCall("2", "1", "m", "a"), claudeResult("3", "2", "a", "A"), claudeCall("4", "3", "m", "b"), claudeResult("5", "4", "b", "B")),
+		text: lines(hi, claudeCall("2", "1", "a"), claudeResult("3", "2", "a", "A"), claudeCall("4", "3", "b"), claudeResult("5", "4", "b", "B")),
 		want: []string{"s [u: hi | a: f#a({}) f#b({}) | u: #a=A | u: #b=B]"},
 	}, {
 		name: "a call that was run again",
-		text: lines(hi, claudeCall("2", "1", "m", "a"), claudeResult("3", "2", "a", "first"), claudeResult("4", "2", "a", "second")),
+		text: lines(hi, claudeCall("2", "1", "a"), claudeResult("3", "2", "a", "first"), claudeResult("4", "2", "a", "second")),
 		want: []string{"s [u: hi | a: f#a({}) | u: #a=second | +1]"},
 	}, {
 		name: "a queued command between results",
-		text: lines(hi, claudeCall("2", "1", "m", "a"), claude("attachment", "3", "2", `,"attachment":{"type":"queued_command","prompt":"wait"}`),
+		text: lines(hi, claudeCall("2", "1", "a"), claude("attachment", "3", "2", `,"attachment":{"type":"queued_command","prompt":"wait"}`),
 			claudeResult("4", "3", "a", "A"), claude("attachment", "5", "4", `,"attachment":{"type":"todo"}`), claudeText("6", "5", "n", "ok")),
 		want: []string{"s [u: hi | a: f#a({}) | u: #a=A | u: wait | a: ok]"},
 	}, {
