@@ -25,7 +25,8 @@ type Block struct {
 	ID string `json:"id,omitzero"`
 	// RawID is the id that the block arrived with, if any.
 	RawID string `json:"raw_id,omitzero"`
-	// Name is the tool's name. A result need not have it.
+	// Name is the tool's name. A result need not have it. On other kinds it is the
+	// format's word for a variety of the kind, such as "redacted" reasoning.
 	Name string `json:"name,omitzero"`
 	// Arguments are as the model wrote them: usually a JSON object, but not always JSON.
 	Arguments string `json:"arguments,omitzero"`

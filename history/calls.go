@@ -45,8 +45,8 @@ func (c *Conversation) Calls(ctx context.Context) ([]Call, error) {
 		calls[i].Wire = map[provider.Format]string{}
 	}
 	for _, format := range formats {
-		err := c.export(ctx, format, ExportOptions{}, func(_ *export, turns []canonical.Turn, opts provider.Options) error {
-			ids, err := provider.WireIDs(format, turns, opts)
+		err := c.export(ctx, format, ExportOptions{}, func(_ *export, turns []canonical.Turn, opts provider.EncodeOptions) error {
+			ids, err := wireIDs(format, turns, opts)
 			for _, call := range calls {
 				if id, sent := ids[call.ID]; sent {
 					call.Wire[format] = id
@@ -59,6 +59,33 @@ func (c *Conversation) Calls(ctx context.Context) ([]Call, error) {
 		}
 	}
 	return calls, nil
+}
+
+// wireIDs reads back from an export which id it gave each call, by canonical id.
+func wireIDs(format provider.Format, turns []canonical.Turn, opts provider.EncodeOptions) (map[string]string, error) {
+	stored := allCalls(turns)
+	if len(stored) == 0 {
+		return nil, nil
+	}
+	encoded, err := provider.Encode(format, turns, opts)
+	if err != nil {
+		return nil, err
+	}
+	sent, err := provider.Decode(format, encoded.Body)
+	ids := map[string]string{}
+	for i, call := range allCalls(sent.Turns) {
+		if i < len(stored) {
+			ids[stored[i].ID] = call.RawID
+		}
+	}
+	return ids, err
+}
+
+func allCalls(turns []canonical.Turn) (calls []canonical.Block) {
+	for _, t := range turns {
+		calls = append(calls, t.Calls()...)
+	}
+	return calls
 }
 
 // FindCalls returns the calls, in any conversation, that an id could mean: a raw or a

@@ -4,11 +4,11 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
-	"strings"
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/frame"
 	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/stored"
 )
 
 // A digest identifies what a turn says, not how it was spelled: a client echoes
@@ -37,11 +37,11 @@ func (d digest) append(dst []byte) []byte {
 func (d digest) String() string { return hex.EncodeToString(d.append(nil)) }
 
 // matches reports whether input that says d is the stored turn.
-func (d digest) matches(stored *canonical.Turn) bool {
-	other := digestOf(stored)
+func (d digest) matches(t *canonical.Turn) bool {
+	other := digestOf(t)
 	agree := func(a, b uint32) bool { return a == b || a == 0 || b == 0 }
 	// What was not imported has been through an export, which respells ids and drops reasoning.
-	return d.said == other.said && (!stored.Imported || agree(d.ids, other.ids) && agree(d.hidden, other.hidden))
+	return d.said == other.said && (!t.Imported || agree(d.ids, other.ids) && agree(d.hidden, other.hidden))
 }
 
 func sum64(b []byte) uint64 {
@@ -71,7 +71,7 @@ func (d *digester) blocks(blocks []canonical.Block) {
 		case canonical.KindText:
 			text = append(text, b.Text...)
 		case canonical.KindCall:
-			d.said = frame.Append(frame.Append(d.said, "call", b.Name), "arguments", normalArguments(b.Arguments))
+			d.said = frame.Append(frame.Append(d.said, "call", b.Name), "arguments", jsonx.NormalArguments(b.Arguments))
 		case canonical.KindResult:
 			d.said = frame.Append(d.said, "result", map[bool]string{true: "error"}[b.IsError])
 			d.blocks(b.Content)
@@ -94,18 +94,10 @@ func (d *digester) blocks(blocks []canonical.Block) {
 
 func (d *digester) opaque(b *canonical.Block) {
 	switch form := jsonx.Normal(b.Wire.Form + b.Wire.Item); {
-	case b.Name == "cachePoint":
+	case b.Name == stored.CachePoint:
 	case d.answer: // a client may drop it from its echo
 		d.hidden = frame.Append(d.hidden, "opaque", form)
 	default:
 		d.said = frame.Append(d.said, "opaque", form)
 	}
-}
-
-// normalArguments forgives a client that parses arguments and writes them again.
-func normalArguments(arguments string) string {
-	if strings.TrimSpace(arguments) == "" {
-		arguments = "{}"
-	}
-	return jsonx.Normal(arguments)
 }

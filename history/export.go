@@ -11,6 +11,7 @@ import (
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/record"
+	"github.com/histstore/histstore/internal/stored"
 	"github.com/histstore/histstore/provider"
 )
 
@@ -76,7 +77,7 @@ type Request struct {
 // changes nothing, and the same turns and options give the same bytes.
 func (c *Conversation) Export(ctx context.Context, format provider.Format, opts ExportOptions) (*Request, error) {
 	var req *Request
-	err := c.export(ctx, format, opts, func(x *export, turns []canonical.Turn, options provider.Options) error {
+	err := c.export(ctx, format, opts, func(x *export, turns []canonical.Turn, options provider.EncodeOptions) error {
 		encoded, err := provider.Encode(format, turns, options)
 		if err != nil {
 			return err
@@ -103,7 +104,7 @@ type export struct {
 var errRedacted = errors.New("the conversation was redacted during the export")
 
 // export selects turns and hands them to use, outside any transaction. They are valid until it returns.
-func (c *Conversation) export(ctx context.Context, format provider.Format, opts ExportOptions, use func(*export, []canonical.Turn, provider.Options) error) error {
+func (c *Conversation) export(ctx context.Context, format provider.Format, opts ExportOptions, use func(*export, []canonical.Turn, provider.EncodeOptions) error) error {
 	if min(opts.At, opts.Repeat, opts.Last, opts.Budget, opts.MaxOutput, opts.MaxTokens) < 0 || opts.At != 0 && opts.Repeat != 0 {
 		return fmt.Errorf("%w: export options cannot be negative, and At excludes Repeat", ErrInvalid)
 	}
@@ -136,12 +137,15 @@ func (c *Conversation) export(ctx context.Context, format provider.Format, opts 
 	if err != nil {
 		return err
 	}
-	sound := x.branch.sound()
-	for i := 0; !sound && i < len(turns); i++ {
-		turns[i].Blocks = record.Detach(&turns[i]).Blocks // the slow way, which mends it
+	text := stored.Escaped
+	if !x.branch.sound() { // the slow way mends it
+		text = stored.Form{}
+		for i := range turns {
+			turns[i].Blocks = record.Detach(&turns[i]).Blocks
+		}
 	}
-	return use(x, turns, provider.Options{
-		Setup: x.req.setup, IDs: x.IDs, ToolChoice: x.ToolChoice, Stream: x.Stream, Set: x.Set, Strict: x.Strict, Escaped: sound,
+	return use(x, turns, provider.EncodeOptions{
+		Setup: x.req.setup, IDs: x.IDs, ToolChoice: x.ToolChoice, Stream: x.Stream, Set: x.Set, Strict: x.Strict, Text: text,
 	})
 }
 
@@ -200,16 +204,16 @@ func (x *export) repeat(then *canonical.Request, format provider.Format) error {
 	return err
 }
 
-func (x *export) overlay(stored *canonical.Setup, format provider.Format) *canonical.Setup {
-	setup := *cmp.Or(stored, &canonical.Setup{})
+func (x *export) overlay(last *canonical.Setup, format provider.Format) *canonical.Setup {
+	setup := *cmp.Or(last, &canonical.Setup{})
 	setup.System, setup.MaxTokens = cmp.Or(x.System, setup.System), cmp.Or(x.MaxTokens, setup.MaxTokens)
 	if x.Tools != nil {
 		setup.Tools = slices.Clone(x.Tools)
 	}
 	if x.Model != "" {
 		setup.Models = map[string]string{}
-		if stored != nil {
-			maps.Copy(setup.Models, stored.Models)
+		if last != nil {
+			maps.Copy(setup.Models, last.Models)
 		}
 		setup.Models[string(format)] = x.Model
 	}

@@ -50,7 +50,7 @@ func (x *export) selectTurns() (turns []canonical.Turn, err error) {
 
 func (x *export) reportWindow(turns []canonical.Turn) {
 	note := func(seq int, detail string) {
-		x.report = append(x.report, provider.Change{Kind: provider.Window, Turn: seq, Detail: detail})
+		x.report = append(x.report, provider.Change{Kind: provider.ChangeWindow, Seq: seq, Detail: detail})
 	}
 	if seq := x.branch.end.Summary; seq > 0 {
 		note(seq, "this summary stands in for earlier turns")

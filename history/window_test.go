@@ -29,7 +29,7 @@ func TestLast(t *testing.T) {
 		w.turnReads = 0
 		req := export(t, c, provider.OpenAIChat, history.ExportOptions{Last: last, Strict: true})
 		equal(t, sent(req), want)
-		equal(t, req.Report[0].Kind, provider.Window)
+		equal(t, req.Report[0].Kind, provider.ChangeWindow)
 		equal(t, w.turnReads <= 10, true)
 	}
 	equal(t, export(t, c, provider.Kimi, history.ExportOptions{Last: 400}).Body, export(t, c, provider.Kimi, history.ExportOptions{}).Body)
@@ -139,7 +139,7 @@ func TestInvalidUnicodeIsKeptAndMendedAtExport(t *testing.T) {
 	say(c, canonical.User("\"sound\""), calling("a"), canonical.Result("a", "half \xed\xa0\xbd"))
 	req := export(t, c, provider.Anthropic, history.ExportOptions{})
 	expect(t, req.Body, `"\"sound\""`, "half \uFFFD\"")
-	equal(t, req.Report[len(req.Report)-1].Kind, provider.BadUnicode)
+	equal(t, req.Report[len(req.Report)-1].Kind, provider.ChangeBadUnicode)
 	equal(t, must(c.Turn(background, 3)).Blocks[0].Output(), "half \xed\xa0\xbd")
 }
 

@@ -5,12 +5,14 @@ import (
 	"strings"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/inline"
+	"github.com/histstore/histstore/internal/stored"
 )
 
 func mediaBlock(mimeType, data, url, name string) canonical.Block {
 	for _, text := range []string{data, url} {
-		if head, rest, ok := strings.Cut(text, ";base64,"); ok && strings.HasPrefix(head, "data:") {
-			mimeType, data, url = head[len("data:"):], rest, ""
+		if declared, encoded, ok := inline.SplitURL(text); ok {
+			mimeType, data, url = declared, encoded, ""
 		}
 	}
 	return canonical.Block{Kind: canonical.KindMedia, Media: &canonical.Media{Type: mimeType, Data: data, URL: url, Name: name}}
@@ -21,7 +23,7 @@ func reasoningBlock(text, signature string) canonical.Block {
 }
 
 func redactedBlock(data string) canonical.Block {
-	return canonical.Block{Kind: canonical.KindReasoning, Name: "redacted", Signature: data}
+	return canonical.Block{Kind: canonical.KindReasoning, Name: stored.RedactedThinking, Signature: data}
 }
 
 // appendText adds a text block, unless it would be empty.

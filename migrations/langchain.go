@@ -141,7 +141,7 @@ func langChainOutput(content *jsonx.Value) []canonical.Block {
 	blocks := langChainContent(content)
 	if hasKind(blocks, canonical.KindOpaque) && !hasKind(blocks, canonical.KindMedia) ||
 		slices.ContainsFunc(content.Items(), func(v *jsonx.Value) bool { return v.Kind() != jsonx.String && v.Get("type") == nil }) {
-		return appendText(nil, literal(content))
+		return appendText(nil, content.Literal())
 	}
 	return blocks
 }
@@ -151,9 +151,9 @@ func langChainContent(content *jsonx.Value) []canonical.Block {
 	for _, v := range items(content) {
 		switch kind := v.Get("type").Str(); kind {
 		case "":
-			blocks = appendText(blocks, literal(cmp.Or(v.Get("text"), v)))
+			blocks = appendText(blocks, cmp.Or(v.Get("text"), v).Literal())
 		case "text", "text-plain", "input_text", "output_text":
-			blocks = appendText(blocks, literal(v.Get("text")))
+			blocks = appendText(blocks, v.Get("text").Literal())
 		case "thinking", "reasoning":
 			blocks = append(blocks, langChainReasoning(v))
 		case "redacted_thinking":

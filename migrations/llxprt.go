@@ -120,16 +120,16 @@ func llxprtFormat(name string, blocks []*jsonx.Value) string {
 func llxprtBlock(v *jsonx.Value) (canonical.Block, bool) {
 	switch word(v.Get("type")) {
 	case "text":
-		return canonical.Text(literal(v.Get("text"))), true
+		return canonical.Text(v.Get("text").Literal()), true
 	case "code":
 		return canonical.Text(fenced(v.Get("language").Str(), v.Get("code").Str())), true
 	case "tool_call":
 		return canonical.Call(v.Get("id").Str(), v.Get("name").Str(), arguments(v.Get("parameters"))), true
 	case "tool_response":
 		b := canonical.Block{Kind: canonical.KindResult, RawID: v.Get("callId").Str(), Name: v.Get("toolName").Str()}
-		b.Content = appendText(nil, literal(v.Get("result")))
-		if b.IsError = !v.Get("error").Empty(); b.IsError && literal(v.Get("error")) != b.Output() {
-			b.Content = appendText(b.Content, literal(v.Get("error")))
+		b.Content = appendText(nil, v.Get("result").Literal())
+		if b.IsError = !v.Get("error").Empty(); b.IsError && v.Get("error").Literal() != b.Output() {
+			b.Content = appendText(b.Content, v.Get("error").Literal())
 		}
 		return b, true
 	case "thinking":

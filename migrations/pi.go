@@ -153,7 +153,7 @@ func (l *piLog) content(e *piEntry, content *jsonx.Value) []canonical.Block {
 	for _, v := range items(content) {
 		switch kind := v.Get("type").Str(); kind {
 		case "":
-			blocks = appendText(blocks, literal(v))
+			blocks = appendText(blocks, v.Literal())
 		case "text":
 			blocks = append(blocks, piText(v, format))
 		case "image":
@@ -181,7 +181,7 @@ func piCall(v *jsonx.Value, format provider.Format) canonical.Block {
 }
 
 func piText(v *jsonx.Value, format provider.Format) canonical.Block {
-	b, signature := canonical.Text(literal(v.Get("text"))), v.Get("textSignature")
+	b, signature := canonical.Text(v.Get("text").Literal()), v.Get("textSignature")
 	if format == provider.Gemini {
 		b.Signature = signature.Str()
 	}

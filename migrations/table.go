@@ -67,7 +67,7 @@ func isRow(v *jsonx.Value) bool {
 }
 
 // groupOf returns the id of a row's conversation, or "".
-func groupOf(row *jsonx.Value) string { return literal(column(row, conversationColumns...)) }
+func groupOf(row *jsonx.Value) string { return column(row, conversationColumns...).Literal() }
 
 // rows reads a file with a message on each line.
 type rows struct {
@@ -210,7 +210,7 @@ func readRow(c *canonical.Conversation, row *jsonx.Value, ids map[string]bool) (
 		return m, err
 	}
 	for _, rest := range row.Members() {
-		note(&m.metadata, rest.Name, literal(rest))
+		note(&m.metadata, rest.Name, rest.Literal())
 	}
 	return m, nil
 }

@@ -19,7 +19,7 @@ var timeLayouts = []string{
 // parseTime reads ISO 8601 as databases print it, or Unix time in any usual
 // unit. A time with no zone is in UTC.
 func parseTime(v *jsonx.Value) (time.Time, error) {
-	text := strings.TrimSpace(literal(v))
+	text := strings.TrimSpace(v.Literal())
 	if text == "" {
 		return time.Time{}, nil
 	}

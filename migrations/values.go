@@ -27,20 +27,12 @@ func with(object *jsonx.Value, name string, value *jsonx.Value) *jsonx.Value {
 	return object
 }
 
-// literal returns a string's text, "" for nothing, and the JSON of any other value.
-func literal(v *jsonx.Value) string {
-	if v.Missing() || v.Kind() == jsonx.String {
-		return v.Str()
-	}
-	return v.JSON()
-}
-
 // arguments reads a call's arguments, given as an object or as text.
 func arguments(v *jsonx.Value) string {
 	if v.Missing() {
 		return "{}"
 	}
-	return literal(v)
+	return v.Literal()
 }
 
 // items returns the elements of a list, and any other value as the only one.
@@ -73,7 +65,7 @@ func note(metadata *map[string]string, name, value string) {
 
 // count reads a number that decides which turns are sent, so that a bad one must not pass for zero.
 func count(object *jsonx.Value, name string) (int, error) {
-	text := literal(object.Get(name))
+	text := object.Get(name).Literal()
 	n, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
 	if err != nil || n < 0 || n != math.Trunc(n) || math.IsInf(n, 0) {
 		return 0, fmt.Errorf("%s: want a whole number, not %.40q", name, text)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/stored"
 )
 
 // Labels for what reaches the model in another role than it had. Like all text
@@ -48,7 +49,7 @@ func (e *encoder) adaptTurn(t *canonical.Turn, leading bool) {
 		role = canonical.RoleUser // its results get their role below
 	case role == canonical.RoleSystem && !leading && !e.takesSystem(t):
 		role, label = canonical.RoleUser, systemLabel
-		e.note(Order, t, "the system message is sent as labelled user text")
+		e.note(ChangeOrder, t, "the system message is sent as labelled user text")
 	}
 	e.size += 64 + len(t.Wire)
 	own := e.owns(t)
@@ -64,7 +65,7 @@ func (e *encoder) adaptTurn(t *canonical.Turn, leading bool) {
 		if label != "" && p.is(canonical.KindText) {
 			p.edit().Text, label = label+p.block.Text, ""
 		}
-		if p.own && p.block.Name == cachePoint && len(e.parts) > start {
+		if p.own && p.block.Name == stored.CachePoint && len(e.parts) > start {
 			p.role = e.parts[len(e.parts)-1].role // it stays with the block that it marks
 		}
 		e.parts = append(e.parts, p)
@@ -88,7 +89,7 @@ func splitsSentences(t *canonical.Turn) bool {
 
 // adaptPart reports whether anything of p is sent.
 func (e *encoder) adaptPart(p *part) bool {
-	if !e.opts.Escaped {
+	if e.opts.Text != stored.Escaped {
 		e.mend(p)
 	}
 	b := p.block
@@ -103,7 +104,7 @@ func (e *encoder) adaptPart(p *part) bool {
 		if p.own && e.returns(p.turn, b) {
 			p.sign = ownSignature
 		} else {
-			e.note(Reasoning, p.turn, "a signature from another provider is left out")
+			e.note(ChangeReasoning, p.turn, "a signature from another provider is left out")
 		}
 	}
 	switch b.Kind {
@@ -135,14 +136,14 @@ func (e *encoder) mend(p *part) {
 }
 
 func (e *encoder) noteBadUnicode(t *canonical.Turn) {
-	e.note(BadUnicode, t, "a lone surrogate or invalid UTF-8 is sent as U+FFFD")
+	e.note(ChangeBadUnicode, t, "a lone surrogate or invalid UTF-8 is sent as U+FFFD")
 }
 
 func (e *encoder) adaptText(p *part) bool {
 	text := p.block.Text
 	if p.sign == unsigned && (text == "" && (!p.own || e.emptyText == noEmptyText) || e.emptyText == noBlankText && blank(text)) {
 		if p.own && p.role != canonical.RoleTool || text != "" {
-			e.note(EmptyContent, p.turn, "an empty text is left out")
+			e.note(ChangeEmptyContent, p.turn, "an empty text is left out")
 		}
 		return false
 	}
@@ -193,16 +194,16 @@ func (e *encoder) adaptCall(p *part) {
 	case p.own && strings.Contains(p.form, "$input"): // a custom tool takes free text
 	case strings.TrimSpace(arguments) == "":
 		p.edit().Arguments = "{}"
-		e.notef(BadArguments, p.turn, "the empty arguments of %q are sent as {}", p.block.Name)
+		e.notef(ChangeBadArguments, p.turn, "the empty arguments of %q are sent as {}", p.block.Name)
 	case !e.objectArguments && (!p.own || !strings.Contains(p.form, "$object")):
 	case !jsonx.IsObject(arguments):
 		p.edit().Arguments = `{"raw_arguments":` + jsonx.Quote(arguments) + "}"
-		kind := BadArguments
+		kind := ChangeBadArguments
 		if strings.Contains(p.block.Wire.Form, "$input") {
-			kind = ForeignData // free text is what a custom tool takes
+			kind = ChangeForeignData // free text is what a custom tool takes
 		}
 		e.notef(kind, p.turn, "the arguments of %q are no JSON object, and are sent inside one", p.block.Name)
-	case !e.opts.Escaped:
+	case e.opts.Text != stored.Escaped:
 		if mended := jsonx.MendJSON(arguments); mended != arguments {
 			p.edit().Arguments = mended
 			e.noteBadUnicode(p.turn)
@@ -223,7 +224,7 @@ func (e *encoder) adaptAnswer(t *canonical.Turn, start int) {
 	}
 	for n := len(e.parts); e.reasoningSequel && n > start && e.parts[n-1].is(canonical.KindReasoning) && !e.isPrefill(t); n-- {
 		e.parts = e.parts[:n-1]
-		e.note(Reasoning, t, "reasoning that leads to nothing is left out")
+		e.note(ChangeReasoning, t, "reasoning that leads to nothing is left out")
 	}
 	e.addStandIn(t, start)
 }
@@ -244,7 +245,7 @@ func (e *encoder) moveCallsLast(t *canonical.Turn, parts []part) {
 			return slices.Index([]canonical.Kind{canonical.KindCall, canonical.KindResult}, p.block.Kind)
 		}
 		slices.SortStableFunc(parts, func(a, b part) int { return rank(a) - rank(b) })
-		e.note(Order, t, "the calls are moved to the end of their message")
+		e.note(ChangeOrder, t, "the calls are moved to the end of their message")
 	}
 }
 
@@ -256,7 +257,7 @@ func (e *encoder) emptyTurn(t *canonical.Turn, role canonical.Role) {
 	if allowed && e.native(t) && role == t.Role && len(t.Blocks) == 0 {
 		e.parts = append(e.parts, part{turn: t, role: role, call: -1, own: true})
 	} else {
-		e.note(EmptyContent, t, "a message with nothing to send is left out")
+		e.note(ChangeEmptyContent, t, "a message with nothing to send is left out")
 	}
 }
 

@@ -25,10 +25,10 @@ func (e *encoder) adaptOpaque(p *part) bool {
 	v, _ := jsonx.ParseTemplate(b.Wire.Form + b.Wire.Item)
 	texts := readable(nil, v, false)
 	if len(texts) == 0 || strings.Contains(b.Name, "thinking") || strings.Contains(b.Name, "reasoning") {
-		e.notef(ForeignData, p.turn, "a %q block of %s is left out", b.Name, p.turn.Origin.Format)
+		e.notef(ChangeForeignData, p.turn, "a %q block of %s is left out", b.Name, p.turn.Origin.Format)
 		return false
 	}
-	e.notef(ForeignData, p.turn, "a %q block of %s is sent as text", b.Name, p.turn.Origin.Format)
+	e.notef(ChangeForeignData, p.turn, "a %q block of %s is sent as text", b.Name, p.turn.Origin.Format)
 	return e.asText(p, jsonx.Escape("["+b.Name+"]\n"+strings.Join(texts, "\n")))
 }
 
@@ -71,7 +71,7 @@ func (e *encoder) noteExtras(t *canonical.Turn, template string) {
 		e.extras[template] = detail
 	}
 	if detail != "" {
-		e.note(ForeignData, t, detail)
+		e.note(ChangeForeignData, t, detail)
 	}
 }
 

@@ -56,10 +56,10 @@ func (e *encoder) mediaAsText(p *part, m *canonical.Media) bool {
 		}
 	}
 	if text != "" {
-		e.notef(Media, p.turn, "a document (%s) is sent as text", name)
+		e.notef(ChangeMedia, p.turn, "a document (%s) is sent as text", name)
 		return e.asText(p, jsonx.Escape("[Document: "+name+"]\n")+text)
 	}
-	e.notef(Media, p.turn, "media that %s cannot take (%s) is only named", e.format, name)
+	e.notef(ChangeMedia, p.turn, "media that %s cannot take (%s) is only named", e.format, name)
 	return e.asText(p, jsonx.Escape("[An attachment could not be included: "+name+"]"))
 }
 
@@ -99,7 +99,7 @@ func (e *encoder) fitBedrockMedia(m *message) {
 	}
 	if fit(m.parts); slices.ContainsFunc(m.parts, isDocumentPart) && !m.has(canonical.KindText) {
 		m.parts = append(m.parts, part{block: &documentText, role: m.role, call: -1, form: e.textForm})
-		e.note(Media, m.parts[0].turn, "a document gets the text that it needs beside it")
+		e.note(ChangeMedia, m.parts[0].turn, "a document gets the text that it needs beside it")
 	}
 }
 

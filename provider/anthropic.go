@@ -3,10 +3,8 @@ package provider
 import (
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/stored"
 )
-
-// redactedThinking names reasoning that is only its Signature.
-const redactedThinking = "redacted"
 
 var anthropic = &dialect{
 	format: Anthropic,
@@ -110,7 +108,7 @@ func readAnthropicBlock(r *reader, v *jsonx.Value) canonical.Block {
 		b, usual = canonical.Block{Kind: canonical.KindReasoning, Text: v.CutMember("thinking", "text").Str()}, r.thinkingForm
 		b.Signature = v.CutMember("signature", "signature").Str()
 	case "redacted_thinking":
-		b, usual = canonical.Block{Kind: canonical.KindReasoning, Name: redactedThinking}, r.redactedForm
+		b, usual = canonical.Block{Kind: canonical.KindReasoning, Name: stored.RedactedThinking}, r.redactedForm
 		b.Signature = v.CutMember("data", "signature").Str()
 	case "image", "document":
 		if v.Get("source", "type").Str() == "content" {

@@ -151,15 +151,15 @@ func (e *encoder) gather(first int, calls []callState, next int) {
 	for i := range calls {
 		c := &calls[i]
 		if c.gathered = true; c.result < 0 {
-			e.notef(UnansweredCall, c.turn, "the call %s to %q has no result, and gets an error result", c.block.ID, c.block.Name)
+			e.notef(ChangeUnansweredCall, c.turn, "the call %s to %q has no result, and gets an error result", c.block.ID, c.block.Name)
 			e.placeResult(part{block: unfinished, role: canonical.RoleTool, call: first + i})
 			continue
 		}
 		result := e.parts[c.result]
 		if c.result < next || c.result >= end {
-			e.notef(MisplacedResult, result.turn, "the result of %s is moved to just after its call in turn %d", c.block.ID, c.turn.Seq)
+			e.notef(ChangeMisplacedResult, result.turn, "the result of %s is moved to just after its call in turn %d", c.block.ID, c.turn.Seq)
 		} else if i > 0 && c.result < calls[i-1].result {
-			e.note(Order, result.turn, "the results are put in the order of their calls")
+			e.note(ChangeOrder, result.turn, "the results are put in the order of their calls")
 		}
 		e.placeResult(result)
 	}
@@ -175,7 +175,7 @@ func (e *encoder) place(p part) {
 }
 
 func (e *encoder) holdBack(p part, label string) {
-	e.note(Media, p.turn, "media is moved to the next user message")
+	e.note(ChangeMedia, p.turn, "media is moved to the next user message")
 	p.role = canonical.RoleUser
 	e.deferred = append(e.deferred, e.madeUp(canonical.RoleUser, p.turn, label), p)
 }

@@ -5,10 +5,8 @@ import (
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/stored"
 )
-
-// cachePoint names Bedrock's cache marker, which is a block of its own.
-const cachePoint = "cachePoint"
 
 var bedrock = &dialect{
 	format: Bedrock,
@@ -114,7 +112,7 @@ func readBedrockBlock(r *reader, v *jsonx.Value) canonical.Block {
 	case inner.Name == "text":
 		return r.text(v)
 	case inner.Name == "json":
-		b = canonical.Text(literal(inner.Cut("json")))
+		b = canonical.Text(inner.Cut("json").Literal())
 	case inner.Kind() != jsonx.Object:
 		r.fail("%s: want an object, not %s", inner.Name, inner.Kind())
 	case inner.Name == "toolUse":
@@ -126,7 +124,7 @@ func readBedrockBlock(r *reader, v *jsonx.Value) canonical.Block {
 			inner.CutMember("status", "status")
 		}
 	case inner.Name == "reasoningContent" && inner.Get("redactedContent") != nil:
-		b, usual = canonical.Block{Kind: canonical.KindReasoning, Name: redactedThinking}, r.redactedForm
+		b, usual = canonical.Block{Kind: canonical.KindReasoning, Name: stored.RedactedThinking}, r.redactedForm
 		b.Signature = inner.CutMember("redactedContent", "signature").Str()
 	case inner.Name == "reasoningContent":
 		thought := inner.Get("reasoningText")

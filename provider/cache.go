@@ -37,7 +37,7 @@ func (e *encoder) limitCacheMarkers() {
 			if left--; left >= 0 {
 				continue
 			}
-			e.note(Setting, p.turn, "a cache marker is left out, as only four are allowed")
+			e.note(ChangeSetting, p.turn, "a cache marker is left out, as only four are allowed")
 			if p.form = cacheControl.ReplaceAllString(p.form, ""); marked(p.form) && e.family == bedrockFamily {
 				*parts = slices.Delete(*parts, i, i+1)
 			}

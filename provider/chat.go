@@ -119,7 +119,7 @@ func (r *reader) chatCalls(msg *jsonx.Value) []canonical.Block {
 	}
 	if v := msg.Get("function_call"); v.Get("name").Str() != "" {
 		v = v.Cut("call")
-		b := canonical.Call("", v.CutMember("name", "name").Str(), literal(v.CutMember("arguments", "args")))
+		b := canonical.Call("", v.CutMember("name", "name").Str(), v.CutMember("arguments", "args").Literal())
 		b.Wire.Form = v.Template()
 		calls = append(calls, b)
 	}
@@ -134,7 +134,7 @@ func (r *reader) chatCall(v *jsonx.Value) canonical.Block {
 		b.Wire.Form = strings.Replace(v.Template(), `"input":$args`, `"input":$input`, 1)
 		return b
 	case function.Kind() != jsonx.Object: // flattened by some framework; it cannot go back so
-		return canonical.Call(v.Get("id").Str(), v.Get("name").Str(), literal(v.Any("arguments", "args", "input")))
+		return canonical.Call(v.Get("id").Str(), v.Get("name").Str(), v.Any("arguments", "args", "input").Literal())
 	case v.Get("type") == nil && r.format != Mistral && r.format != Ollama:
 		v.Set("type", jsonx.Text("function"))
 	}

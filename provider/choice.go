@@ -78,12 +78,12 @@ func (e *encoder) setChoice() {
 	switch {
 	case !hasTools && (!written || choice.forced() || e.opts.IDs != OriginalIDs) || named && !defined && !written:
 		if e.choiceAt.remove(e.body); choice.forced() {
-			e.note(Setting, nil, "the tool choice is left out, as its tool is not sent")
+			e.note(ChangeSetting, nil, "the tool choice is left out, as its tool is not sent")
 		}
 		return
 	case choice.forced() && !e.allowForcing():
 		choice, named = ChooseAuto, false
-		e.note(Setting, nil, "the tool choice is relaxed to auto, as the target refuses a forced call while thinking")
+		e.note(ChangeSetting, nil, "the tool choice is relaxed to auto, as the target refuses a forced call while thinking")
 	case written && (!named || !defined || e.spelling.Name.Legal(name)):
 		return
 	}
@@ -98,9 +98,9 @@ func (e *encoder) setChoice() {
 		}))))
 	case e.opts.ToolChoice == ChooseNone && (len(e.calls) == 0 || e.family != bedrockFamily):
 		e.toolsAt.remove(e.body)
-		e.notef(Setting, nil, "the tools are left out, as %s has no other way to forbid calls", e.format)
+		e.notef(ChangeSetting, nil, "the tools are left out, as %s has no other way to forbid calls", e.format)
 	case choice != ChooseAuto:
-		e.notef(Setting, nil, "the tool choice is left out, as %s has none like it", e.format)
+		e.notef(ChangeSetting, nil, "the tool choice is left out, as %s has none like it", e.format)
 	}
 }
 
@@ -114,6 +114,6 @@ func (e *encoder) allowForcing() bool {
 		return false
 	}
 	e.thinkingAt.set(e.body, jsonx.Must(`{"type":"disabled"}`))
-	e.note(Setting, nil, "thinking is turned off, as the target refuses a forced call while thinking")
+	e.note(ChangeSetting, nil, "thinking is turned off, as the target refuses a forced call while thinking")
 	return true
 }

@@ -221,14 +221,14 @@ func (r *reader) content(v *jsonx.Value) []canonical.Block {
 	case v.Kind() == jsonx.Object && r.isBlock(v):
 		items = []*jsonx.Value{v}
 	case v.Kind() != jsonx.Array || r.role == canonical.RoleTool && !r.allBlocks(items):
-		return []canonical.Block{canonical.Text(literal(v))} // a tool's output may be any JSON
+		return []canonical.Block{canonical.Text(v.Literal())} // a tool's output may be any JSON
 	}
 	blocks := make([]canonical.Block, 0, len(items))
 	for _, item := range items {
 		if item.Kind() == jsonx.Object {
 			blocks = append(blocks, r.block(r, item))
 		} else if !item.Missing() {
-			blocks = append(blocks, canonical.Text(literal(item)))
+			blocks = append(blocks, canonical.Text(item.Literal()))
 		}
 	}
 	return blocks
@@ -259,23 +259,15 @@ func (r *reader) output(v *jsonx.Value, key string) []canonical.Block {
 	return r.member(v, key)
 }
 
-// literal returns a string's text, and the JSON of any other value.
-func literal(v *jsonx.Value) string {
-	if v.Missing() || v.Kind() == jsonx.String {
-		return v.Str()
-	}
-	return v.JSON()
-}
-
 func (r *reader) text(v *jsonx.Value) canonical.Block {
-	b := canonical.Text(literal(v.CutMember("text", "text")))
+	b := canonical.Text(v.CutMember("text", "text").Literal())
 	b.Wire.Form = formOf(v, r.textFormFor(r.role))
 	return b
 }
 
 // call reads a call's id from outer, and its name and arguments from inner.
 func call(outer *jsonx.Value, idKey string, inner *jsonx.Value, argumentsKey string) canonical.Block {
-	return canonical.Call(outer.CutMember(idKey, "id").Str(), inner.CutMember("name", "name").Str(), literal(inner.CutMember(argumentsKey, "args")))
+	return canonical.Call(outer.CutMember(idKey, "id").Str(), inner.CutMember("name", "name").Str(), inner.CutMember(argumentsKey, "args").Literal())
 }
 
 func opaque(v *jsonx.Value, name string) canonical.Block {

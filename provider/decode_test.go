@@ -17,12 +17,12 @@ func TestLossless(t *testing.T) {
 		t.Run(filepath.Base(name), func(t *testing.T) {
 			f, body := formatOf(name), readFile(t, name)
 			turns := decode(t, f, body)
-			encoded := encode(t, f, turns, provider.Options{IDs: provider.OriginalIDs, Setup: turns[0].Setup, Strict: true})
+			encoded := encode(t, f, turns, provider.EncodeOptions{IDs: provider.OriginalIDs, Setup: turns[0].Setup, Strict: true})
 			sameJSON(t, []byte(body), encoded.Body)
 
 			for _, other := range provider.Formats() {
 				if other != f {
-					expect(t, encode(t, other, turns, provider.Options{}).Body,
+					expect(t, encode(t, other, turns, provider.EncodeOptions{}).Body,
 						"!cache_control", "!cachePoint", "!hologram", "!daydream", "!teleport", "!c2VjcmV0", "!Z29v", "!seed", "!citations")
 				}
 			}
@@ -93,6 +93,6 @@ func TestSloppyInputReadsAsTheCleanOne(t *testing.T) {
 		{"role":"tool","tool_call_id":"7","content":"[{\"b\":2}]"}]`
 	sloppy := `[{"role":"Human","content":["hi"]},{"role":"AI","tool_calls":[{"id":7,"function":{"name":"f","arguments":{"a":1}}}]},
 		{"role":"TOOL","tool_call_id":7,"content":[{"b":2}]}]`
-	sameJSON(t, encode(t, provider.Anthropic, decode(t, "", clean), provider.Options{}).Body, encode(t, provider.Anthropic, decode(t, "", sloppy), provider.Options{}).Body)
-	expect(t, encode(t, provider.OpenAIChat, decode(t, "", sloppy), provider.Options{}).Body, `"role":"user"`, `"arguments":"{\"a\":1}"`)
+	sameJSON(t, encode(t, provider.Anthropic, decode(t, "", clean), provider.EncodeOptions{}).Body, encode(t, provider.Anthropic, decode(t, "", sloppy), provider.EncodeOptions{}).Body)
+	expect(t, encode(t, provider.OpenAIChat, decode(t, "", sloppy), provider.EncodeOptions{}).Body, `"role":"user"`, `"arguments":"{\"a\":1}"`)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/stored"
 )
 
 // ErrUndetected is the error for JSON whose format cannot be told from its shape.
@@ -143,7 +144,7 @@ func (e *evidence) message(msg *jsonx.Value) {
 func (e *evidence) block(block *jsonx.Value) {
 	switch kind := block.Get("type").Str(); kind {
 	case "":
-		e.has(bedrockFamily, block, "text", "toolUse", "toolResult", "reasoningContent", "image", "document", "video", cachePoint)
+		e.has(bedrockFamily, block, "text", "toolUse", "toolResult", "reasoningContent", "image", "document", "video", stored.CachePoint)
 	case "input_text", "output_text", "input_image", "input_file":
 		e.mark(responsesFamily, kind)
 	case "tool_use", "tool_result", "server_tool_use", "redacted_thinking", "mcp_tool_use":

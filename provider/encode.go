@@ -12,6 +12,7 @@ import (
 	"github.com/histstore/histstore/internal/pairing"
 	"github.com/histstore/histstore/internal/parallel"
 	"github.com/histstore/histstore/internal/spell"
+	"github.com/histstore/histstore/internal/stored"
 )
 
 // IDs says which call ids go on the wire. The zero value is the canonical ones,
@@ -24,8 +25,8 @@ const (
 	NoIDs       IDs = "none"
 )
 
-// Options are the choices of one [Encode].
-type Options struct {
+// EncodeOptions are the choices of one [Encode].
+type EncodeOptions struct {
 	// Setup holds the model, system prompt, tools and token limit. Nil means the last turn's.
 	Setup      *canonical.Setup
 	IDs        IDs
@@ -34,9 +35,8 @@ type Options struct {
 	Set        map[string]json.RawMessage // further top-level fields; null removes one
 	Strict     bool                       // fail with a [*StrictError] in place of repairing
 
-	// Escaped says that the Text of each block is the inside of a JSON string already,
-	// as the store keeps it, and that no block has invalid Unicode. Text is then only copied.
-	Escaped bool
+	// Text is for package history, which hands over turns as they are stored.
+	Text stored.Form
 }
 
 // Encoded is a request, ready to send.
@@ -51,7 +51,7 @@ type Encoded struct {
 // Encode writes one branch of a conversation as a request that the format takes.
 // Turns that were never stored get the ids that an import would give them. The
 // turns are not changed, and the result does not refer to them.
-func Encode(f Format, turns []canonical.Turn, opts Options) (Encoded, error) {
+func Encode(f Format, turns []canonical.Turn, opts EncodeOptions) (Encoded, error) {
 	e, err := newEncoder(f, turns, opts)
 	if err != nil {
 		return Encoded{}, err
@@ -60,29 +60,13 @@ func Encode(f Format, turns []canonical.Turn, opts Options) (Encoded, error) {
 
 	e.repair()
 	e.finishSettings()
-	slices.SortStableFunc(e.report, func(a, b Change) int { return a.Turn - b.Turn })
+	slices.SortStableFunc(e.report, func(a, b Change) int { return a.Seq - b.Seq })
 	if opts.Strict {
 		if broken := slices.DeleteFunc(slices.Clone(e.report), func(c Change) bool { return !c.Kind.broken() }); len(broken) > 0 {
 			return Encoded{}, &StrictError{broken}
 		}
 	}
 	return Encoded{Body: e.writeBody(), Report: slices.Clone(e.report), Seal: e.seal}, nil
-}
-
-// WireIDs returns the id that [Encode] sends for each call, by canonical id.
-func WireIDs(f Format, turns []canonical.Turn, opts Options) (map[string]string, error) {
-	e, err := newEncoder(f, turns, opts)
-	if err != nil {
-		return nil, err
-	}
-	defer e.release()
-
-	e.repair()
-	ids := make(map[string]string, len(e.calls))
-	for i := range e.calls {
-		ids[e.calls[i].block.ID] = string(e.appendID(nil, &e.calls[i]))
-	}
-	return ids, nil
 }
 
 // repair is the one pipeline of every target.
@@ -100,7 +84,7 @@ func (e *encoder) repair() {
 type encoder struct {
 	*dialect
 	spelling spell.Rules
-	opts     Options
+	opts     EncodeOptions
 	turns    []canonical.Turn
 	setup    *canonical.Setup
 	model    string
@@ -164,7 +148,7 @@ func (p *part) edit() *canonical.Block {
 
 var encoders = sync.Pool{New: func() any { return &encoder{scratch: scratch{used: map[[9]byte]bool{}}} }}
 
-func newEncoder(f Format, turns []canonical.Turn, opts Options) (*encoder, error) {
+func newEncoder(f Format, turns []canonical.Turn, opts EncodeOptions) (*encoder, error) {
 	d, err := lookup(f)
 	if err != nil {
 		return nil, err
@@ -172,7 +156,7 @@ func newEncoder(f Format, turns []canonical.Turn, opts Options) (*encoder, error
 	if opts.IDs != "" && opts.IDs != OriginalIDs && opts.IDs != NoIDs {
 		return nil, fmt.Errorf("unknown choice of ids %q: use %s or %s", opts.IDs, OriginalIDs, NoIDs)
 	}
-	if !opts.Escaped {
+	if opts.Text != stored.Escaped {
 		turns = prepare(turns)
 	}
 	e := encoders.Get().(*encoder)
@@ -243,7 +227,7 @@ func escapeBlocks(blocks []canonical.Block) []canonical.Block {
 func (e *encoder) note(kind ChangeKind, t *canonical.Turn, detail string) {
 	change := Change{Kind: kind, Detail: detail}
 	if t != nil {
-		change.Turn = t.Seq
+		change.Seq = t.Seq
 	}
 	e.report = append(e.report, change)
 }

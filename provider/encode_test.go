@@ -22,7 +22,7 @@ func TestGoldenExports(t *testing.T) {
 	turns := decode(t, "", readFile(t, "../testdata/trip.openai-chat.json"))
 	for _, f := range provider.Formats() {
 		var got bytes.Buffer
-		if err := json.Indent(&got, encode(t, f, turns, provider.Options{Strict: true}).Body, "", " "); err != nil {
+		if err := json.Indent(&got, encode(t, f, turns, provider.EncodeOptions{Strict: true}).Body, "", " "); err != nil {
 			t.Fatal(err)
 		}
 		got.WriteByte('\n')
@@ -40,19 +40,19 @@ func TestGoldenExports(t *testing.T) {
 
 func TestBrokenSamplesAreRepairedAndReported(t *testing.T) {
 	want := map[string]provider.ChangeKind{
-		"dangling-call-after-interrupt": provider.UnansweredCall, "dangling-calls-at-end": provider.UnansweredCall,
-		"duplicate-result-after-retry": provider.OrphanResult, "orphan-result-after-trimming": provider.OrphanResult,
-		"outputs-out-of-order-with-orphan": provider.MisplacedResult, "result-arrives-after-user-text": provider.MisplacedResult,
-		"results-after-text-and-split": provider.MisplacedResult, "lone-surrogate-and-nul": provider.BadUnicode,
-		"malformed-empty-and-array-arguments": provider.BadArguments,
+		"dangling-call-after-interrupt": provider.ChangeUnansweredCall, "dangling-calls-at-end": provider.ChangeUnansweredCall,
+		"duplicate-result-after-retry": provider.ChangeOrphanResult, "orphan-result-after-trimming": provider.ChangeOrphanResult,
+		"outputs-out-of-order-with-orphan": provider.ChangeMisplacedResult, "result-arrives-after-user-text": provider.ChangeMisplacedResult,
+		"results-after-text-and-split": provider.ChangeMisplacedResult, "lone-surrogate-and-nul": provider.ChangeBadUnicode,
+		"malformed-empty-and-array-arguments": provider.ChangeBadArguments,
 	}
 	names, _ := filepath.Glob("../testdata/cases/*.json")
 	for _, name := range names {
 		stem, _, _ := strings.Cut(filepath.Base(name), ".")
 		turns := decode(t, formatOf(name), readFile(t, name))
 		for _, f := range provider.Formats() {
-			encoded := encode(t, f, turns, provider.Options{})
-			_, err := provider.Encode(f, turns, provider.Options{Strict: true})
+			encoded := encode(t, f, turns, provider.EncodeOptions{})
+			_, err := provider.Encode(f, turns, provider.EncodeOptions{Strict: true})
 			if _, refused := errors.AsType[*provider.StrictError](err); refused != (want[stem] != "") {
 				t.Errorf("%s, strictly to %s: %v", stem, f, err)
 			} else if refused {
@@ -76,7 +76,7 @@ func loop(calls ...canonical.Block) []canonical.Turn {
 
 func sentIDs(t *testing.T, f provider.Format, turns []canonical.Turn, ids provider.IDs) []string {
 	t.Helper()
-	sent := decode(t, f, string(encode(t, f, turns, provider.Options{IDs: ids}).Body))
+	sent := decode(t, f, string(encode(t, f, turns, provider.EncodeOptions{IDs: ids}).Body))
 	return mapSlice(slices.Concat(mapSlice(sent, canonical.Turn.Calls)...), func(b canonical.Block) string { return b.RawID })
 }
 
@@ -111,9 +111,9 @@ func TestChoiceOfIDs(t *testing.T) {
 
 func TestCallWithEmptyName(t *testing.T) {
 	for _, f := range provider.Formats() {
-		encoded := encode(t, f, loop(canonical.Call("a", "", "{}")), provider.Options{})
+		encoded := encode(t, f, loop(canonical.Call("a", "", "{}")), provider.EncodeOptions{})
 		expect(t, encoded.Body, `"name":"tool_e3b0c442"`)
-		reported(t, encoded, provider.ToolName)
+		reported(t, encoded, provider.ChangeToolName)
 	}
 }
 
@@ -122,18 +122,18 @@ func TestServerToolAfterClientCall(t *testing.T) {
 		{"type":"tool_use","id":"a","name":"f","input":{}},{"type":"server_tool_use","id":"srvtoolu_1","name":"web_search","input":{"query":"rain"}},
 		{"type":"web_search_tool_result","tool_use_id":"srvtoolu_1","content":[{"title":"Wet","encrypted_content":"CIPHER"}]}]},
 		{"role":"user","content":[{"type":"tool_result","tool_use_id":"a","content":"ok"}]}]`)
-	expect(t, encode(t, provider.Anthropic, turns, provider.Options{}).Body, `"CIPHER"}]},{"type":"tool_use"`)
-	expect(t, encode(t, provider.Bedrock, turns, provider.Options{}).Body, `Wet"},{"toolUse"`, "rain", "!CIPHER")
+	expect(t, encode(t, provider.Anthropic, turns, provider.EncodeOptions{}).Body, `"CIPHER"}]},{"type":"tool_use"`)
+	expect(t, encode(t, provider.Bedrock, turns, provider.EncodeOptions{}).Body, `Wet"},{"toolUse"`, "rain", "!CIPHER")
 }
 
 func TestResultThatIsJSONButNoObject(t *testing.T) {
 	bedrock := decode(t, provider.Bedrock, `[{"role":"user","content":[{"text":"Go."}]},{"role":"assistant","content":[{"toolUse":{"toolUseId":"a","name":"f","input":{}}}]},
 		{"role":"user","content":[{"toolResult":{"toolUseId":"a","content":[{"json":[1,2]}]}}]}]`)
 	gemini := decode(t, provider.Gemini, `[{"parts":[{"text":"Go."}]},{"role":"model","parts":[{"functionCall":{"name":"f"}}]},{"parts":[{"functionResponse":{"name":"f","response":[1,2]}}]}]`)
-	expect(t, encode(t, provider.Bedrock, bedrock, provider.Options{}).Body, `{"json":{"output":"[1,2]"}}`)
-	expect(t, encode(t, provider.Bedrock, gemini, provider.Options{}).Body, `{"text":"[1,2]"}`)
-	expect(t, encode(t, provider.Gemini, bedrock, provider.Options{}).Body, `"response":{"output":"[1,2]"}`)
-	expect(t, encode(t, provider.Gemini, gemini, provider.Options{}).Body, `"response":{"output":"[1,2]"}`)
+	expect(t, encode(t, provider.Bedrock, bedrock, provider.EncodeOptions{}).Body, `{"json":{"output":"[1,2]"}}`)
+	expect(t, encode(t, provider.Bedrock, gemini, provider.EncodeOptions{}).Body, `{"text":"[1,2]"}`)
+	expect(t, encode(t, provider.Gemini, bedrock, provider.EncodeOptions{}).Body, `"response":{"output":"[1,2]"}`)
+	expect(t, encode(t, provider.Gemini, gemini, provider.EncodeOptions{}).Body, `"response":{"output":"[1,2]"}`)
 }
 
 func TestMedia(t *testing.T) {
@@ -166,7 +166,7 @@ func TestMedia(t *testing.T) {
 		{provider.DeepSeek, "deepseek-chat", image, "could not be included: image/png"},
 	} {
 		turns := []canonical.Turn{canonical.User("", c.block)}
-		expect(t, encode(t, c.to, turns, provider.Options{Setup: withModel(nil, c.to, c.model)}).Body, c.want)
+		expect(t, encode(t, c.to, turns, provider.EncodeOptions{Setup: withModel(nil, c.to, c.model)}).Body, c.want)
 	}
 }
 
@@ -176,13 +176,13 @@ func TestTooManyCacheMarkers(t *testing.T) {
 		messages = append(messages, fmt.Sprintf(`{"role":"user","content":[{"type":"text","text":"m%d","cache_control":{"type":"ephemeral"}}]}`, i))
 	}
 	turns := decode(t, provider.Anthropic, "["+strings.Join(messages, ",")+"]")
-	expect(t, encode(t, provider.Anthropic, turns, provider.Options{}).Body, `"m1"}`, `"m2","cache_control"`)
+	expect(t, encode(t, provider.Anthropic, turns, provider.EncodeOptions{}).Body, `"m1"}`, `"m2","cache_control"`)
 }
 
 func TestTurnsHeldByTheProvider(t *testing.T) {
 	turns := decode(t, "", `{"model":"gpt-5","previous_response_id":"resp_1","input":[{"type":"function_call_output","call_id":"call_1","output":"ok"}]}`)
-	expect(t, encode(t, provider.OpenAIResponses, turns, provider.Options{Strict: true}).Body, `"call_id":"call_1"`, "resp_1")
-	other := encode(t, provider.Anthropic, turns, provider.Options{})
+	expect(t, encode(t, provider.OpenAIResponses, turns, provider.EncodeOptions{Strict: true}).Body, `"call_id":"call_1"`, "resp_1")
+	other := encode(t, provider.Anthropic, turns, provider.EncodeOptions{})
 	expect(t, []byte(fmt.Sprint(other.Report)), "earlier turns are missing")
 	expect(t, other.Body, `[Tool output]\nok`, "!resp_1")
 }

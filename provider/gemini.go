@@ -82,14 +82,14 @@ func readGeminiPart(r *reader, v *jsonx.Value) canonical.Block {
 	case fn.Kind() == jsonx.Object:
 		b, usual = canonical.Call(fn.CutMember("id", "id").Str(), fn.CutMember("name", "name").Str(), "{}"), r.callForm
 		if args := fn.Get("args"); !args.Missing() {
-			b.Arguments = literal(args.Cut("args"))
+			b.Arguments = args.Cut("args").Literal()
 		}
 	case result.Kind() == jsonx.Object:
 		b = r.geminiResult(result)
 		b.Wire.Form = v.Template()
 		return b
 	case !v.Get("text").Missing():
-		b, usual = canonical.Text(literal(v.Get("text").Cut("text"))), r.textForm
+		b, usual = canonical.Text(v.Get("text").Cut("text").Literal()), r.textForm
 	case !inline.Missing():
 		b = media(inline.Field("mimeType").Str(), inline.Get("data").Cut("data").Str(), inline.Field("displayName").Str())
 	case !file.Missing():
@@ -126,7 +126,7 @@ func (r *reader) geminiResult(v *jsonx.Value) canonical.Block {
 	case response.Kind() == jsonx.Object:
 		b.Content = []canonical.Block{canonical.Text(response.Cut("json").JSON())}
 	default:
-		b.Content = []canonical.Block{canonical.Text(literal(v.CutMember("response", "response")))}
+		b.Content = []canonical.Block{canonical.Text(v.CutMember("response", "response").Literal())}
 	}
 	for _, part := range v.Get("parts").Cut("media").Items() {
 		b.Content = append(b.Content, readGeminiPart(r, part))

@@ -61,7 +61,7 @@ func (e *encoder) joins(before, p *part) bool {
 	case p.turn == before.turn:
 		return true
 	case e.alternate:
-		e.note(Order, p.turn, "the message is joined to the one before it, as roles must alternate")
+		e.note(ChangeOrder, p.turn, "the message is joined to the one before it, as roles must alternate")
 	}
 	return e.alternate
 }
@@ -106,5 +106,5 @@ func (e *encoder) addBridge(role canonical.Role, before *canonical.Turn) {
 	at := len(e.outputs)
 	e.outputs = append(e.outputs, p) // a home that costs no allocation
 	e.messages = append(e.messages, message{role, e.outputs[at : at+1 : at+1]})
-	e.note(Order, before, "a neutral message is put before this one, for the order of roles that the target demands")
+	e.note(ChangeOrder, before, "a neutral message is put before this one, for the order of roles that the target demands")
 }

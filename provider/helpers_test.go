@@ -55,7 +55,7 @@ func withModel(turns []canonical.Turn, f provider.Format, model string) *canonic
 }
 
 // encode exports to the format's usual model unless opts has a setup, and fails if Lint does.
-func encode(t tester, f provider.Format, turns []canonical.Turn, opts provider.Options) provider.Encoded {
+func encode(t tester, f provider.Format, turns []canonical.Turn, opts provider.EncodeOptions) provider.Encoded {
 	t.Helper()
 	if opts.Setup == nil {
 		opts.Setup = withModel(turns, f, usualModel[f])

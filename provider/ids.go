@@ -45,7 +45,7 @@ func (e *encoder) spellIDs() {
 			c.id.kind = rawID
 		default:
 			if original && raw != "" {
-				e.note(ID, c.turn, "a raw id that the target would refuse is replaced")
+				e.note(ChangeID, c.turn, "a raw id that the target would refuse is replaced")
 			}
 			for attempt := 0; ; attempt++ {
 				if e.derive(c, i, attempt) && (taken == nil || e.spelling.Prefix != "" || free(string(e.appendID(nil, c)), c.turn)) {
@@ -118,7 +118,7 @@ func (e *encoder) toolName(t *canonical.Turn, name string) string {
 	}
 	spelled := e.spelling.ToolName(name)
 	if spelled != name {
-		e.notef(ToolName, t, "the tool %q is sent as %q", name, spelled)
+		e.notef(ChangeToolName, t, "the tool %q is sent as %q", name, spelled)
 	}
 	return spelled
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/inline"
 	"github.com/histstore/histstore/internal/jsonx"
 )
 
@@ -75,10 +76,8 @@ func media(mime, data, name string) canonical.Block {
 
 // mediaAt reads a data URL or any other.
 func mediaAt(mime, address, name string) canonical.Block {
-	if rest, ok := strings.CutPrefix(address, "data:"); ok {
-		if declared, data, ok := strings.Cut(rest, ";base64,"); ok && data != "" {
-			return media(declared, data, name)
-		}
+	if declared, data, ok := inline.SplitURL(address); ok {
+		return media(declared, data, name)
 	}
 	b := media(mime, "", name)
 	b.Media.URL = address
@@ -114,10 +113,7 @@ func portable(m canonical.Media) *canonical.Media {
 	if sniffed := sniff(m.Data); sniffed != "" && (m.Type == "" || strings.HasPrefix(sniffed, class(&m))) {
 		m.Type = sniffed
 	}
-	if strings.ContainsAny(m.Data, "-_\r\n") || len(m.Data)%4 != 0 {
-		m.Data = strings.NewReplacer("-", "+", "_", "/", "\r", "", "\n", "", "=", "").Replace(m.Data)
-		m.Data += "==="[:(4-len(m.Data)%4)%4]
-	}
+	m.Data = inline.Standard(m.Data)
 	return &m
 }
 

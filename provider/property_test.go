@@ -105,7 +105,7 @@ func TestAnyHistoryExportsValidly(t *testing.T) {
 		}
 		ids := pick(g, "ids", "", provider.OriginalIDs, provider.NoIDs)
 		for _, f := range provider.Formats() {
-			body := encode(t, f, turns, provider.Options{IDs: ids}).Body
+			body := encode(t, f, turns, provider.EncodeOptions{IDs: ids}).Body
 			for _, text := range g.texts {
 				if n := strings.Count(string(body), text); n != 1 {
 					t.Fatalf("%s has %s %d times: %s", f, text, n, body)
@@ -136,7 +136,7 @@ func TestExportsArePrefixStable(t *testing.T) {
 		g := &generator{T: t}
 		source := native[pick(g, "source", provider.Formats()...)]
 		f, ids := pick(g, "target", provider.Formats()...), pick(g, "ids", "", provider.OriginalIDs)
-		opts := provider.Options{IDs: ids, Setup: withModel(nil, f, usualModel[f])}
+		opts := provider.EncodeOptions{IDs: ids, Setup: withModel(nil, f, usualModel[f])}
 		turns := []canonical.Turn{canonical.User("start")}
 		var before []*jsonx.Value
 		for range 8 {
@@ -148,7 +148,7 @@ func TestExportsArePrefixStable(t *testing.T) {
 				turns = append(turns, canonical.Result(call.RawID, g.text(), g.media()...))
 			}
 			encoded := encode(t, f, turns, opts)
-			if slices.ContainsFunc(encoded.Report, func(c provider.Change) bool { return c.Kind == provider.UnansweredCall }) || endsInServerCall(next) {
+			if slices.ContainsFunc(encoded.Report, func(c provider.Change) bool { return c.Kind == provider.ChangeUnansweredCall }) || endsInServerCall(next) {
 				t.Skip("a call is unanswered")
 			}
 			after := jsonx.Must(string(encoded.Body)).Any("messages", "input", "contents").Items()
@@ -181,7 +181,7 @@ func FuzzDecode(f *testing.F) {
 				if err != nil || to == "" {
 					continue
 				}
-				if encoded, err := provider.Encode(to, c.Turns, provider.Options{IDs: provider.OriginalIDs}); err == nil && !json.Valid(encoded.Body) {
+				if encoded, err := provider.Encode(to, c.Turns, provider.EncodeOptions{IDs: provider.OriginalIDs}); err == nil && !json.Valid(encoded.Body) {
 					t.Fatalf("%s to %s is no JSON: %s", from, to, encoded.Body)
 				}
 			}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/stored"
 )
 
 // returns reports whether a block's reasoning or signature would be going back
@@ -65,10 +66,10 @@ func (e *encoder) adaptReasoning(p *part) bool {
 	b, t := p.block, p.turn
 	switch {
 	case p.role != canonical.RoleAssistant || !e.returns(t, b):
-		e.note(Reasoning, t, "reasoning from another provider is left out")
+		e.note(ChangeReasoning, t, "reasoning from another provider is left out")
 		return false
 	case b.Signature == "" && e.needsSignature(t):
-		e.note(Reasoning, t, "reasoning without its signature is left out")
+		e.note(ChangeReasoning, t, "reasoning without its signature is left out")
 		return false
 	}
 	p.sign = ownSignature
@@ -78,7 +79,7 @@ func (e *encoder) adaptReasoning(p *part) bool {
 			p.edit().Name = "" // into this format's field
 		}
 		return p.block.Name != "" || e.reasoningField != ""
-	case b.Name == redactedThinking && e.redactedForm != "":
+	case b.Name == stored.RedactedThinking && e.redactedForm != "":
 		p.form = cmp.Or(p.form, e.redactedForm)
 		return p.own || e.rewrapRedacted(p)
 	}
@@ -106,7 +107,7 @@ func (e *encoder) rewrapRedacted(p *part) bool {
 	}
 	data, err := base64.StdEncoding.DecodeString(b.Signature)
 	if b.Signature = string(data); err != nil {
-		e.note(Reasoning, p.turn, "redacted reasoning that is no base64 is left out")
+		e.note(ChangeReasoning, p.turn, "redacted reasoning that is no base64 is left out")
 	}
 	return err == nil
 }
@@ -124,11 +125,11 @@ func (e *encoder) addStandIn(t *canonical.Turn, start int) {
 	case e.standIn.signature != "":
 		if parts[first].sign == unsigned {
 			parts[first].sign = standInSignature
-			e.note(StandIn, t, "the first call gets the signature that marks it as foreign")
+			e.note(ChangeStandIn, t, "the first call gets the signature that marks it as foreign")
 		}
 	case !slices.ContainsFunc(parts, func(p part) bool { return p.is(canonical.KindReasoning) && p.block.Name == "" }):
 		e.parts = slices.Insert(e.parts, start, part{block: e.standIn.reasoning, turn: t, role: canonical.RoleAssistant, call: -1})
-		e.note(StandIn, t, "the message gets blank reasoning, as the target demands some")
+		e.note(ChangeStandIn, t, "the message gets blank reasoning, as the target demands some")
 	}
 }
 
@@ -145,7 +146,7 @@ func (e *encoder) keepItemIDs(t *canonical.Turn, start int) {
 			p.keep = true
 		case i+1 == len(e.parts) || p.block.Signature == "":
 			e.parts = slices.Delete(e.parts, i, i+1)
-			e.note(Reasoning, t, "reasoning without the item that it led to is left out")
+			e.note(ChangeReasoning, t, "reasoning without the item that it led to is left out")
 		}
 	}
 	reasoned := false
@@ -157,7 +158,7 @@ func (e *encoder) keepItemIDs(t *canonical.Turn, start int) {
 			reasoned = reasoned || p.keep
 		default:
 			if p.keep = legalItemID(p) && reasoned || asSent && (legalItemID(p) || !p.is(canonical.KindCall)); !p.keep {
-				e.note(ID, t, "an item id that would be refused is left out")
+				e.note(ChangeID, t, "an item id that would be refused is left out")
 			}
 		}
 	}

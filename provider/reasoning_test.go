@@ -59,7 +59,7 @@ func TestReasoningGoesOnlyToItsMaker(t *testing.T) {
 	for _, from := range provider.Formats() {
 		turns := answered(t, from)
 		for _, to := range provider.Formats() {
-			opts := provider.Options{}
+			opts := provider.EncodeOptions{}
 			if from == provider.OpenAIChat && to == from {
 				opts.Setup = withModel(nil, to, "qwen3")
 			}
@@ -67,7 +67,7 @@ func TestReasoningGoesOnlyToItsMaker(t *testing.T) {
 			switch {
 			case from != to && (!claude[from] || !claude[to]):
 				expect(t, encoded.Body, "!THOUGHT", "!SIGN")
-				reported(t, encoded, provider.Reasoning)
+				reported(t, encoded, provider.ChangeReasoning)
 			case strings.Contains(answers[from], "SIGN"):
 				expect(t, encoded.Body, "THOUGHT", "SIGN", "!c2tpcF90")
 			default:
@@ -96,12 +96,12 @@ func TestReasoningFollowsTheModel(t *testing.T) {
 		{provider.Anthropic, provider.DeepSeek, "deepseek-reasoner", `"reasoning_content":""`},
 		{provider.Anthropic, provider.Gemini, "gemini-3-pro", `"thoughtSignature":"c2tpcF90`},
 	} {
-		expect(t, encode(t, c.to, answered(t, c.from), provider.Options{Setup: withModel(nil, c.to, c.model)}).Body, c.want)
+		expect(t, encode(t, c.to, answered(t, c.from), provider.EncodeOptions{Setup: withModel(nil, c.to, c.model)}).Body, c.want)
 	}
 }
 
 func TestThinkingIsTurnedOffForAForeignToolLoop(t *testing.T) {
-	opts := provider.Options{Set: map[string]json.RawMessage{"thinking": []byte(`{"type":"enabled","budget_tokens":8000}`)}}
+	opts := provider.EncodeOptions{Set: map[string]json.RawMessage{"thinking": []byte(`{"type":"enabled","budget_tokens":8000}`)}}
 	expect(t, encode(t, provider.Anthropic, answered(t, provider.Gemini), opts).Body, "!budget_tokens")
 	expect(t, encode(t, provider.Anthropic, answered(t, provider.Anthropic), opts).Body, "budget_tokens", `"max_tokens":12096`)
 	ended := append(answered(t, provider.Gemini), canonical.Assistant("Done."), canonical.User("More."))
@@ -139,7 +139,7 @@ func TestCutStreamsExportValidly(t *testing.T) {
 				t.Fatalf("%s after %d events: %+v, %v", f, n, turn, err)
 			}
 			for _, to := range provider.Formats() {
-				encode(t, to, []canonical.Turn{canonical.User("Go."), turn, canonical.User("Go on.")}, provider.Options{})
+				encode(t, to, []canonical.Turn{canonical.User("Go."), turn, canonical.User("Go on.")}, provider.EncodeOptions{})
 			}
 		}
 	}

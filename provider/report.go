@@ -5,7 +5,7 @@ import "fmt"
 // Change is one thing that an export did to the history, or has to say about it.
 type Change struct {
 	Kind   ChangeKind `json:"kind"`
-	Turn   int        `json:"turn"` // its seq; zero for the request as a whole
+	Seq    int        `json:"turn"` // of the turn; zero for the request as a whole
 	Detail string     `json:"detail"`
 }
 
@@ -14,31 +14,31 @@ type ChangeKind string
 
 // The repairs of a broken history, which a strict export refuses to make.
 const (
-	UnansweredCall  ChangeKind = "unanswered-call"
-	MisplacedResult ChangeKind = "misplaced-result"
-	OrphanResult    ChangeKind = "orphan-result"
-	BadArguments    ChangeKind = "bad-arguments"
-	BadUnicode      ChangeKind = "bad-unicode"
+	ChangeUnansweredCall  ChangeKind = "unanswered-call"
+	ChangeMisplacedResult ChangeKind = "misplaced-result"
+	ChangeOrphanResult    ChangeKind = "orphan-result"
+	ChangeBadArguments    ChangeKind = "bad-arguments"
+	ChangeBadUnicode      ChangeKind = "bad-unicode"
 )
 
 // What it takes to fit a sound history to a target.
 const (
-	ToolName     ChangeKind = "tool-name"
-	ToolSchema   ChangeKind = "tool-schema"
-	Reasoning    ChangeKind = "reasoning"
-	StandIn      ChangeKind = "stand-in"
-	ForeignData  ChangeKind = "foreign-data"
-	Media        ChangeKind = "media"
-	Order        ChangeKind = "order"
-	EmptyContent ChangeKind = "empty-content"
-	ID           ChangeKind = "id"
-	Setting      ChangeKind = "setting"
-	Window       ChangeKind = "window"
-	Note         ChangeKind = "note" // nothing was changed
+	ChangeToolName     ChangeKind = "tool-name"
+	ChangeToolSchema   ChangeKind = "tool-schema"
+	ChangeReasoning    ChangeKind = "reasoning"
+	ChangeStandIn      ChangeKind = "stand-in"
+	ChangeForeignData  ChangeKind = "foreign-data"
+	ChangeMedia        ChangeKind = "media"
+	ChangeOrder        ChangeKind = "order"
+	ChangeEmptyContent ChangeKind = "empty-content"
+	ChangeID           ChangeKind = "id"
+	ChangeSetting      ChangeKind = "setting"
+	ChangeWindow       ChangeKind = "window"
+	ChangeNote         ChangeKind = "note" // nothing was changed
 )
 
 func (k ChangeKind) broken() bool {
-	return k == UnansweredCall || k == MisplacedResult || k == OrphanResult || k == BadArguments || k == BadUnicode
+	return k == ChangeUnansweredCall || k == ChangeMisplacedResult || k == ChangeOrphanResult || k == ChangeBadArguments || k == ChangeBadUnicode
 }
 
 // StrictError is the error of a strict export of a broken history.
@@ -48,7 +48,7 @@ type StrictError struct {
 
 func (e *StrictError) Error() string {
 	first := e.Changes[0]
-	text := fmt.Sprintf("turn %d needs a repair (%s), in which %s", first.Turn, first.Kind, first.Detail)
+	text := fmt.Sprintf("turn %d needs a repair (%s), in which %s", first.Seq, first.Kind, first.Detail)
 	if more := len(e.Changes) - 1; more > 0 {
 		text += fmt.Sprintf("; and %d more", more)
 	}

@@ -149,9 +149,9 @@ func (r *reader) callItem(item *jsonx.Value, kind string) canonical.Block {
 	var b canonical.Block
 	switch kind {
 	case "custom_tool_call":
-		b = canonical.Call(item.CutMember("call_id", "id").Str(), item.CutMember("name", "name").Str(), literal(item.CutMember("input", "input")))
+		b = canonical.Call(item.CutMember("call_id", "id").Str(), item.CutMember("name", "name").Str(), item.CutMember("input", "input").Literal())
 	case "local_shell_call":
-		b = canonical.Call(item.CutMember("call_id", "id").Str(), "local_shell", literal(item.CutMember("action", "object")))
+		b = canonical.Call(item.CutMember("call_id", "id").Str(), "local_shell", item.CutMember("action", "object").Literal())
 	default:
 		b = call(item, "call_id", item, "arguments")
 	}
@@ -176,7 +176,7 @@ func readResponsesPart(r *reader, v *jsonx.Value) canonical.Block {
 	switch kind := v.Get("type").Str(); kind {
 	case "input_text", "output_text", "text":
 		if kind != "output_text" && r.role == canonical.RoleAssistant || kind != "input_text" && r.role != canonical.RoleAssistant {
-			return canonical.Text(literal(v.Get("text"))) // refused under this type, so it takes the usual form
+			return canonical.Text(v.Get("text").Literal()) // refused under this type, so it takes the usual form
 		}
 		return r.text(v)
 	case "refusal":

@@ -25,12 +25,12 @@ func (e *encoder) placeResult(p part) {
 	}
 	if text := e.emptyOutput(p.block); len(e.outputs) == p.first && text != "" {
 		e.outputs = append(e.outputs, e.madeUp(canonical.RoleTool, p.turn, text))
-		e.note(EmptyContent, p.turn, "a result with no text gets one that says so")
+		e.note(ChangeEmptyContent, p.turn, "a result with no text gets one that says so")
 	}
 	p.end = len(e.outputs)
 	if p.block.IsError && (e.errorFlag == nil || !e.errorFlag(e.model)) {
 		if p.edit().IsError = false; p.turn != nil {
-			e.note(ForeignData, p.turn, "the target has no error flag for results, so only the text is sent")
+			e.note(ChangeForeignData, p.turn, "the target has no error flag for results, so only the text is sent")
 		}
 	}
 	e.out = append(e.out, p)
@@ -104,7 +104,7 @@ func (e *encoder) placeOrphan(p part) {
 		e.placeResult(p)
 		return
 	}
-	e.note(OrphanResult, p.turn, "a result that answers no open call is sent as labelled user text")
+	e.note(ChangeOrphanResult, p.turn, "a result that answers no open call is sent as labelled user text")
 	label := "[Tool output]"
 	if p.block.Name != "" {
 		label = "[Output of the tool " + jsonx.Escape(p.block.Name) + "]"

@@ -9,6 +9,7 @@ import (
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/stored"
 )
 
 // Claude binds signed thinking to all that preceded it: the system prompt, the
@@ -44,7 +45,7 @@ func (e *encoder) checkSeals() {
 		s.add(tool.Name, tool.Description, jsonx.View(tool.Parameters), tool.Wire.Form)
 	}
 	for i := range e.system {
-		if b := e.system[i].block; b.Name != cachePoint {
+		if b := e.system[i].block; b.Name != stored.CachePoint {
 			s.add(b.Text) // by its text, as one prompt may be a turn at first and an option later
 		}
 	}
@@ -63,7 +64,7 @@ func (e *encoder) checkSeals() {
 			}
 		}
 		if checked && !intact && p.is(canonical.KindReasoning) && p.block.Signature != "" {
-			e.note(Reasoning, p.turn, "signed thinking is left out, as what it followed has changed")
+			e.note(ChangeReasoning, p.turn, "signed thinking is left out, as what it followed has changed")
 			changed = true
 			continue
 		}
@@ -75,7 +76,7 @@ func (e *encoder) checkSeals() {
 
 func (e *encoder) sealPart(s *seal, p *part) {
 	b := p.block
-	if b == nil || b.Name == cachePoint {
+	if b == nil || b.Name == stored.CachePoint {
 		return
 	}
 	s.count(len(p.role), len(b.Kind), len(b.Text))
@@ -111,8 +112,8 @@ func (e *encoder) firstChange() int {
 		}
 	}
 	for _, change := range e.report {
-		if change.Kind.broken() && change.Turn > 0 {
-			first = min(first, change.Turn)
+		if change.Kind.broken() && change.Seq > 0 {
+			first = min(first, change.Seq)
 		}
 	}
 	return first

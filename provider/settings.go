@@ -91,10 +91,10 @@ func (e *encoder) inherit() (bool, error) {
 
 func (e *encoder) noteLeftOut(from *dialect, settings *jsonx.Value) {
 	if providerState(settings) != nil {
-		e.notef(Note, nil, "earlier turns are missing: they are held by the provider, under %s", providerState(settings).Name)
+		e.notef(ChangeNote, nil, "earlier turns are missing: they are held by the provider, under %s", providerState(settings).Name)
 	}
 	if _, named := e.choice.tool(); !named && strings.Contains(from.choiceAt.get(settings).JSON(), `"allowed`) {
-		e.note(Setting, nil, "the tool choice's list of allowed tools is left out")
+		e.note(ChangeSetting, nil, "the tool choice's list of allowed tools is left out")
 	}
 	for _, p := range append([]path{from.choiceAt, from.toolsAt}, from.limitAt...) {
 		p.remove(settings)
@@ -106,7 +106,7 @@ func (e *encoder) noteLeftOut(from *dialect, settings *jsonx.Value) {
 		}
 	}
 	if len(names) > 0 {
-		e.notef(Setting, nil, "settings of %s are left out: %s", from.format, strings.Join(names, ", "))
+		e.notef(ChangeSetting, nil, "settings of %s are left out: %s", from.format, strings.Join(names, ", "))
 	}
 }
 
@@ -178,10 +178,10 @@ func (e *encoder) mendLimit() {
 	switch {
 	case limit == nil && e.family == anthropicFamily:
 		e.limitAt[0].set(e.body, jsonx.Int(defaultMaxTokens+budget))
-		e.notef(Setting, nil, "no token limit is known, so max_tokens is %d", defaultMaxTokens+budget)
+		e.notef(ChangeSetting, nil, "no token limit is known, so max_tokens is %d", defaultMaxTokens+budget)
 	case limit != nil && limit.Int() <= budget && budgetIsNew && e.family != chatFamily:
 		limit.Replace(jsonx.Int(limit.Int() + budget))
-		e.notef(Setting, nil, "the token limit is raised to %d, as it must exceed the thinking budget", limit.Int())
+		e.notef(ChangeSetting, nil, "the token limit is raised to %d, as it must exceed the thinking budget", limit.Int())
 	}
 }
 
@@ -205,18 +205,18 @@ func (e *encoder) thinkingNeedsBlock() {
 	}
 	if open && first != nil && !first.is(canonical.KindReasoning) {
 		e.thinkingAt.remove(e.body)
-		e.note(Setting, first.turn, "thinking is turned off until this tool loop ends, as it did not begin with Claude's thinking")
+		e.note(ChangeSetting, first.turn, "thinking is turned off until this tool loop ends, as it did not begin with Claude's thinking")
 	}
 }
 
 func (e *encoder) closingNotes() {
 	if e.model == "" && e.body.Get("model") == nil {
-		e.note(Note, nil, "no model is known, so the request names none")
+		e.note(ChangeNote, nil, "no model is known, so the request names none")
 	}
 	if state := providerState(e.body); state != nil {
-		e.notef(Note, nil, "the request leans on turns that the provider holds, under %s", state.Name)
+		e.notef(ChangeNote, nil, "the request leans on turns that the provider holds, under %s", state.Name)
 	}
 	if n := len(e.messages); n > 0 && e.messages[n-1].role == canonical.RoleAssistant {
-		e.note(Note, e.messages[n-1].parts[0].turn, "the conversation ends with the assistant's answer, which some models refuse")
+		e.note(ChangeNote, e.messages[n-1].parts[0].turn, "the conversation ends with the assistant's answer, which some models refuse")
 	}
 }

@@ -29,11 +29,11 @@ func TestToolChoiceAndLimitCrossOver(t *testing.T) {
 	for from := range named {
 		for _, choice := range []provider.ToolChoice{provider.ChooseTool("look"), provider.ChooseRequired, provider.ChooseAuto} {
 			direct := func(f provider.Format) []byte {
-				return encode(t, f, question, provider.Options{Setup: withTools(f, usualModel[f], canonical.Tool{Name: "look"}), ToolChoice: choice}).Body
+				return encode(t, f, question, provider.EncodeOptions{Setup: withTools(f, usualModel[f], canonical.Tool{Name: "look"}), ToolChoice: choice}).Body
 			}
 			turns := decode(t, from, string(direct(from)))
 			for to, spelled := range named {
-				sameJSON(t, direct(to), encode(t, to, turns, provider.Options{}).Body)
+				sameJSON(t, direct(to), encode(t, to, turns, provider.EncodeOptions{}).Body)
 				if choice == provider.ChooseTool("look") {
 					expect(t, direct(to), spelled, "2222")
 				}
@@ -59,28 +59,28 @@ func TestToolChoiceThatATargetRefuses(t *testing.T) {
 		{provider.Bedrock, "", provider.ChooseNone, nil, []string{"!toolConfig"}},
 		{provider.Ollama, "qwen3", provider.ChooseRequired, nil, []string{"!required", `"tools"`}},
 	} {
-		encoded := encode(t, c.to, question, provider.Options{Setup: withTools(c.to, c.model, canonical.Tool{Name: "a.b"}), ToolChoice: c.choice, Set: c.set})
+		encoded := encode(t, c.to, question, provider.EncodeOptions{Setup: withTools(c.to, c.model, canonical.Tool{Name: "a.b"}), ToolChoice: c.choice, Set: c.set})
 		expect(t, encoded.Body, c.want...)
-		reported(t, encoded, provider.Setting)
+		reported(t, encoded, provider.ChangeSetting)
 	}
 }
 
 func TestChoicesOfOneRequestDoNotOutliveIt(t *testing.T) {
 	turns := decode(t, "", `{"model":"m","temperature":0,"stream":true,"tool_choice":"required","tools":[{"function":{"name":"f"}}],"messages":[{"role":"user","content":"Go."}]}`)
-	opts := provider.Options{Setup: turns[0].Setup}
+	opts := provider.EncodeOptions{Setup: turns[0].Setup}
 	expect(t, encode(t, provider.OpenAIChat, turns, opts).Body, "required", "stream")
 	expect(t, encode(t, provider.OpenAIChat, append(turns, canonical.User("More.")), opts).Body, "!required", "!stream", "temperature")
 }
 
 func TestStreamAndSet(t *testing.T) {
-	expect(t, encode(t, provider.OpenAIChat, question, provider.Options{Stream: true}).Body, `"stream":true,"stream_options":{"include_usage":true}`)
-	expect(t, encode(t, provider.Ollama, question, provider.Options{}).Body, `"stream":false`)
-	expect(t, encode(t, provider.Gemini, question, provider.Options{
+	expect(t, encode(t, provider.OpenAIChat, question, provider.EncodeOptions{Stream: true}).Body, `"stream":true,"stream_options":{"include_usage":true}`)
+	expect(t, encode(t, provider.Ollama, question, provider.EncodeOptions{}).Body, `"stream":false`)
+	expect(t, encode(t, provider.Gemini, question, provider.EncodeOptions{
 		Stream: true, Setup: withTools(provider.Gemini, ""), Set: map[string]json.RawMessage{"generationConfig": []byte(`{"temperature": 0.50}`)},
 	}).Body, `"generationConfig":{"maxOutputTokens":2222,"temperature":0.50}`, "!stream")
-	expect(t, encode(t, provider.OpenAIResponses, question, provider.Options{Set: map[string]json.RawMessage{"include": []byte("null")}}).Body, `"store":false`, "!include")
+	expect(t, encode(t, provider.OpenAIResponses, question, provider.EncodeOptions{Set: map[string]json.RawMessage{"include": []byte("null")}}).Body, `"store":false`, "!include")
 
-	for want, opts := range map[string]provider.Options{
+	for want, opts := range map[string]provider.EncodeOptions{
 		"it is the history": {Set: map[string]json.RawMessage{"messages": []byte("[]")}},
 		"invalid JSON":      {Set: map[string]json.RawMessage{"user": []byte("x")}},
 		"choice of ids":     {IDs: "raw"},
@@ -117,7 +117,7 @@ func TestSchemas(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		expect(t, encode(t, c.to, question, provider.Options{Setup: withTools(c.to, usualModel[c.to], tools...)}).Body, c.want)
+		expect(t, encode(t, c.to, question, provider.EncodeOptions{Setup: withTools(c.to, usualModel[c.to], tools...)}).Body, c.want)
 	}
 }
 
@@ -126,7 +126,7 @@ func TestToolsHashIgnoresFormatAndOrder(t *testing.T) {
 	b := canonical.Tool{Name: "b"}
 	want := provider.ToolsHash([]canonical.Tool{a, b})
 	for _, f := range provider.Formats() {
-		tools, err := provider.DecodeTools(f, encode(t, f, question, provider.Options{Setup: withTools(f, usualModel[f], b, a)}).Body)
+		tools, err := provider.DecodeTools(f, encode(t, f, question, provider.EncodeOptions{Setup: withTools(f, usualModel[f], b, a)}).Body)
 		if got := provider.ToolsHash(tools); err != nil || got != want {
 			t.Errorf("%s: got %s, %v", f, got, err)
 		}

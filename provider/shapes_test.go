@@ -34,7 +34,7 @@ func TestRareShapesAreLossless(t *testing.T) {
 	} {
 		for _, body := range bodies {
 			t.Run(string(f), func(t *testing.T) {
-				encoded, err := provider.Encode(f, decode(t, f, body), provider.Options{IDs: provider.OriginalIDs})
+				encoded, err := provider.Encode(f, decode(t, f, body), provider.EncodeOptions{IDs: provider.OriginalIDs})
 				if err != nil {
 					t.Fatal(err)
 				}
@@ -90,7 +90,7 @@ func TestRareShapesCrossOver(t *testing.T) {
 		"a model id in the body": {`{"modelId":"old","messages":[{"role":"user","content":[{"text":"hi"}]}]}`, provider.Bedrock, []string{`"modelId":"us.anthropic`}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			encoded := encode(t, c.to, decode(t, "", c.body), provider.Options{Strict: true})
+			encoded := encode(t, c.to, decode(t, "", c.body), provider.EncodeOptions{Strict: true})
 			expect(t, encoded.Body, c.want...)
 			expect(t, []byte(fmt.Sprint(encoded.Report)), c.report)
 		})
@@ -98,6 +98,6 @@ func TestRareShapesCrossOver(t *testing.T) {
 }
 
 func TestLimitLeavesRoomBesideThinking(t *testing.T) {
-	opts := provider.Options{Setup: withTools(provider.Anthropic, ""), Set: map[string]json.RawMessage{"thinking": []byte(`{"type":"enabled","budget_tokens":3000}`)}}
+	opts := provider.EncodeOptions{Setup: withTools(provider.Anthropic, ""), Set: map[string]json.RawMessage{"thinking": []byte(`{"type":"enabled","budget_tokens":3000}`)}}
 	expect(t, encode(t, provider.Anthropic, []canonical.Turn{canonical.User("hi")}, opts).Body, `"max_tokens":5222`)
 }

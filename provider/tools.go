@@ -10,6 +10,7 @@ import (
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/stored"
 )
 
 // DecodeTools reads tool definitions: a list as a format has it under "tools",
@@ -62,7 +63,7 @@ func ToolsHash(tools []canonical.Tool) string {
 		v, name := jsonx.Must("{}"), tool.Name
 		if name == "" {
 			own, _ := jsonx.ParseTemplate(tool.Wire.Form)
-			if v = or(own, v); v.Get(cachePoint) != nil {
+			if v = or(own, v); v.Get(stored.CachePoint) != nil {
 				continue
 			}
 			name, _ = canonical.DefinitionHash(map[string]json.RawMessage{"": v.Append(nil)}, nil)
@@ -143,9 +144,9 @@ func (e *encoder) setTools() {
 		case tool.Name == "" && own:
 			entries = append(entries, toolEntry{tools: []string{e.writeTool(tool, true)}})
 		case tool.Name == "":
-			e.notef(ForeignData, nil, "a tool that only %s has is left out", tool.Format)
+			e.notef(ChangeForeignData, nil, "a tool that only %s has is left out", tool.Format)
 		case seen[tool.Name]:
-			e.notef(ToolName, nil, "a second definition of %q is left out", tool.Name)
+			e.notef(ChangeToolName, nil, "a second definition of %q is left out", tool.Name)
 		case tool.Wire.Item == legacyToolGroup && own && e.format == OpenAIChat && e.opts.IDs == OriginalIDs:
 			legacy = append(legacy, e.writeTool(tool, true))
 		default:
@@ -202,7 +203,7 @@ func (e *encoder) neededTools() []canonical.Tool {
 		if name := e.calls[i].block.Name; !stubbed[name] {
 			stubbed[name] = true
 			tools = append(slices.Clip(tools), canonical.Tool{Name: e.calls[i].name})
-			e.notef(ToolSchema, nil, "%q gets a bare definition, as calls need one", name)
+			e.notef(ChangeToolSchema, nil, "%q gets a bare definition, as calls need one", name)
 		}
 	}
 	return tools
@@ -239,7 +240,7 @@ func (e *encoder) writeSchema(dst []byte, tool canonical.Tool, own bool) []byte 
 		mended = objectRoot(schema) || mended
 	}
 	if e.schema != nil && e.schema(schema) || mended {
-		e.note(ToolSchema, nil, fmt.Sprintf("the schema of %q is put in a form that the target takes", tool.Name))
+		e.note(ChangeToolSchema, nil, fmt.Sprintf("the schema of %q is put in a form that the target takes", tool.Name))
 	}
 	return schema.Append(dst)
 }

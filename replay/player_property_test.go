@@ -56,7 +56,7 @@ func BenchmarkPlayer(b *testing.B) {
 		turns = append(turns, canonical.User("q"+text), canonical.Assistant("a"+text))
 	}
 	for name, last := range map[string]canonical.Turn{"hit": turns[998], "miss": canonical.User("Something else")} {
-		body := string(must(provider.Encode(provider.OpenAIChat, append(turns[:998:998], last), provider.Options{})).Body)
+		body := string(must(provider.Encode(provider.OpenAIChat, append(turns[:998:998], last), provider.EncodeOptions{})).Body)
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				req := must(http.NewRequestWithContext(b.Context(), http.MethodPost, chatURL, strings.NewReader(body)))

@@ -157,7 +157,7 @@ func TestLeavingTheRecording(t *testing.T) {
 		for _, f := range played {
 			var told error
 			p := playerOf(replay.PlayerOptions{OnPlay: func(_ int, err error) { told = err }}, trip()...)
-			status, reply := post(t, p, "", urlOf(f, true), string(must(provider.Encode(f, c.request, provider.Options{})).Body))
+			status, reply := post(t, p, "", urlOf(f, true), string(must(provider.Encode(f, c.request, provider.EncodeOptions{})).Body))
 			if mismatch, is := errors.AsType[*replay.MismatchError](told); !is || mismatch.Seq != c.turn || status != http.StatusBadRequest {
 				t.Errorf("%s, %s: status %d, error %v", name, f, status, told)
 			}

@@ -52,7 +52,7 @@ func (r *report) add(conversation string, changes []provider.Change) {
 func (g *changeGroup) add(c changeJSON) {
 	g.total++
 	known := slices.ContainsFunc(g.shown, func(s changeJSON) bool { return s.Detail == c.Detail })
-	if len(g.shown) == 0 || c.Turn == 0 && !known && len(g.shown) < 3 {
+	if len(g.shown) == 0 || c.Seq == 0 && !known && len(g.shown) < 3 {
 		g.shown = append(g.shown, c)
 	}
 }
@@ -71,8 +71,8 @@ func (r *report) summarize(c *console) {
 	for _, g := range r.groups {
 		for i, change := range g.shown {
 			text := words.Clip(change.Detail, 200)
-			if change.Turn > 0 {
-				text = fmt.Sprintf("turn %d: %s", change.Turn, text)
+			if change.Seq > 0 {
+				text = fmt.Sprintf("turn %d: %s", change.Seq, text)
 			}
 			if r.conversations > 1 {
 				text = change.Conversation + ": " + text

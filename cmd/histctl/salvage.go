@@ -54,12 +54,10 @@ func (s *salvager) salvage(ctx context.Context, _ []string) error {
 	if err := cmp.Or(s.checkFile("histctl replay --into NEW"), s.location().checkPath(), checkNewFile(s.into)); err != nil {
 		return err
 	}
-	copyFile := bolt.Salvage
 	if s.scavenge {
-		copyFile = bolt.Scavenge
 		s.warn(errors.New("with --scavenge, deleted and redacted data can come back: delete and redact it again in the copy"))
 	}
-	report, err := copyFile(ctx, string(s.location()), s.into)
+	report, err := bolt.Salvage(ctx, string(s.location()), s.into, bolt.SalvageOptions{Scavenge: s.scavenge})
 	if err != nil {
 		return err
 	}

@@ -102,7 +102,7 @@ func (a *app) findFaults(ctx context.Context) (faults []error, err error) {
 	}
 	h := a.history(s)
 	if file, ok := s.(*bolt.Store); ok {
-		if faults, err = file.Check(ctx); err != nil {
+		if faults, err = file.Verify(ctx); err != nil {
 			return faults, err
 		}
 	}

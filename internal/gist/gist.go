@@ -184,8 +184,7 @@ func (r *Run) read(t *canonical.Turn, b *canonical.Block, calls map[string]call)
 		// No format has a stricter rule for names, and a respelled name passes it.
 		c := call{spell.For("kimi").ToolName(b.Name), r.calls, r.Before}
 		calls[b.ID] = c
-		arguments := cmp.Or(strings.TrimSpace(b.Arguments), "{}")
-		return Item{What: fmt.Sprintf("call %d (%s)", c.number, c.tool), Text: jsonx.Normal(arguments), rank: rankRest}, true
+		return Item{What: fmt.Sprintf("call %d (%s)", c.number, c.tool), Text: jsonx.NormalArguments(b.Arguments), rank: rankRest}, true
 	case canonical.KindResult:
 		c, ok := calls[b.ID]
 		if !ok {

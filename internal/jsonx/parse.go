@@ -2,6 +2,7 @@ package jsonx
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -185,3 +186,7 @@ func Normal(s string) string {
 	}
 	return View(value)
 }
+
+// NormalArguments is [Normal] for a call's arguments, which a client may parse and
+// write again, and which are an empty object if there are none.
+func NormalArguments(s string) string { return Normal(cmp.Or(strings.TrimSpace(s), "{}")) }

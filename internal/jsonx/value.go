@@ -139,6 +139,14 @@ func (v *Value) Str() string {
 	}
 }
 
+// Literal returns a string's text, "" for nothing, and the JSON of any other value.
+func (v *Value) Literal() string {
+	if v.Missing() || v.Kind() == String {
+		return v.Str()
+	}
+	return v.JSON()
+}
+
 // Int returns a number's integer part, else zero.
 func (v *Value) Int() int {
 	if v.Kind() != Number {

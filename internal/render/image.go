@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/inline"
 )
 
 // rasterTypes are known by their first bytes, as a declared type is often vague
@@ -43,18 +44,15 @@ func (p *part) Link() string {
 }
 
 func imageFromURL(address string) template.URL {
-	header, data, _ := strings.Cut(address, ";base64,")
-	if !strings.HasPrefix(header, "data:image/") {
+	mimeType, data, _ := inline.SplitURL(address)
+	if !strings.HasPrefix(mimeType, "image/") {
 		return ""
 	}
 	return imageFromBase64(data)
 }
 
-// urlSafe turns the alphabet that Google's SDKs write into the standard one.
-var urlSafe = strings.NewReplacer("-", "+", "_", "/")
-
 func imageFromBase64(encoded string) template.URL {
-	data, err := base64.RawStdEncoding.DecodeString(urlSafe.Replace(strings.TrimRight(encoded, "=\r\n")))
+	data, err := inline.Decode(encoded)
 	if err != nil {
 		return ""
 	}

@@ -74,7 +74,7 @@ func (s *shape) stop(t *canonical.Turn, native bool) string {
 // encode returns a request whose second entry on is the turn. A request spells an
 // answer as a response does, so no encoder is written twice.
 func encode(f provider.Format, t canonical.Turn, native bool) (*jsonx.Value, error) {
-	opts := provider.Options{Setup: &canonical.Setup{}, Set: map[string]json.RawMessage{"store": []byte("null")}}
+	opts := provider.EncodeOptions{Setup: &canonical.Setup{}, Set: map[string]json.RawMessage{"store": []byte("null")}}
 	if native {
 		opts.IDs = provider.OriginalIDs
 	}

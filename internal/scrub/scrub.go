@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/inline"
 	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/internal/record"
 )
@@ -176,8 +177,7 @@ func (s *Scrubber) media(b *canonical.Block) {
 	}
 	m.Name = s.Text(m.Name)
 	// Whatever type it claims and however it is encoded, an export may send it as text.
-	standard := strings.NewReplacer("-", "+", "_", "/", "=", "").Replace(m.Data)
-	if data, err := base64.RawStdEncoding.DecodeString(standard); err == nil && utf8.Valid(data) && !strings.HasPrefix(string(data), "%PDF") {
+	if data, err := inline.Decode(m.Data); err == nil && utf8.Valid(data) && !strings.HasPrefix(string(data), "%PDF") {
 		if text := s.content(string(data)); text != string(data) {
 			m.Data = base64.StdEncoding.EncodeToString([]byte(text))
 		}

@@ -195,7 +195,7 @@ func readDamaged(t *testing.T, path string, all []*reading) (readable []*reading
 			readable = append(readable, r)
 		}
 	}
-	checked, err := s.Check(t.Context())
+	checked, err := s.Verify(t.Context())
 	must(t, err)
 	verified, err := h.Verify(t.Context())
 	must(t, err)
@@ -226,7 +226,7 @@ func wantUnlocked(t *testing.T, path string) {
 // salvage returns a mended copy, which must be sound.
 func salvage(t *testing.T, path string) *history.History {
 	into := newPath(t)
-	_, err := bolt.Salvage(t.Context(), path, into)
+	_, err := bolt.Salvage(t.Context(), path, into, bolt.SalvageOptions{})
 	must(t, err)
 	h := open(t, into)
 	_, err = h.Mend(t.Context())

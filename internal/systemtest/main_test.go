@@ -98,7 +98,7 @@ func openSound(t testing.TB, path string) *history.History {
 	s, err := bolt.Open(path, bolt.Options{})
 	must(t, err)
 	t.Cleanup(func() { must(t, s.Close()) })
-	if faults, err := s.Check(t.Context()); len(faults) > 0 || err != nil {
+	if faults, err := s.Verify(t.Context()); len(faults) > 0 || err != nil {
 		t.Fatalf("Check: %v, %v", faults, err)
 	}
 	h := history.New(s)

@@ -6,7 +6,7 @@
 //
 // Damage is reported as a [*store.CorruptError] by the reads and writes that
 // meet it; the others go on. Damage to the file's own bookkeeping stops all
-// writes. [Store.Check] lists damage, and [Salvage] copies what is left.
+// writes. [Store.Verify] lists damage, and [Salvage] copies what is left.
 package bolt
 
 import (

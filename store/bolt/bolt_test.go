@@ -92,7 +92,7 @@ func TestNotDatabase(t *testing.T) {
 				_, err := Open(path, opts)
 				wantError(t, err, store.ErrNotDatabase)
 			}
-			_, err := Salvage(t.Context(), path, path+".new")
+			_, err := Salvage(t.Context(), path, path+".new", SalvageOptions{})
 			wantError(t, err, store.ErrNotDatabase)
 			wantFiles(t, path, "test.db")
 			if !bytes.Equal(content, must(os.ReadFile(path))) {
@@ -112,7 +112,7 @@ func TestNewerVersion(t *testing.T) {
 	before := must(os.ReadFile(path))
 
 	_, openErr := Open(path, Options{})
-	_, salvageErr := Salvage(t.Context(), path, path+".new")
+	_, salvageErr := Salvage(t.Context(), path, path+".new", SalvageOptions{})
 	for _, err := range []error{openErr, salvageErr, write(running, set("a", "1"))} {
 		if _, ok := errors.AsType[*schema.VersionError](err); !ok {
 			t.Errorf("got %v, want a VersionError", err)

@@ -94,7 +94,7 @@ func TestDamagedValueNamesItsConversation(t *testing.T) {
 	data := f.copy(false)
 	data = bytes.ReplaceAll(data, []byte(f.want[string(turnKey(chatID(5), 0))][:20]), make([]byte, 20))
 	s := openAt(t, f.place(t, data), Options{})
-	faults := must(s.Check(t.Context()))
+	faults := must(s.Verify(t.Context()))
 	if len(faults) != 1 || wantCorrupt(t, faults[0]) != chatID(5) {
 		t.Errorf("Check = %v", faults)
 	}
@@ -128,7 +128,7 @@ func TestSalvageOfInterruptedCopyOfBackup(t *testing.T) {
 	must(appendTurns(s, "a", slices.Repeat([][]byte{make([]byte, 4000)}, 3*batchSize/4000)...))
 	check(t, s.Backup(t.Context(), backup))
 	check(t, os.Truncate(backup, batchSize))
-	report := must(Salvage(t.Context(), backup, tempPath(t)))
+	report := must(Salvage(t.Context(), backup, tempPath(t), SalvageOptions{}))
 	if report.Entries < batchSize/4000*9/10 || report.Uncertain > 0 || len(report.Faults) == 0 {
 		t.Errorf("Salvage = %+v", report)
 	}
@@ -144,7 +144,7 @@ func TestScavenge(t *testing.T) {
 		t.Fatalf("Salvage = %+v", report)
 	}
 	into := tempPath(t)
-	must(Scavenge(t.Context(), f.path, into))
+	must(Salvage(t.Context(), f.path, into, SalvageOptions{Scavenge: true}))
 	got := must(read(openAt(t, into, Options{}), store.Range{}))
 	for key := range f.want {
 		if value, ok := certain[key]; got[key] == "" || ok && got[key] != value {

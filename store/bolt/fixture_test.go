@@ -126,7 +126,7 @@ func (f *fixture) try(t *testing.T, data []byte) (o outcome) {
 		saved, o.report = f.salvage(t, path)
 	} else {
 		defer func() { check(t, s.Close()) }()
-		o.unreadable, o.faults = f.readAll(t, s), must(s.Check(t.Context()))
+		o.unreadable, o.faults = f.readAll(t, s), must(s.Verify(t.Context()))
 		for _, fault := range o.faults {
 			wantCorrupt(t, fault)
 		}
@@ -172,7 +172,7 @@ func (f *fixture) readAll(t *testing.T, s *Store) (unreadable []string) {
 func (f *fixture) salvage(t *testing.T, path string) (contents, SalvageReport) {
 	t.Helper()
 	into := path + ".salvaged"
-	report := must(Salvage(t.Context(), path, into))
+	report := must(Salvage(t.Context(), path, into, SalvageOptions{}))
 	s := must(Open(into, Options{ReadOnly: true}))
 	defer func() { check(t, errors.Join(s.Close(), os.Remove(into))) }()
 	wantSound(t, s)

@@ -90,11 +90,11 @@ func (s *Store) compact(ctx context.Context, arrived time.Time) (before, after i
 	return old.Size(), built.Size(), replace(temp, s.path)
 }
 
-// Check examines every page and every checksum, and returns the faults, each a
+// Verify examines every page and every checksum, and returns the faults, each a
 // [*store.CorruptError]. Its error says that it could not finish.
 //
 // This process can read and write meanwhile; others wait.
-func (s *Store) Check(ctx context.Context) ([]error, error) {
+func (s *Store) Verify(ctx context.Context) ([]error, error) {
 	f, err := s.enter(ctx)
 	if err != nil {
 		return nil, err

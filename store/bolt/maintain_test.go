@@ -53,7 +53,7 @@ func TestBackupNeverOverwrites(t *testing.T) {
 	s, path := openAt(t, tempPath(t), Options{}), tempPath(t)
 	check(t, os.WriteFile(path, []byte("precious"), 0o600))
 	wantError(t, s.Backup(t.Context(), path), fs.ErrExist)
-	_, err := Salvage(t.Context(), s.path, path)
+	_, err := Salvage(t.Context(), s.path, path, SalvageOptions{})
 	wantError(t, err, fs.ErrExist)
 
 	late := path + "2"
@@ -92,7 +92,7 @@ func TestMaintenanceIsRefused(t *testing.T) {
 	s := openAt(t, tempPath(t), Options{})
 	wantAll := func(ctx context.Context, want error) {
 		_, _, compactErr := s.Compact(ctx)
-		_, checkErr := s.Check(ctx)
+		_, checkErr := s.Verify(ctx)
 		for _, err := range []error{compactErr, checkErr, s.Backup(ctx, s.path+".bak")} {
 			wantError(t, err, want)
 		}

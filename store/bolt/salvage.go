@@ -17,7 +17,7 @@ type SalvageReport struct {
 
 	// Uncertain is the number of readable entries that may be outdated or
 	// deleted ones, because the file no longer says which pages are in use.
-	// [Salvage] leaves them out, and [Scavenge] copies them.
+	// They are copied only with Scavenge.
 	Uncertain int
 
 	// Faults is what was not readable, each a [*store.CorruptError]. Entries
@@ -25,28 +25,25 @@ type SalvageReport struct {
 	Faults []error
 }
 
+// SalvageOptions are the choices of [Salvage].
+type SalvageOptions struct {
+	// Scavenge copies uncertain entries too. It is a last resort, as deleted
+	// and redacted data may so come back.
+	Scavenge bool
+}
+
 // Salvage copies every readable, current entry of the database at from into a
 // new one, as [Store.Backup] would. It works on files that [Open] refuses as
 // damaged, and never changes from. It brings back nothing that was deleted or
-// overwritten.
-func Salvage(ctx context.Context, from, into string) (SalvageReport, error) {
-	return salvage(ctx, from, into, false)
-}
-
-// Scavenge is the last resort after [Salvage] has reported uncertain entries:
-// it copies those too. Deleted and redacted data may so come back.
-func Scavenge(ctx context.Context, from, into string) (SalvageReport, error) {
-	return salvage(ctx, from, into, true)
-}
-
-func salvage(ctx context.Context, from, into string, uncertain bool) (SalvageReport, error) {
+// overwritten, unless it is told to scavenge.
+func Salvage(ctx context.Context, from, into string, opts SalvageOptions) (SalvageReport, error) {
 	var report SalvageReport
 	err := withInspection(ctx, from, func(in *inspection, beat func() error) error {
 		if v, ok := errors.AsType[*schema.VersionError](schema.Check(&reader{tree: &in.tree})); ok && v.Found > v.Supported {
 			return v
 		}
 		return buildNew(into, func(b *builder) error {
-			s := salvager{builder: b, report: &report, takeUncertain: uncertain}
+			s := salvager{builder: b, report: &report, takeUncertain: opts.Scavenge}
 			return s.run(in, beat)
 		})
 	})

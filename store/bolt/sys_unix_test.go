@@ -129,7 +129,7 @@ func TestDamageWhileOpen(t *testing.T) {
 				wantCorrupt(t, second(read(s, store.Range{})))
 				wantCorrupt(t, write(s, set("a", "1")))
 			}
-			if faults, err := s.Check(t.Context()); len(faults) == 0 || err != nil {
+			if faults, err := s.Verify(t.Context()); len(faults) == 0 || err != nil {
 				t.Errorf("Check = %v, %v", faults, err)
 			}
 		})

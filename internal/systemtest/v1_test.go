@@ -1,0 +1,103 @@
+package systemtest
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/history"
+	"github.com/histstore/histstore/provider"
+	"github.com/histstore/histstore/replay"
+)
+
+// testdata/v1/history.db is a database as version 1 wrote it, with every kind of
+// record. Every later version must open it whole, so it is never written again.
+const v1Digest = "1951469bd2bbe4be091bafefa0e3b90ba8fd8c04a8d16a23375f2c188002f103"
+
+func v1File(t *testing.T, name string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join(projectRoot, "testdata", "v1", name))
+	must(t, err)
+	return data
+}
+
+func openV1(t *testing.T) *history.History {
+	t.Helper()
+	data, path := v1File(t, "history.db"), newPath(t)
+	if digest := fmt.Sprintf("%x", sha256.Sum256(data)); digest != v1Digest {
+		t.Fatalf("the version 1 database has been changed: its SHA-256 is %s", digest)
+	}
+	must(t, os.WriteFile(path, data, 0o600))
+	return open(t, path)
+}
+
+// The golden files are what histctl export --all printed.
+func TestVersion1Exports(t *testing.T) {
+	h := openV1(t)
+	for _, format := range append(provider.Formats(), provider.Canonical) {
+		var got bytes.Buffer
+		for id, err := range h.IDs(t.Context(), "") {
+			must(t, err)
+			got.Write(append(v1Export(t, h.Conversation(id), format), '\n'))
+		}
+		if d := cmp.Diff(string(v1File(t, string(format)+".jsonl")), got.String()); d != "" {
+			t.Errorf("%s (-want +got):\n%s", format, d)
+		}
+	}
+}
+
+func v1Export(t *testing.T, chat *history.Conversation, format provider.Format) []byte {
+	t.Helper()
+	if format == provider.Canonical {
+		whole, err := chat.Dump(t.Context())
+		must(t, err)
+		body, err := whole.MarshalJSON()
+		must(t, err)
+		return body
+	}
+	req, err := chat.Export(t.Context(), format, history.ExportOptions{})
+	must(t, err)
+	return req.Body
+}
+
+func TestVersion1GoesOn(t *testing.T) {
+	h, ctx := openV1(t), t.Context()
+	chat := h.ForOwner("team").Conversation("app")
+
+	page, err := h.ForOwner("team").List(ctx, history.ListOptions{})
+	must(t, err)
+	keyed, err := chat.TurnByKey(ctx, "q1")
+	must(t, err)
+	processors, err := replay.Processors(ctx, h, "app")
+	must(t, err)
+	req, err := chat.Export(ctx, provider.Anthropic, history.ExportOptions{})
+	must(t, err)
+	arrived := canonical.User(strings.Replace(keyed.Text(), "[redacted]", "4242", 1), keyed.Blocks[1])
+	arrived.Key = "q1"
+	retried, err := chat.Append(ctx, arrived)
+	must(t, err)
+	done, err := chat.Append(ctx, canonical.Result("open", "Far too."))
+	must(t, err)
+
+	for what, holds := range map[string]bool{
+		"the owner's list":              len(page.Conversations) == 2,
+		"the processors' state":         len(processors) == 2,
+		"the seal of signed thinking":   bytes.Contains(req.Body, []byte(`"signature":"c2ln"`)),
+		"the digest of a redacted turn": retried.Duplicate,
+		"the unanswered call":           done.Turns[0].Blocks[0].ID != "",
+	} {
+		if !holds {
+			t.Errorf("%s is lost", what)
+		}
+	}
+	faults, err := h.Verify(ctx)
+	must(t, errors.Join(append(faults, err)...))
+}
