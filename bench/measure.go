@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"runtime"
 	"slices"
 	"sync"
@@ -59,16 +60,16 @@ func warm(fn func()) func() time.Duration {
 	}
 }
 
-// medians runs the contenders by turns, so that a change in the machine's mood
-// hits all alike. Each starts with no garbage but its own.
+// medians runs the contenders in shuffled order, so that neither a change in the
+// machine's load nor the contender before it favours one. Each starts with no garbage but its own.
 func (r *run) medians(rounds int, contenders []contender) []float64 {
 	if r.tiny {
 		rounds = 1
 	}
 	times := make([][]time.Duration, len(contenders))
-	for round := range rounds {
-		for j := range contenders {
-			i := (j + round) % len(contenders)
+	order := rand.New(rand.NewPCG(1, 1))
+	for range rounds {
+		for _, i := range order.Perm(len(contenders)) {
 			runtime.GC()
 			times[i] = append(times[i], contenders[i].round())
 		}

@@ -66,7 +66,7 @@ func (h *History) ImportAll(ctx context.Context, conversations []canonical.Conve
 		lock = inputs[0].ID // which is All if the id is yet to be chosen
 	}
 	done := make([]Imported, len(inputs))
-	importAll := func(r store.Reader) ([]store.Entry, error) {
+	importAll := func(r store.Reader) []store.Entry {
 		t := &tx{Reader: r}
 		for i, in := range inputs {
 			mark, err := len(t.entries), in.err
@@ -78,13 +78,13 @@ func (h *History) ImportAll(ctx context.Context, conversations []canonical.Conve
 				done[i] = Imported{ID: in.ID, Err: err}
 			}
 		}
-		return t.entries, nil
+		return t.entries
 	}
 	var err error
 	if opts.DryRun {
-		err = h.store.View(ctx, func(r store.Reader) error { _, err := importAll(r); return err })
+		err = h.store.View(ctx, func(r store.Reader) error { importAll(r); return nil })
 	} else {
-		err = h.store.Update(ctx, lock, importAll)
+		err = h.store.Update(ctx, lock, func(r store.Reader) ([]store.Entry, error) { return importAll(r), nil })
 	}
 	if err != nil {
 		return nil, err

@@ -68,7 +68,7 @@ type turnCache struct {
 
 func (c *turnCache) get(seq int) (t canonical.Turn, err error) {
 	if len(c.turns) == 0 || seq < c.turns[0].Seq || seq > c.turns[len(c.turns)-1].Seq {
-		if c.turns, _, err = c.storedOrPending(span{seq, min(seq+2*len(c.turns)+3, c.header.Last)}); err != nil {
+		if c.turns, err = c.storedOrPending(span{seq, min(seq+2*len(c.turns)+3, c.header.Last)}); err != nil {
 			return t, err
 		}
 	}

@@ -17,7 +17,7 @@ func (w *writer) indexKey(key string) []byte { return record.Key(w.id, record.Ke
 // findKey returns the seq of the turn with that key, or zero.
 func (w *writer) findKey(key string) (int, error) {
 	for h := w.header; looksMinted(key) && h.Indexed < h.Last; w.dirty = true {
-		page, _, err := w.storedOrPending(span{h.Indexed + 1, h.Last})
+		page, err := w.storedOrPending(span{h.Indexed + 1, h.Last})
 		if err != nil {
 			return 0, err
 		}
@@ -31,12 +31,13 @@ func (w *writer) findKey(key string) (int, error) {
 }
 
 // storedOrPending is page, but also sees the turns that this transaction wrote.
-func (s *snapshot) storedOrPending(p span) ([]canonical.Turn, []record.Link, error) {
+func (s *snapshot) storedOrPending(p span) ([]canonical.Turn, error) {
 	if _, unwritten := s.pending(record.TurnKey(s.id, p.last)); !unwritten {
-		return s.page(p, false)
+		turns, _, err := s.page(p, false)
+		return turns, err
 	}
-	t, link, err := s.turn(p.first)
-	return []canonical.Turn{t}, []record.Link{link}, err
+	t, _, err := s.turn(p.first)
+	return []canonical.Turn{t}, err
 }
 
 // assignKey mints a key for t, or checks that its own is free.

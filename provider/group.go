@@ -16,7 +16,8 @@ var (
 
 // group cuts the parts into messages.
 func (e *encoder) group() {
-	for start, end := 0, 0; start < len(e.out); start = end {
+	var end int
+	for start := 0; start < len(e.out); start = end {
 		role := e.wireRole(&e.out[start])
 		for end = start + 1; end < len(e.out) && e.wireRole(&e.out[end]) == role && e.joins(&e.out[end-1], &e.out[end]); {
 			end++

@@ -97,7 +97,8 @@ func (e *encoder) formOfMessage(m *message) string {
 // writeItems writes a message as Responses items: each call, result, piece of
 // reasoning and run of content is one.
 func (e *encoder) writeItems(dst []byte, m *message) []byte {
-	for start, end := 0, 0; start < len(m.parts); start = end {
+	var end int
+	for start := 0; start < len(m.parts); start = end {
 		if end = start + 1; start > 0 {
 			dst = append(dst, ',')
 		}

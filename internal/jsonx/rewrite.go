@@ -21,7 +21,8 @@ func rewrite(src, dollar string, fn func(Scalar) string) string {
 	var out []byte
 	copied, member := 0, ""
 	for i := 0; i < len(src); {
-		s, end := Scalar{Member: member}, i+1
+		var end int
+		s := Scalar{Member: member}
 		switch c := src[i]; {
 		case c == '"':
 			end = stringEnd(src, i)

@@ -44,7 +44,7 @@ func TestTurnIsPlainMsgpack(t *testing.T) {
 	dec := msgpack.NewDecoder(bytes.NewReader(sample(t, "a\n")[1:]))
 	var head map[int]msgpack.RawMessage
 	var body struct {
-		_msgpack struct{} `msgpack:",as_array"` //nolint:unused // read by msgpack
+		_msgpack struct{} `msgpack:",as_array"`
 		Wire     string
 		Blocks   []map[int]msgpack.RawMessage
 	}
