@@ -34,7 +34,7 @@ func fillUp(ctx context.Context, path string, cause error, makeRoom func() error
 		return nil
 	}
 	if message := fmt.Sprint(add(5000)); !strings.Contains(message, cause.Error()) || !strings.Contains(message, path) || len(acks) == 0 {
-		return nil, fmt.Errorf("after %d appends got %q, want %q and the file's name", len(acks), message, cause)
+		return nil, fmt.Errorf("after %d appends got %q, want %q and the file's name", len(acks), message, cause.Error())
 	}
 	if whole, err := chat.Dump(ctx); err != nil || len(whole.Turns) != len(acks)*turnsPerExchange {
 		return nil, errors.Join(err, fmt.Errorf("with no room, %d appends read as %d turns", len(acks), len(whole.Turns)))
