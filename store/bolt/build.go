@@ -111,10 +111,10 @@ func (b *builder) flush() error {
 		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // fails after a commit
-	batch := b.batch
+	cs := b.batch
 	b.batch, b.size = b.batch[:0], 0
-	slices.SortFunc(batch, func(a, b change) int { return bytes.Compare(a.key, b.key) })
-	return commitChanges(tx, batch)
+	slices.SortFunc(cs, func(a, b change) int { return bytes.Compare(a.key, b.key) })
+	return batch{cs, full}.commit(tx)
 }
 
 // buildBeside builds the file that will take the place of path, and returns its name.

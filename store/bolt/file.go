@@ -32,10 +32,10 @@ type file struct {
 	wrote     bool
 	broken    atomic.Pointer[error] // why db must be reopened before it writes again
 
-	queueMu sync.Mutex
-	queue   []*update
-	leading bool
-	claims  map[string]int // the updates under way, by conversation
+	queueMu    sync.Mutex
+	queue      []*update
+	committing bool
+	claims     map[string]int // the updates under way, by conversation
 }
 
 // openFile opens an existing database. It fails with bbolt's ErrTimeout at

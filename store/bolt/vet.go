@@ -8,10 +8,11 @@ type vetter struct {
 	tree     *tree
 	vetted   map[uint64]page
 	deleting map[uint64]bool // the leaves whose neighbours are vetted too
+	growth   growth          // noted on the way
 }
 
 func newVetter(t *tree) *vetter {
-	return &vetter{tree: t, vetted: map[uint64]page{}, deleting: map[uint64]bool{}}
+	return &vetter{tree: t, vetted: map[uint64]page{}, deleting: map[uint64]bool{}, growth: growth{pageSize: int(t.pageSize), added: map[uint64]int{}}}
 }
 
 // vetAll vets the changes of one update, and returns the key of any that meets damage.
@@ -25,12 +26,15 @@ func (v *vetter) vetAll(cs changes) (key []byte, err error) {
 	for i := range cs {
 		c := &cs[i]
 		if leaf := at.leaf(); added && leaf.index < leaf.count && bytes.Compare(c.key, leaf.key(leaf.index)) < 0 {
+			v.growth.add(&at, c)
 			continue // it goes into the same gap
 		}
 		found, err := at.locate(c.key)
 		if err == nil {
 			c.rejoin = added && found && at.leaf().index == 0 && c.key[0] != 0
-			added = !found
+			if added = !found; added && c.stored != nil {
+				v.growth.add(&at, c)
+			}
 			err = v.vet(&at, found && (c.stored == nil || c.rejoin))
 		}
 		if err != nil {
