@@ -8,6 +8,7 @@ import (
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/parallel"
 	"github.com/histstore/histstore/internal/record"
+	"github.com/histstore/histstore/internal/stored"
 	"github.com/histstore/histstore/store"
 )
 
@@ -59,9 +60,12 @@ func (b *branch) one(s *snapshot, seq int) (t canonical.Turn, err error) {
 	return t, s.damagedTurn(seq, b.arenas[0].DecodeForExport(&t, new(record.Link), seq, data))
 }
 
-// sound reports whether all that was read is valid Unicode.
-func (b *branch) sound() bool {
-	return !slices.ContainsFunc(b.arenas[:], func(a record.Arena) bool { return a.Unsound })
+// form says what holds for all that was read.
+func (b *branch) form() stored.Form {
+	if slices.ContainsFunc(b.arenas[:], func(a record.Arena) bool { return a.Unsound }) {
+		return stored.Form{}
+	}
+	return stored.Escaped(!slices.ContainsFunc(b.arenas[:], func(a record.Arena) bool { return a.Unchecked }))
 }
 
 func (b *branch) exhausted() bool { return b.next < b.floor }

@@ -16,7 +16,7 @@ type rawTurn struct {
 	data []byte
 }
 
-// A lot is the records from index at on.
+// A lot is the records that follow the oldest at of a branch.
 type lot struct {
 	at      int
 	records []rawTurn
@@ -54,25 +54,26 @@ func (b *branch) loadAll(s *snapshot) error {
 	return b.follow(s)
 }
 
+// scanLots reads forwards, as memory is faster that way.
 func scanLots(s *snapshot, spans []span, records []rawTurn, lots chan<- lot) error {
 	defer close(lots)
 	sent := 0
-	for _, p := range slices.Backward(spans) {
+	for _, p := range spans {
 		if p.len() <= 0 {
-			break
+			continue
 		}
-		seq := p.last
-		err := s.Scan(store.Range{From: record.TurnKey(s.id, p.first), To: record.TurnKey(s.id, p.last+1), Reverse: true}, func(key, data []byte) bool {
+		seq := p.first
+		err := s.Scan(store.Range{From: record.TurnKey(s.id, p.first), To: record.TurnKey(s.id, p.last+1)}, func(key, data []byte) bool {
 			if record.LastInt(key) != seq {
 				return false
 			}
-			if records, seq = append(records, rawTurn{seq, data}), seq-1; len(records)-sent == lotSize {
+			if records, seq = append(records, rawTurn{seq, data}), seq+1; len(records)-sent == lotSize {
 				lots <- lot{sent, records[sent:]}
 				sent = len(records)
 			}
 			return true
 		})
-		if err != nil || seq >= p.first {
+		if err != nil || seq <= p.last {
 			return cmp.Or(err, s.damagedTurn(seq, errMissing))
 		}
 	}
@@ -82,7 +83,8 @@ func scanLots(s *snapshot, spans []span, records []rawTurn, lots chan<- lot) err
 
 func (b *branch) decodeLot(s *snapshot, arena *record.Arena, l lot) error {
 	for i, r := range l.records {
-		if err := arena.DecodeForExport(&b.turns[l.at+i], &b.links[l.at+i], r.seq, r.data); err != nil {
+		at := len(b.turns) - 1 - l.at - i
+		if err := arena.DecodeForExport(&b.turns[at], &b.links[at], r.seq, r.data); err != nil {
 			return s.damagedTurn(r.seq, err)
 		}
 	}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/record"
-	"github.com/histstore/histstore/internal/stored"
 	"github.com/histstore/histstore/provider"
 )
 
@@ -137,15 +136,14 @@ func (c *Conversation) export(ctx context.Context, format provider.Format, opts 
 	if err != nil {
 		return err
 	}
-	text := stored.Escaped
-	if !x.branch.sound() { // the slow way mends it
-		text = stored.Form{}
+	form := x.branch.form()
+	if !form.Escaped() { // the slow way mends it
 		for i := range turns {
 			turns[i].Blocks = record.Detach(&turns[i]).Blocks
 		}
 	}
 	return use(x, turns, provider.EncodeOptions{
-		Setup: x.req.setup, IDs: x.IDs, ToolChoice: x.ToolChoice, Stream: x.Stream, Set: x.Set, Strict: x.Strict, Text: text,
+		Setup: x.req.setup, IDs: x.IDs, ToolChoice: x.ToolChoice, Stream: x.Stream, Set: x.Set, Strict: x.Strict, Text: form,
 	})
 }
 

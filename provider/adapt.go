@@ -89,7 +89,7 @@ func splitsSentences(t *canonical.Turn) bool {
 
 // adaptPart reports whether anything of p is sent.
 func (e *encoder) adaptPart(p *part) bool {
-	if e.opts.Text != stored.Escaped {
+	if !e.opts.Text.Escaped() {
 		e.mend(p)
 	}
 	b := p.block
@@ -191,6 +191,7 @@ func (e *encoder) adaptCall(p *part) {
 	p.form = cmp.Or(p.form, e.callForm)
 	arguments := p.block.Arguments
 	switch {
+	case e.opts.Text.Objects():
 	case p.own && strings.Contains(p.form, "$input"): // a custom tool takes free text
 	case strings.TrimSpace(arguments) == "":
 		p.edit().Arguments = "{}"
@@ -203,7 +204,7 @@ func (e *encoder) adaptCall(p *part) {
 			kind = ChangeForeignData // free text is what a custom tool takes
 		}
 		e.notef(kind, p.turn, "the arguments of %q are no JSON object, and are sent inside one", p.block.Name)
-	case e.opts.Text != stored.Escaped:
+	case !e.opts.Text.Escaped():
 		if mended := jsonx.MendJSON(arguments); mended != arguments {
 			p.edit().Arguments = mended
 			e.noteBadUnicode(p.turn)

@@ -156,7 +156,7 @@ func newEncoder(f Format, turns []canonical.Turn, opts EncodeOptions) (*encoder,
 	if opts.IDs != "" && opts.IDs != OriginalIDs && opts.IDs != NoIDs {
 		return nil, fmt.Errorf("unknown choice of ids %q: use %s or %s", opts.IDs, OriginalIDs, NoIDs)
 	}
-	if opts.Text != stored.Escaped {
+	if !opts.Text.Escaped() {
 		turns = prepare(turns)
 	}
 	e := encoders.Get().(*encoder)

@@ -11,7 +11,8 @@ import (
 // Arena is memory that one export after another decodes turns into. The zero
 // value is ready; a nil one allocates on the heap.
 type Arena struct {
-	Unsound bool // some turn in it has invalid Unicode
+	Unsound   bool // some turn in it has invalid Unicode
+	Unchecked bool // some call in it may have arguments that are no JSON object
 
 	text         slab[byte]
 	blockSlab    slab[canonical.Block]
@@ -22,7 +23,7 @@ type Arena struct {
 
 // Reset makes all that was decoded invalid, and its memory free again.
 func (a *Arena) Reset() {
-	a.Unsound = false
+	a.Unsound, a.Unchecked = false, false
 	a.text.reset()
 	a.blockSlab.reset()
 	a.requestsSlab.reset()

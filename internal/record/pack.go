@@ -16,6 +16,7 @@ const (
 	plain      = 0
 	compressed = 1
 	unsound    = 2 // a turn has invalid Unicode, so an export must look for it
+	objects    = 4 // a turn has calls, and the arguments of each are a JSON object
 )
 
 const (

@@ -84,3 +84,32 @@ func TestDamagedLengthsAllocateLittle(t *testing.T) {
 		t.Errorf("allocated %d bytes", after.TotalAlloc-before.TotalAlloc)
 	}
 }
+
+func TestArenaKnowsWhetherArgumentsAreObjects(t *testing.T) {
+	for _, tt := range []struct {
+		arguments []string
+		unchecked bool
+	}{
+		{nil, false},
+		{[]string{`{}`, ` {"a": [1]}`}, false},
+		{[]string{`{}`, `{"a":`}, true},
+		{[]string{`[]`, `{}`}, true},
+		{[]string{``}, true},
+	} {
+		turn := canonical.Assistant("text")
+		for _, arguments := range tt.arguments {
+			turn.Blocks = append(turn.Blocks, canonical.Call("a", "f", arguments))
+		}
+		turn.Seq, turn.Parent = 9, 8
+		body, err := EncodeBody(&turn)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var arena Arena
+		for _, data := range [][]byte{EncodeTurn(&turn, new(Link), body), sample(t, "a sound turn after it")} {
+			if err := arena.DecodeForExport(new(canonical.Turn), new(Link), 9, data); err != nil || arena.Unchecked != tt.unchecked {
+				t.Errorf("%q: Unchecked = %t, %v", tt.arguments, arena.Unchecked, err)
+			}
+		}
+	}
+}

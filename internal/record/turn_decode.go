@@ -35,14 +35,19 @@ func DecodeLink(seq int, data []byte) (parent int, link Link, err error) {
 // Its text stays escaped, and its key, time and metadata are left out.
 func (a *Arena) DecodeForExport(t *canonical.Turn, link *Link, seq int, data []byte) error {
 	d := decoder{arena: a}
-	a.Unsound = a.Unsound || len(data) > 0 && data[0]&unsound != 0
-	return d.turn(t, link, seq, data)
+	if err := d.turn(t, link, seq, data); err != nil {
+		return err
+	}
+	a.Unsound = a.Unsound || data[0]&unsound != 0
+	a.Unchecked = a.Unchecked || d.calls && data[0]&objects == 0
+	return nil
 }
 
 type decoder struct {
 	cursor
 	arena *Arena // nil to decode for people: whole, unescaped, and on the heap
 	ids   cursor // those of the blocks
+	calls bool   // it has met one
 }
 
 func (d *decoder) turn(t *canonical.Turn, link *Link, seq int, data []byte) error {
@@ -51,7 +56,7 @@ func (d *decoder) turn(t *canonical.Turn, link *Link, seq int, data []byte) erro
 	if err != nil {
 		return err
 	}
-	body, err := unpack(data[0]&^unsound, packed, d.arena.bytes)
+	body, err := unpack(data[0]&^(unsound|objects), packed, d.arena.bytes)
 	if err != nil {
 		return err
 	}
@@ -198,7 +203,7 @@ func (d *decoder) blocks(top bool) []canonical.Block {
 		}
 		b := &blocks[len(blocks)-1]
 		if d.block(b, top); top && hasID(b) {
-			b.ID = d.ids.str()
+			b.ID, d.calls = d.ids.str(), d.calls || b.Kind == canonical.KindCall
 		}
 	}
 	return blocks

@@ -125,7 +125,21 @@ func EncodeBody(t *canonical.Turn) (Body, error) {
 	if !soundUnicode(t.Blocks) {
 		flags |= unsound
 	}
+	if hasOnlyObjects(t.Blocks) {
+		flags |= objects
+	}
 	return Body{flags, data}, nil
+}
+
+func hasOnlyObjects(blocks []canonical.Block) (found bool) {
+	for i := range blocks {
+		if b := &blocks[i]; b.Kind == canonical.KindCall {
+			if found = jsonx.IsObject(b.Arguments); !found {
+				break
+			}
+		}
+	}
+	return found
 }
 
 func soundUnicode(blocks []canonical.Block) bool {
