@@ -52,11 +52,16 @@ func timed(fn func()) time.Duration {
 	return time.Since(start)
 }
 
-// warm times the second of two calls, as an agent exports again and again.
+// warm gives the mean of the calls after the first, as an agent exports again and again.
+// One quick call would bear either a whole garbage collection or none.
 func warm(fn func()) func() time.Duration {
 	return func() time.Duration {
 		fn()
-		return timed(fn)
+		var sum, calls time.Duration
+		for ; sum < 100*time.Millisecond; calls++ {
+			sum += timed(fn)
+		}
+		return sum / calls
 	}
 }
 
