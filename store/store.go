@@ -8,6 +8,8 @@
 //	conversation id ‖ 0x00 ‖ ...   belongs to that conversation
 //	0x00 ‖ ...                     belongs to none: the indexes
 //
+// Keys below 0x00 0x01 are kept for the back end's own use.
+//
 // Package storetest holds the suite that every back end must pass.
 package store
 

@@ -76,10 +76,13 @@ func killWriters(t *testing.T, r *rand.Rand, j job, counts tally) {
 	counts["stored but not yet acknowledged"] += stored - len(acks)
 }
 
+// manyOrFew returns a number of writers. Many make groups that go through the journal.
+func manyOrFew(r *rand.Rand) int { return []int{8, 48}[r.IntN(2)] }
+
 func TestKillDuringAppend(t *testing.T) {
 	counts := newTally(t)
 	eachRound(t, 5, func(t *testing.T, r *rand.Rand) {
-		killWriters(t, r, job{Role: "append", DB: newPath(t), Count: 8}, counts)
+		killWriters(t, r, job{Role: "append", DB: newPath(t), Count: manyOrFew(r)}, counts)
 	})
 }
 
@@ -104,7 +107,7 @@ func compactForever(ctx context.Context, j job) error {
 func TestKillDuringCompact(t *testing.T) {
 	counts := newTally(t)
 	eachRound(t, 4, func(t *testing.T, r *rand.Rand) {
-		killWriters(t, r, job{Role: "compact", DB: newPath(t), Count: 8}, counts)
+		killWriters(t, r, job{Role: "compact", DB: newPath(t), Count: manyOrFew(r)}, counts)
 	})
 }
 

@@ -1,7 +1,6 @@
 package bolt
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -113,8 +112,8 @@ func (b *builder) flush() error {
 	defer tx.Rollback() //nolint:errcheck // fails after a commit
 	cs := b.batch
 	b.batch, b.size = b.batch[:0], 0
-	slices.SortFunc(cs, func(a, b change) int { return bytes.Compare(a.key, b.key) })
-	return batch{cs, full}.commit(tx)
+	slices.SortFunc(cs, byKey)
+	return batch{changes: cs, fill: full}.commit(tx)
 }
 
 // buildBeside builds the file that will take the place of path, and returns its name.

@@ -7,12 +7,12 @@ import (
 
 	"go.etcd.io/bbolt"
 
-	"github.com/histstore/histstore/internal/checksum"
 	"github.com/histstore/histstore/store"
 )
 
 // commit writes group in one transaction, and sets the result of each update.
-func (f *file) commit(group []*update) (ok bool) {
+// queued says that the group had to wait for the commit before it.
+func (f *file) commit(group []*update, queued bool) (ok bool) {
 	results := make([]error, len(group))
 	err := f.transact(func(t *tree) (batch, error) {
 		r := &reader{path: f.path, tree: t}
@@ -20,7 +20,16 @@ func (f *file) commit(group []*update) (ok bool) {
 		for i, u := range group {
 			results[i] = u.run(r, v)
 		}
-		return batch{r.pending, v.growth.fill()}, guarded(f.path, v.vetLinks)
+		switch cs := r.pending.changes; {
+		case len(cs) == 0:
+			return batch{}, nil
+		case t.journal.takes(cs, len(group), queued):
+			return t.postpone(cs)
+		case t.journal.entries > 0:
+			return t.settle(cs)
+		default:
+			return v.batch(cs)
+		}
 	})
 	for i, u := range group {
 		// Even a refusal may rest on writes of the group that are now void.
@@ -42,10 +51,10 @@ func (u *update) run(r *reader, v *vetter) error {
 		if err != nil {
 			return err
 		}
-		if key, err := v.vetAll(cs); err != nil {
-			return r.blame(err, checksum.Conversation(key))
+		if err := v.vetUpdate(cs); err != nil {
+			return r.blame(err, "")
 		}
-		r.pending = r.pending.with(cs)
+		r.pending.add(cs)
 		return nil
 	})
 }
@@ -67,6 +76,7 @@ func (u *update) changes(r *reader) (changes, error) {
 type batch struct {
 	changes changes
 	fill    float64 // how full to leave a page that splits
+	journal journal // as it is afterwards
 }
 
 // transact commits the changes that fn makes to the last tree.
@@ -82,14 +92,15 @@ func (f *file) transact(fn func(*tree) (batch, error)) error {
 	if t.free == nil {
 		return f.named(damage("the list of free pages is unreadable"))
 	}
-	b, err := fn(t)
-	if err != nil {
+	var b batch
+	if err := guarded(f.path, func() (err error) { b, err = fn(t); return err }); err != nil {
 		return f.named(err)
 	}
 	if len(b.changes) == 0 {
 		return nil
 	}
-	f.db.AllocSize = growthStep(tx.Size())
+	f.journals.keep(t.meta.txid+1, b.journal)                   // now, as readers see the commit before write returns
+	f.db.AllocSize = max(growthStep(tx.Size()), b.journal.size) // a journal that grows will go on
 	if err := f.write(tx, b); err != nil {
 		return f.writeFailed(err, t.meta)
 	}
@@ -127,7 +138,11 @@ func (f *file) mapped() bool { return f.db.View(func(*bbolt.Tx) error { return n
 func (b batch) commit(tx *bbolt.Tx) error {
 	bucket := tx.Bucket([]byte(bucketName))
 	bucket.FillPercent = b.fill
-	err := bucket.SetSequence(uint64(tx.ID()))
+	sequence := uint64(tx.ID())
+	if b.journal.entries > 0 {
+		sequence |= journalFlag
+	}
+	err := bucket.SetSequence(sequence)
 	for i := 0; i < len(b.changes) && err == nil; i++ {
 		c := b.changes[i]
 		if c.stored == nil || c.rejoin {

@@ -95,8 +95,8 @@ func TestGroupMatchesMemory(t *testing.T) {
 			t.Error(err)
 		}
 	}
-	for range 30 {
-		inOneGroup(t, s, func() {}, slices.Repeat([]func(){call}, 10)...)
+	for round := range 30 { // the second half goes through the journal
+		inOneGroup(t, s, func() {}, slices.Repeat([]func(){call}, journalGroup-15+max(round, 10))...)
 	}
 	wantContents(t, s, must(read(model, store.Range{})))
 	wantSound(t, s)

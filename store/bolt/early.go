@@ -1,10 +1,6 @@
 package bolt
 
-import (
-	"bytes"
-
-	"github.com/histstore/histstore/store"
-)
+import "github.com/histstore/histstore/store"
 
 // An update that must wait for a commit, and is the only one of its conversation,
 // has nothing to learn from that commit. So it runs at once, on the last snapshot,
@@ -47,9 +43,6 @@ func (f *file) runEarly(u *update) {
 			return err
 		}
 		u.early.changes, err = newChanges(entries)
-		for i, c := range u.early.changes {
-			u.early.changes[i].key = bytes.Clone(c.key) // it may be the snapshot's
-		}
 		return err
 	})
 	u.fn, u.early.ok = fn, err == nil

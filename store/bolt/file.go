@@ -29,6 +29,7 @@ type file struct {
 
 	pageSize  uint64
 	committed atomic.Uint64 // the id of the last commit
+	journals  journals
 	wrote     bool
 	broken    atomic.Pointer[error] // why db must be reopened before it writes again
 
@@ -99,6 +100,7 @@ func (f *file) inspect(readOnly, mayBeOlder bool) (err error) {
 
 func (f *file) openForWriting() error {
 	m := f.rest.tree.meta
+	f.journals.keep(m.txid, f.rest.tree.journal)
 	if err := f.close(); err != nil {
 		return err
 	}
@@ -113,7 +115,8 @@ func (f *file) openForWriting() error {
 
 func (f *file) close() (err error) {
 	if f.wrote && f.broken.Load() == nil {
-		_ = f.writeSeal() // without one, the next open is only slower
+		_ = f.transact(func(t *tree) (batch, error) { return t.settle(nil) }) // else the next write does
+		_ = f.writeSeal()                                                     // without one, the next open is only slower
 	}
 	if f.rest != nil {
 		err = f.rest.close()
@@ -194,6 +197,9 @@ func (f *file) treeOf(m meta) (*tree, error) {
 		_, err := t.findRoot(m.top)
 		if errors.Is(err, store.ErrNotDatabase) {
 			return damage("page %d names the wrong root", m.top)
+		}
+		if err == nil && !f.journals.recall(t) {
+			err = t.readJournal()
 		}
 		return err
 	})

@@ -64,6 +64,14 @@ func (in *inspection) fault(err error) {
 }
 
 func (in *inspection) run() error {
+	err := in.findCommit()
+	if err == nil && in.fatal == nil {
+		in.fatal = in.tree.readJournal()
+	}
+	return err
+}
+
+func (in *inspection) findCommit() error {
 	t, r := &in.tree, bytes.NewReader(in.tree.data)
 	valid := 0
 	for size := uint64(minPageSize); size <= maxPageSize && valid == 0; size *= 2 {

@@ -32,7 +32,7 @@ func (s *Store) Backup(ctx context.Context, path string) error {
 func copyOf(t *tree, beat func() error) func(*builder) error {
 	return func(b *builder) error {
 		var err error
-		scanErr := t.scan(store.Range{}, func(key, stored []byte) bool {
+		scanErr := (&reader{tree: t}).entries(store.Range{}, func(key, stored []byte) bool {
 			if _, err = decode(key, stored); err == nil {
 				err = errors.Join(b.add(key, stored), beat())
 			}

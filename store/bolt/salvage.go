@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"go.etcd.io/bbolt"
 
@@ -35,7 +36,8 @@ type SalvageOptions struct {
 // Salvage copies every readable, current entry of the database at from into a
 // new one, as [Store.Backup] would. It works on files that [Open] refuses as
 // damaged, and never changes from. It brings back nothing that was deleted or
-// overwritten, unless it is told to scavenge.
+// overwritten, unless it is told to scavenge, or reports that the journal which
+// a crash left is damaged.
 func Salvage(ctx context.Context, from, into string, opts SalvageOptions) (SalvageReport, error) {
 	var report SalvageReport
 	err := withInspection(ctx, from, func(in *inspection, beat func() error) error {
@@ -81,6 +83,7 @@ type salvager struct {
 	*builder
 	report        *SalvageReport
 	takeUncertain bool
+	journal       []change // its entries, as they are found
 }
 
 func (s *salvager) run(in *inspection, beat func() error) error {
@@ -91,22 +94,43 @@ func (s *salvager) run(in *inspection, beat func() error) error {
 		return err
 	}
 	w.fault(w.checkAccounts())
-	var err error
-	switch {
-	case !w.brokenLink:
 	// A leaf that is not free is current, whether or not a link leads to it.
-	case in.tree.free != nil && (in.sealed || !w.freeLink):
+	certain := in.tree.free != nil && (in.sealed || !w.freeLink)
+	var err error
+	if w.brokenLink && certain {
 		err = w.visitUnlinked(s.keep)
-	default:
-		if err = s.flush(); err == nil {
-			err = w.visitUnlinked(s.keepUncertain)
-		}
+	}
+	if err == nil {
+		err = s.applyJournal()
+	}
+	if err == nil && w.brokenLink && !certain {
+		err = w.visitUnlinked(s.keepUncertain)
 	}
 	s.report.Faults = w.faults
 	return err
 }
 
+// applyJournal writes what is left of the journal over all that was kept.
+func (s *salvager) applyJournal() error {
+	if err := s.flush(); err != nil || len(s.journal) == 0 {
+		return err
+	}
+	slices.SortFunc(s.journal, byKey)
+	var j journal
+	for _, entry := range s.journal {
+		if err := j.read(entry.key, entry.stored); err != nil {
+			return err
+		}
+	}
+	s.batch = j.changes
+	return s.flush()
+}
+
 func (s *salvager) keep(key, stored []byte) error {
+	if inJournal(key) {
+		s.journal = append(s.journal, change{key: key, stored: stored})
+		return nil
+	}
 	s.report.Entries++
 	return s.add(key, stored)
 }
@@ -118,7 +142,7 @@ func (s *salvager) keepUncertain(key, stored []byte) error {
 		copied = tx.Bucket([]byte(bucketName)).Get(key) != nil
 		return nil
 	})
-	if err != nil || copied {
+	if err != nil || copied || inJournal(key) { // an outdated journal would replace them
 		return err
 	}
 	s.report.Uncertain++

@@ -24,6 +24,9 @@ type tree struct {
 	root   uint64 // zero for a tree so small that bbolt keeps it inline
 	inline []byte
 	free   freelist
+
+	journaled bool // the bucket's sequence has the journalFlag
+	journal   journal
 }
 
 // findRoot reads the bucket from the page top, and returns its sequence.
@@ -41,7 +44,8 @@ func (t *tree) findRoot(top uint64) (uint64, error) {
 		if _, header := p.raw(0); len(header) >= bucketHeaderSize {
 			t.root, t.inline = u64(header), header[bucketHeaderSize:]
 			if (t.root == 0) == (len(t.inline) > 0) {
-				return u64(header[8:]), nil
+				t.journaled = u64(header[8:])&journalFlag != 0
+				return u64(header[8:]) &^ journalFlag, nil
 			}
 		}
 	}

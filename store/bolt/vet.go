@@ -1,6 +1,10 @@
 package bolt
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/histstore/histstore/internal/checksum"
+)
 
 // A vetter checks the pages that a commit will make bbolt rewrite, so that a
 // write cannot spread damage.
@@ -15,12 +19,37 @@ func newVetter(t *tree) *vetter {
 	return &vetter{tree: t, vetted: map[uint64]page{}, deleting: map[uint64]bool{}, growth: growth{pageSize: int(t.pageSize), added: map[uint64]int{}}}
 }
 
-// vetAll vets the changes of one update, and returns the key of any that meets damage.
+// batch ends the vetting of cs, which vetAll has seen.
+func (v *vetter) batch(cs changes) (batch, error) {
+	return batch{changes: cs, fill: v.growth.fill()}, v.vetLinks()
+}
+
+// vet makes a batch of changes that are yet to be vetted.
+func (t *tree) vet(cs changes) (batch, error) {
+	v := newVetter(t)
+	if err := v.vetAll(cs); err != nil {
+		return batch{}, err
+	}
+	return v.batch(cs)
+}
+
+// vetUpdate vets one update, so that damage fails it alone. Where there is a journal, that
+// is all it is for, as the batch is vetted anew; so once will do for a conversation in it.
+func (v *vetter) vetUpdate(cs changes) error {
+	if len(cs) > 0 {
+		if _, again := v.tree.journal.changes.search(cs[len(cs)-1].key); again {
+			return nil
+		}
+	}
+	return v.vetAll(cs)
+}
+
+// vetAll vets changes, and names the conversation of any that meets damage.
 //
 // An append adds keys and rewrites the one after them. Once a page splits just before
 // that one, every later append would write two pages. A deletion makes bbolt join a
 // small page to its neighbour, so such a key is deleted before it is put.
-func (v *vetter) vetAll(cs changes) (key []byte, err error) {
+func (v *vetter) vetAll(cs changes) error {
 	at := cursor{tree: v.tree}
 	added := false // the change before this one has a new key
 	for i := range cs {
@@ -38,10 +67,10 @@ func (v *vetter) vetAll(cs changes) (key []byte, err error) {
 			err = v.vet(&at, found && (c.stored == nil || c.rejoin))
 		}
 		if err != nil {
-			return c.key, err
+			return inConversation(err, checksum.Conversation(c.key))
 		}
 	}
-	return nil, nil
+	return nil
 }
 
 func (v *vetter) vet(at *cursor, deletes bool) error {

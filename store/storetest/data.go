@@ -162,6 +162,9 @@ func randomKey(rng *rand.Rand) []byte {
 	for i := range key {
 		key[i] = "\x00a\x80\xff"[rng.IntN(4)]
 	}
+	if string(key) < "\x00\x01" { // the back end's own
+		return randomKey(rng)
+	}
 	return key
 }
 
