@@ -18,9 +18,13 @@ import (
 	"github.com/histstore/histstore/replay"
 )
 
-// testdata/v1/history.db is a database as version 1 wrote it, with every kind of
-// record. Every later version must open it whole, so it is never written again.
-const v1Digest = "1951469bd2bbe4be091bafefa0e3b90ba8fd8c04a8d16a23375f2c188002f103"
+// testdata/v1 holds databases as version 1 wrote them: one with every kind of record, and
+// the same conversations as a crash leaves them, with a journal and no seal. Every later
+// version must open them whole, so they are never written again.
+var v1Digests = map[string]string{
+	"history.db": "1951469bd2bbe4be091bafefa0e3b90ba8fd8c04a8d16a23375f2c188002f103",
+	"crashed.db": "693b9c3974d14cf9064d29cd3a9b57c1ee63fa7187a7775574f003f2b0c5c49c",
+}
 
 func v1File(t *testing.T, name string) []byte {
 	t.Helper()
@@ -29,11 +33,11 @@ func v1File(t *testing.T, name string) []byte {
 	return data
 }
 
-func openV1(t *testing.T) *history.History {
+func openV1(t *testing.T, name string) *history.History {
 	t.Helper()
-	data, path := v1File(t, "history.db"), newPath(t)
-	if digest := fmt.Sprintf("%x", sha256.Sum256(data)); digest != v1Digest {
-		t.Fatalf("the version 1 database has been changed: its SHA-256 is %s", digest)
+	data, path := v1File(t, name), newPath(t)
+	if digest := fmt.Sprintf("%x", sha256.Sum256(data)); digest != v1Digests[name] {
+		t.Fatalf("%s has been changed: its SHA-256 is %s", name, digest)
 	}
 	must(t, os.WriteFile(path, data, 0o600))
 	return open(t, path)
@@ -41,7 +45,13 @@ func openV1(t *testing.T) *history.History {
 
 // The golden files are what histctl export --all printed.
 func TestVersion1Exports(t *testing.T) {
-	h := openV1(t)
+	for name := range v1Digests {
+		t.Run(name, func(t *testing.T) { wantV1Exports(t, openV1(t, name)) })
+	}
+}
+
+func wantV1Exports(t *testing.T, h *history.History) {
+	wantVerified(t, h)
 	for _, format := range append(provider.Formats(), provider.Canonical) {
 		var got bytes.Buffer
 		for id, err := range h.IDs(t.Context(), "") {
@@ -69,7 +79,7 @@ func v1Export(t *testing.T, chat *history.Conversation, format provider.Format) 
 }
 
 func TestVersion1GoesOn(t *testing.T) {
-	h, ctx := openV1(t), t.Context()
+	h, ctx := openV1(t, "history.db"), t.Context()
 	chat := h.ForOwner("team").Conversation("app")
 
 	page, err := h.ForOwner("team").List(ctx, history.ListOptions{})
