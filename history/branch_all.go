@@ -16,9 +16,9 @@ type rawTurn struct {
 	data []byte
 }
 
-// A lot is the records that follow the oldest at of a branch.
+// A lot is some records of a branch, with the number of older ones.
 type lot struct {
-	at      int
+	older   int
 	records []rawTurn
 }
 
@@ -83,7 +83,7 @@ func scanLots(s *snapshot, spans []span, records []rawTurn, lots chan<- lot) err
 
 func (b *branch) decodeLot(s *snapshot, arena *record.Arena, l lot) error {
 	for i, r := range l.records {
-		at := len(b.turns) - 1 - l.at - i
+		at := len(b.turns) - 1 - l.older - i
 		if err := arena.DecodeForExport(&b.turns[at], &b.links[at], r.seq, r.data); err != nil {
 			return s.damagedTurn(r.seq, err)
 		}

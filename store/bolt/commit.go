@@ -11,24 +11,23 @@ import (
 )
 
 // commit writes group in one transaction, and sets the result of each update.
-// queued says that the group had to wait for the commit before it.
-func (f *file) commit(group []*update, queued bool) (ok bool) {
+func (f *file) commit(group []*update, now load) (ok bool) {
 	results := make([]error, len(group))
 	err := f.transact(func(t *tree) (batch, error) {
 		r := &reader{path: f.path, tree: t}
 		v := newVetter(t)
 		for i, u := range group {
-			results[i] = u.run(r, v)
+			results[i] = u.run(r, v, now)
 		}
 		switch cs := r.pending.changes; {
 		case len(cs) == 0:
 			return batch{}, nil
-		case t.journal.takes(cs, len(group), queued):
+		case t.journal.takes(cs, len(group), now):
 			return t.postpone(cs)
 		case t.journal.entries > 0:
 			return t.settle(cs)
 		default:
-			return v.batch(cs)
+			return batch{changes: cs, fill: v.growth.fill()}, v.vetLinks()
 		}
 	})
 	for i, u := range group {
@@ -41,7 +40,7 @@ func (f *file) commit(group []*update, queued bool) (ok bool) {
 }
 
 // run adds the writes of u to those pending in r, all or none.
-func (u *update) run(r *reader, v *vetter) error {
+func (u *update) run(r *reader, v *vetter, now load) error {
 	if err := u.ctx.Err(); err != nil {
 		return err
 	}
@@ -51,8 +50,11 @@ func (u *update) run(r *reader, v *vetter) error {
 		if err != nil {
 			return err
 		}
-		if err := v.vetUpdate(cs); err != nil {
-			return r.blame(err, "")
+		// A journal's batch is vetted anew, so this only tells the caller of damage: once will do.
+		if now == stuck || !r.tree.journal.continues(cs) {
+			if err := v.vetAll(cs); err != nil {
+				return r.blame(err, "")
+			}
 		}
 		r.pending.add(cs)
 		return nil
@@ -79,6 +81,15 @@ type batch struct {
 	journal journal // as it is afterwards
 }
 
+// batch vets cs, and may mark them.
+func (t *tree) batch(cs changes, after journal) (batch, error) {
+	v := newVetter(t)
+	if err := v.vetAll(cs); err != nil {
+		return batch{}, err
+	}
+	return batch{cs, v.growth.fill(), after}, v.vetLinks()
+}
+
 // transact commits the changes that fn makes to the last tree.
 func (f *file) transact(fn func(*tree) (batch, error)) error {
 	if err := f.broken.Load(); err != nil {
@@ -99,7 +110,8 @@ func (f *file) transact(fn func(*tree) (batch, error)) error {
 	if len(b.changes) == 0 {
 		return nil
 	}
-	f.journals.keep(t.meta.txid+1, b.journal)                   // now, as readers see the commit before write returns
+	// Readers see the commit before write returns.
+	f.journals.keep(t.meta.txid+1, b.journal)
 	f.db.AllocSize = max(growthStep(tx.Size()), b.journal.size) // a journal that grows will go on
 	if err := f.write(tx, b); err != nil {
 		return f.writeFailed(err, t.meta)

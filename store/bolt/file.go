@@ -116,7 +116,9 @@ func (f *file) openForWriting() error {
 func (f *file) close() (err error) {
 	if f.wrote && f.broken.Load() == nil {
 		_ = f.transact(func(t *tree) (batch, error) { return t.settle(nil) }) // else the next write does
-		_ = f.writeSeal()                                                     // without one, the next open is only slower
+	}
+	if f.wrote && f.broken.Load() == nil {
+		_ = f.writeSeal() // without one, the next open is only slower
 	}
 	if f.rest != nil {
 		err = f.rest.close()
@@ -130,7 +132,7 @@ func (f *file) close() (err error) {
 
 func (f *file) writeSeal() error {
 	return f.view(func(t *tree) error {
-		if t.free == nil {
+		if t.free == nil || t.journaled {
 			return nil
 		}
 		_, err := f.os.WriteAt(seal{t.root, t.free.sum()}.encode(t.meta), int64(sealOffset(t.meta)))

@@ -14,6 +14,9 @@ type growth struct {
 
 // add notes a new key at a place in the tree.
 func (g *growth) add(at *cursor, c *change) {
+	if c.stored == nil {
+		return
+	}
 	size := elementSize + len(c.key) + len(c.stored)
 	for level := at.top; level >= 0; level-- {
 		p := &at.path[level]

@@ -64,11 +64,15 @@ func (in *inspection) fault(err error) {
 }
 
 func (in *inspection) run() error {
-	err := in.findCommit()
-	if err == nil && in.fatal == nil {
-		in.fatal = in.tree.readJournal()
+	if err := in.findCommit(); err != nil {
+		return err
 	}
-	return err
+	if err := in.tree.readJournal(); in.fatal == nil {
+		in.fatal = err
+	} else {
+		in.fault(err)
+	}
+	return nil
 }
 
 func (in *inspection) findCommit() error {
@@ -145,6 +149,7 @@ func (in *inspection) readRoot(s seal) error {
 	default:
 		in.fatal = err
 		t.root, t.inline = 0, nil
+		t.journaled = !in.sealed // for all that is known
 	}
 	return nil
 }

@@ -3,6 +3,8 @@ package bolt
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
+	"slices"
 	"sync/atomic"
 
 	"github.com/histstore/histstore/store"
@@ -21,33 +23,21 @@ type journal struct {
 }
 
 const (
-	journalGroup = 12      // the fewest updates that begin a journal
-	journalLimit = 2 << 20 // bytes; it bounds the commit that settles them
 	journalEntry = 2 << 10 // bytes; small entries fill their pages well
 
 	// journalFlag, in the bucket's sequence, says that the journal has entries.
 	journalFlag = 1 << 63
 )
 
-var journalKeys = store.Range{To: []byte{0, 1}}
+// firstKey is the lowest key that is the callers', and not the journal's.
+var firstKey = []byte{0, 1}
+
+func inJournal(key []byte) bool { return bytes.Compare(key, firstKey) < 0 }
 
 func journalKey(n int) []byte { return binary.BigEndian.AppendUint32([]byte{0, 0}, uint32(n)) }
 
-func inJournal(key []byte) bool { return bytes.Compare(key, journalKeys.To) < 0 }
-
-// takes reports whether the changes of a group are to go into the journal.
-func (j *journal) takes(cs changes, updates int, queued bool) bool {
-	size := j.size
-	for _, c := range cs {
-		size += len(c.key) + len(c.stored)
-	}
-	return size <= journalLimit && (updates >= journalGroup || queued && j.entries > 0)
-}
-
-// postpone returns the batch that adds cs to the journal.
-func (t *tree) postpone(cs changes) (batch, error) {
-	j := t.journal
-	var writes changes
+// with returns the journal that has cs too, and the writes that make it so.
+func (j journal) with(cs changes) (_ journal, writes changes) {
 	var value []byte
 	for i, c := range cs {
 		if value = appendField(appendField(value, c.key), c.stored); len(value) >= journalEntry || i == len(cs)-1 {
@@ -57,53 +47,64 @@ func (t *tree) postpone(cs changes) (batch, error) {
 		}
 	}
 	j.changes = merge(nil, j.changes, cs)
-	b, err := t.vet(writes)
-	b.journal = j
-	return b, err
+	return j, writes
 }
 
-// settle returns the batch that empties the journal, and writes cs after its changes.
-func (t *tree) settle(cs changes) (batch, error) {
-	j := t.journal
+// deletions returns the writes that remove the journal's entries.
+func (j *journal) deletions() changes {
 	writes := make(changes, j.entries)
 	for n := range writes {
 		writes[n].key = journalKey(n)
 	}
-	return t.vet(merge(writes, j.changes, cs))
+	return writes
 }
 
 // readJournal sets t.journal. A tree that has none is still of use without its first page.
 func (t *tree) readJournal() error {
-	var j journal
-	sound := true
-	err := t.scan(journalKeys, func(key, stored []byte) bool {
-		sound = bytes.Equal(key, journalKey(j.entries)) && j.read(key, stored) == nil
-		return sound
+	var entries changes
+	err := t.scan(store.Range{To: firstKey}, func(key, stored []byte) bool {
+		entries = append(entries, change{key: key, stored: stored})
+		return true
 	})
-	if !sound || err != nil && (t.journaled || j.entries > 0) {
-		return damage("the journal is unreadable, so the latest changes to any conversation may be lost")
+	if n := len(entries); n == 0 && !t.journaled {
+		return nil
+	} else if err == nil && n > 0 && !bytes.Equal(entries[n-1].key, journalKey(n-1)) {
+		err = errors.New("an entry is missing")
 	}
-	t.journal = j
+	if err == nil {
+		t.journal, err = parseJournal(entries)
+	}
+	if e, ok := errors.AsType[*store.CorruptError](err); ok {
+		err = e.Err
+	}
+	if err != nil {
+		return damage("the latest changes to any conversation may be lost with their journal: %w", err)
+	}
 	return nil
 }
 
-// read adds a copy of an entry to j.
-func (j *journal) read(key, stored []byte) error {
-	value, err := decode(key, stored)
-	if err != nil {
-		return err
-	}
-	var cs changes
-	for rest := bytes.Clone(value); len(rest) > 0; {
-		var c change
-		c.key, rest = cutField(rest)
-		if c.stored, rest = cutField(rest); rest == nil || c.stored != nil && !keyMatches(c.key, c.stored) {
-			return damage("an entry of the journal is malformed")
+// parseJournal returns a journal that does not refer to the entries' memory.
+func parseJournal(entries changes) (journal, error) {
+	j := journal{entries: len(entries)}
+	for _, entry := range entries {
+		value, err := decode(entry.key, entry.stored)
+		if err != nil {
+			return journal{}, err
 		}
-		cs = append(cs, c)
+		j.size += len(value)
+		for rest := bytes.Clone(value); len(rest) > 0; {
+			var c change
+			c.key, rest = cutField(rest)
+			if c.stored, rest = cutField(rest); rest == nil || c.stored != nil && !keyMatches(c.key, c.stored) {
+				return journal{}, damage("an entry of the journal is malformed")
+			}
+			j.changes = append(j.changes, c)
+		}
 	}
-	j.changes, j.entries, j.size = merge(nil, j.changes, cs), j.entries+1, j.size+len(value)
-	return nil
+	slices.Reverse(j.changes) // the last write comes first, and wins
+	slices.SortStableFunc(j.changes, byKey)
+	j.changes = slices.CompactFunc(j.changes, func(a, b change) bool { return byKey(a, b) == 0 })
+	return j, nil
 }
 
 func appendField(dst, field []byte) []byte {

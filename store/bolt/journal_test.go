@@ -42,13 +42,6 @@ func (c *crowd) commit(t *testing.T, updates, size int) {
 	inOneGroup(t, c.Store, func() {}, calls...)
 }
 
-// crash returns a copy of the file as it is now.
-func (c *crowd) crash(t *testing.T) string {
-	path := tempPath(t)
-	check(t, os.WriteFile(path, must(os.ReadFile(c.path)), 0o600))
-	return path
-}
-
 func journalOf(t *testing.T, s *Store) (j journal) {
 	check(t, s.View(t.Context(), func(r store.Reader) error { j = r.(*reader).tree.journal; return nil }))
 	return j
@@ -88,7 +81,7 @@ func TestJournalIsSettledWhenFull(t *testing.T) {
 		c.commit(t, 20, 20_000)
 		if size := journalOf(t, c.Store).size; size == 0 {
 			settled++
-		} else if size > journalLimit*21/20 {
+		} else if size > journalBytes*21/20 {
 			t.Fatalf("the journal has %d bytes", size)
 		}
 		wantContents(t, c.Store, c.want)
@@ -153,7 +146,7 @@ func TestJournalSurvivesCrash(t *testing.T) {
 		},
 	} {
 		t.Log(name)
-		s := recoverFrom(c.crash(t))
+		s := recoverFrom(crashOf(t, c.Store, noPages))
 		wantContents(t, s, c.want)
 		wantSound(t, s)
 	}
@@ -172,7 +165,7 @@ func TestDamagedJournal(t *testing.T) {
 			must(at.locate(journalKey(n)))
 			_, start, _ := at.leaf().span(at.leaf().index)
 			for _, harm := range []func([]byte){func(p []byte) { clear(p) }, func(p []byte) { p[start+9]++ }} {
-				path := c.crash(t)
+				path := crashOf(t, c.Store, noPages)
 				data := must(os.ReadFile(path))
 				harm(data[at.leaf().id*pageSize:][:len(at.leaf().data)])
 				check(t, os.WriteFile(path, data, 0o600))

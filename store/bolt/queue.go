@@ -42,7 +42,7 @@ func (f *file) update(ctx context.Context, conversation string, fn func(store.Re
 	if wait {
 		f.await(u)
 	} else {
-		f.lead([]*update{u}, false)
+		f.lead([]*update{u}, idle)
 	}
 	if u.panicked != nil {
 		panic(u.panicked)
@@ -78,7 +78,7 @@ func (f *file) withdraw(u *update) bool {
 
 // lead commits a group. A goroutine of its own then takes the next, as a caller
 // that had to be woken for it would leave the disk idle meanwhile.
-func (f *file) lead(group []*update, queued bool) {
+func (f *file) lead(group []*update, now load) {
 	defer func() {
 		f.queueMu.Lock()
 		next := f.queue
@@ -88,13 +88,16 @@ func (f *file) lead(group []*update, queued bool) {
 			close(u.done)
 		}
 		if len(next) > 0 {
-			go f.lead(next, true) // last, so that it runs before those just woken
+			go f.lead(next, busy) // last, so that it runs before those just woken
 		}
 	}()
-	if !f.commit(group, queued) && len(group) > 1 && f.broken.Load() == nil {
-		// Perhaps only one of them is too large for the disk, or meets damage.
+	if f.commit(group, now) || f.broken.Load() != nil {
+		return
+	}
+	// Perhaps only one of them, or a part of the journal, is too large for the disk, or meets damage.
+	if hadJournal := f.settleInParts(); hadJournal || len(group) > 1 {
 		for i := range group {
-			f.commit(group[i:i+1], false)
+			f.commit(group[i:i+1], stuck)
 		}
 	}
 }

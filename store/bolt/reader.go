@@ -60,7 +60,7 @@ func (r *reader) Scan(keys store.Range, fn func(key, value []byte) bool) error {
 // entries visits the current entries, in order.
 func (r *reader) entries(keys store.Range, visit visitor) error {
 	if inJournal(keys.From) {
-		keys.From = journalKeys.To
+		keys.From = firstKey
 	}
 	return r.pending.changes.overlay(keys, visit, func(visit visitor) error {
 		return r.tree.journal.changes.overlay(keys, visit, func(visit visitor) error { return r.tree.scan(keys, visit) })

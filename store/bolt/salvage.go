@@ -83,73 +83,108 @@ type salvager struct {
 	*builder
 	report        *SalvageReport
 	takeUncertain bool
-	journal       []change // its entries, as they are found
+	journal       journal // what is left of it
 }
 
-func (s *salvager) run(in *inspection, beat func() error) error {
-	w := newWalk(&in.tree, beat, s.keep)
-	w.fault(in.faults...)
-	w.fault(in.fatal)
-	if err := w.run(); err != nil {
-		return err
-	}
-	w.fault(w.checkAccounts())
-	// A leaf that is not free is current, whether or not a link leads to it.
-	certain := in.tree.free != nil && (in.sealed || !w.freeLink)
-	var err error
-	if w.brokenLink && certain {
-		err = w.visitUnlinked(s.keep)
-	}
-	if err == nil {
-		err = s.applyJournal()
-	}
-	if err == nil && w.brokenLink && !certain {
-		err = w.visitUnlinked(s.keepUncertain)
-	}
-	s.report.Faults = w.faults
-	return err
-}
-
-// applyJournal writes what is left of the journal over all that was kept.
-func (s *salvager) applyJournal() error {
-	if err := s.flush(); err != nil || len(s.journal) == 0 {
-		return err
-	}
-	slices.SortFunc(s.journal, byKey)
-	var j journal
-	for _, entry := range s.journal {
-		if err := j.read(entry.key, entry.stored); err != nil {
+func (s *salvager) run(in *inspection, beat func() error) (err error) {
+	if s.journal = in.tree.journal; in.fatal != nil {
+		if s.journal, err = gatherJournal(in, beat); err != nil {
 			return err
 		}
 	}
-	s.batch = j.changes
-	return s.flush()
+	for _, c := range s.journal.changes {
+		if c.stored != nil && err == nil {
+			err = s.copy(c.key, c.stored)
+		}
+	}
+	if err == nil {
+		s.report.Faults, err = survey(in, beat, s.keep, func(w *walk) error {
+			if err := s.flush(); err != nil {
+				return err
+			}
+			return w.visitUnlinked(s.keepUncertain)
+		})
+	}
+	return err
 }
 
-func (s *salvager) keep(key, stored []byte) error {
-	if inJournal(key) {
-		s.journal = append(s.journal, change{key: key, stored: stored})
-		return nil
+// survey gives keep each entry that is known to be current. It calls doubt if some pages may or may not be.
+func survey(in *inspection, beat func() error, keep func(key, stored []byte) error, doubt func(*walk) error) (faults []error, err error) {
+	w := newWalk(&in.tree, beat, keep)
+	w.fault(in.faults...)
+	w.fault(in.fatal)
+	if err := w.run(); err != nil {
+		return nil, err
 	}
+	w.fault(w.checkAccounts())
+	switch {
+	case !w.brokenLink:
+	// A leaf that is not free is current, whether or not a link leads to it.
+	case in.tree.free != nil && (in.sealed || !w.freeLink):
+		err = w.visitUnlinked(keep)
+	default:
+		err = doubt(w)
+	}
+	return w.faults, err
+}
+
+func gatherJournal(in *inspection, beat func() error) (journal, error) {
+	var entries changes
+	_, err := survey(in, beat, func(key, stored []byte) error {
+		if inJournal(key) {
+			entries = append(entries, change{key: key, stored: stored})
+		}
+		return nil
+	}, func(*walk) error { return nil })
+	if err != nil {
+		return journal{}, err
+	}
+	slices.SortFunc(entries, byKey)
+	return parseJournal(entries)
+}
+
+func (s *salvager) copy(key, stored []byte) error {
 	s.report.Entries++
 	return s.add(key, stored)
 }
 
-// keepUncertain never lets an uncertain entry replace a certain one.
+// outdated reports whether the journal has a later word on key, or key is its own.
+func (s *salvager) outdated(key []byte) bool {
+	_, found := s.journal.changes.search(key)
+	return found || inJournal(key)
+}
+
+func (s *salvager) keep(key, stored []byte) error {
+	if s.outdated(key) {
+		return nil
+	}
+	return s.copy(key, stored)
+}
+
+// keepUncertain never lets an uncertain entry replace a certain one, or delete any.
 func (s *salvager) keepUncertain(key, stored []byte) error {
+	if inJournal(key) {
+		j, err := parseJournal(changes{{key: key, stored: stored}})
+		for _, c := range j.changes {
+			if c.stored != nil && err == nil {
+				err = s.keepUncertain(c.key, c.stored)
+			}
+		}
+		return err
+	}
 	copied := false
 	err := s.db.View(func(tx *bbolt.Tx) error {
 		copied = tx.Bucket([]byte(bucketName)).Get(key) != nil
 		return nil
 	})
-	if err != nil || copied || inJournal(key) { // an outdated journal would replace them
+	if err != nil || copied || s.outdated(key) {
 		return err
 	}
 	s.report.Uncertain++
 	if !s.takeUncertain {
 		return nil
 	}
-	return s.keep(key, stored)
+	return s.copy(key, stored)
 }
 
 // visitUnlinked reads each page that is neither reached nor free as a leaf.

@@ -61,13 +61,43 @@ func TestLinksShareSideFiles(t *testing.T) {
 	}
 }
 
+// inChild runs the test in a process of its own, as a limit would hit go test's log.
+// It reports whether this is that process.
+func inChild(t *testing.T) bool {
+	if os.Getenv("HISTSTORE_TEST_ROLE") != "" {
+		return true
+	}
+	cmd := exec.Command(must(os.Executable()), "-test.run=^"+t.Name()+"$")
+	cmd.Env = append(os.Environ(), "HISTSTORE_TEST_ROLE=limited")
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	return false
+}
+
+func TestJournalIsSettledInLittleRoom(t *testing.T) {
+	if !inChild(t) {
+		return
+	}
+	s := populated(t, 200)
+	var limit syscall.Rlimit
+	check(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit))
+	limit.Cur = uint64(must(os.Stat(s.path)).Size()) + 1500<<10 // less than a page for each conversation
+	check(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit))
+	for first := 0; first < 200; first += 20 {
+		burst(t, s, first)
+	}
+	wantJournal(t, s, true)
+	must(appendTurns(s, numbered(0), []byte("turn")))
+	wantJournal(t, s, false)
+	if countTurns(t, s, numbered(0)) != 14 || countTurns(t, s, numbered(199)) != 13 {
+		t.Error("a turn is lost")
+	}
+	wantSound(t, s)
+}
+
 func TestFileSizeLimit(t *testing.T) {
-	if os.Getenv("HISTSTORE_TEST_ROLE") == "" { // the limit would hit go test's own log
-		cmd := exec.Command(must(os.Executable()), "-test.run=^"+t.Name()+"$")
-		cmd.Env = append(os.Environ(), "HISTSTORE_TEST_ROLE=limited")
-		if out, err := cmd.CombinedOutput(); err != nil {
-			t.Fatalf("%v\n%s", err, out)
-		}
+	if !inChild(t) {
 		return
 	}
 	s := openAt(t, tempPath(t), Options{})

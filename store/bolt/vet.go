@@ -19,31 +19,6 @@ func newVetter(t *tree) *vetter {
 	return &vetter{tree: t, vetted: map[uint64]page{}, deleting: map[uint64]bool{}, growth: growth{pageSize: int(t.pageSize), added: map[uint64]int{}}}
 }
 
-// batch ends the vetting of cs, which vetAll has seen.
-func (v *vetter) batch(cs changes) (batch, error) {
-	return batch{changes: cs, fill: v.growth.fill()}, v.vetLinks()
-}
-
-// vet makes a batch of changes that are yet to be vetted.
-func (t *tree) vet(cs changes) (batch, error) {
-	v := newVetter(t)
-	if err := v.vetAll(cs); err != nil {
-		return batch{}, err
-	}
-	return v.batch(cs)
-}
-
-// vetUpdate vets one update, so that damage fails it alone. Where there is a journal, that
-// is all it is for, as the batch is vetted anew; so once will do for a conversation in it.
-func (v *vetter) vetUpdate(cs changes) error {
-	if len(cs) > 0 {
-		if _, again := v.tree.journal.changes.search(cs[len(cs)-1].key); again {
-			return nil
-		}
-	}
-	return v.vetAll(cs)
-}
-
 // vetAll vets changes, and names the conversation of any that meets damage.
 //
 // An append adds keys and rewrites the one after them. Once a page splits just before
@@ -61,7 +36,7 @@ func (v *vetter) vetAll(cs changes) error {
 		found, err := at.locate(c.key)
 		if err == nil {
 			c.rejoin = added && found && at.leaf().index == 0 && c.key[0] != 0
-			if added = !found; added && c.stored != nil {
+			if added = !found; added {
 				v.growth.add(&at, c)
 			}
 			err = v.vet(&at, found && (c.stored == nil || c.rejoin))
