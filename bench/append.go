@@ -29,7 +29,7 @@ func (r *run) append() {
 			ours.target.atLeast = 3.5
 		}
 		work := fmt.Sprintf("durable append of %d exchanges, writers: %d", len(exchanges), writers)
-		ms := r.race(work, 7,
+		ms := r.race(work, 15,
 			on("SQLite (baseline)", openPlainSQLite), on("SQLite, group commit", openGroupedSQLite),
 			on("a plain file, group fdatasync (limit)", openPlainFile), on("bare bbolt Update", openBareBolt), ours)
 		if writers == 1 {

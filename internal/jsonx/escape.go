@@ -70,9 +70,11 @@ func EscapedLen(s string, exactOver int) int {
 	if len(s) <= exactOver {
 		return len(s)
 	}
-	n, buf := 0, make([]byte, 0, 6*4096)
+	var buf []byte // on the stack it would make every appending goroutine's grow
+	n := 0
 	for ; s != ""; s = s[min(len(s), 4096):] {
-		n += len(AppendEscape(buf, s[:min(len(s), 4096)]))
+		buf = AppendEscape(buf[:0], s[:min(len(s), 4096)])
+		n += len(buf)
 	}
 	return n
 }

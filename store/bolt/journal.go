@@ -38,7 +38,7 @@ func journalKey(n int) []byte { return binary.BigEndian.AppendUint32([]byte{0, 0
 
 // with returns the journal that has cs too, and the writes that make it so.
 func (j journal) with(cs changes) (_ journal, writes changes) {
-	var value []byte
+	value := make([]byte, 0, 4*journalEntry)
 	for i, c := range cs {
 		if value = appendField(appendField(value, c.key), c.stored); len(value) >= journalEntry || i == len(cs)-1 {
 			key := journalKey(j.entries)
