@@ -112,17 +112,15 @@ func (f *file) transact(fn func(*tree) (batch, error)) error {
 	}
 	// Readers see the commit before write returns.
 	f.journals.keep(t.meta.txid+1, b.journal)
-	f.db.AllocSize = max(growthStep(tx.Size()), b.journal.size) // a journal that grows will go on
+	f.db.AllocSize = growthStep(tx.Size(), b.journal)
 	if err := f.write(tx, b); err != nil {
 		return f.writeFailed(err, t.meta)
 	}
 	f.wrote = true
 	f.committed.Store(t.meta.txid + 1)
+	f.prepareRoom(int64(len(t.data)))
 	return nil
 }
-
-// growthStep keeps a file's unused tail under two percent.
-func growthStep(size int64) int { return int(min(max(size/64, 256<<10), 16<<20)) }
 
 // write turns a panic of bbolt's, at damage that vetting missed, into an error.
 func (f *file) write(tx *bbolt.Tx, b batch) (err error) {

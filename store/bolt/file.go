@@ -31,6 +31,7 @@ type file struct {
 	committed atomic.Uint64 // the id of the last commit
 	journals  journals
 	wrote     bool
+	prepared  int64                 // the end of what prepareRoom wrote
 	broken    atomic.Pointer[error] // why db must be reopened before it writes again
 
 	queueMu    sync.Mutex
