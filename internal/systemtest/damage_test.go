@@ -200,15 +200,15 @@ func readDamaged(t *testing.T, path string, all []*reading) (readable []*reading
 	verified, err := h.Verify(t.Context())
 	must(t, err)
 	for _, fault := range slices.Concat(checked, verified) {
-		wantDamage(t, "Check or Verify", "", fault)
+		wantDamage(t, "Verify", "", fault)
 	}
 	switch met, found := len(readable) < len(all), len(checked)+len(verified) > 0; {
 	case met && !found:
-		t.Error("a read met damage that neither Check nor Verify reports")
+		t.Error("a read met damage that Verify does not report")
 	case met:
 		return readable, "met by a read"
 	case found:
-		return readable, "found only by Check or Verify"
+		return readable, "found only by Verify"
 	}
 	return readable, "harmless"
 }

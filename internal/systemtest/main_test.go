@@ -92,14 +92,14 @@ func open(t testing.TB, db string) *history.History {
 	return h
 }
 
-// openSound opens a file, in which neither Check nor Verify may find a fault.
+// openSound opens a file, in which Verify may find no fault.
 func openSound(t testing.TB, path string) *history.History {
 	t.Helper()
 	s, err := bolt.Open(path, bolt.Options{})
 	must(t, err)
 	t.Cleanup(func() { must(t, s.Close()) })
 	if faults, err := s.Verify(t.Context()); len(faults) > 0 || err != nil {
-		t.Fatalf("Check: %v, %v", faults, err)
+		t.Fatalf("Verify: %v, %v", faults, err)
 	}
 	h := history.New(s)
 	wantVerified(t, h)

@@ -96,7 +96,7 @@ func TestDamagedValueNamesItsConversation(t *testing.T) {
 	s := openAt(t, f.place(t, data), Options{})
 	faults := must(s.Verify(t.Context()))
 	if len(faults) != 1 || wantCorrupt(t, faults[0]) != chatID(5) {
-		t.Errorf("Check = %v", faults)
+		t.Errorf("Verify = %v", faults)
 	}
 	_, _, err := s.Compact(t.Context())
 	wantCorrupt(t, err)

@@ -112,7 +112,7 @@ type outcome struct {
 }
 
 // try puts a damaged file through everything. It fails the test on wrong data,
-// an untyped error, damage that Check misses, or a write that does harm.
+// an untyped error, damage that Verify misses, or a write that does harm.
 func (f *fixture) try(t *testing.T, data []byte) (o outcome) {
 	t.Helper()
 	path := f.place(t, data)

@@ -127,7 +127,7 @@ func wantContents(t testing.TB, s store.Store, want contents) {
 func wantSound(t testing.TB, s *Store) {
 	t.Helper()
 	if faults, err := s.Verify(t.Context()); len(faults) > 0 || err != nil {
-		t.Fatalf("Check = %v, %v", faults, err)
+		t.Fatalf("Verify = %v, %v", faults, err)
 	}
 }
 

@@ -160,7 +160,7 @@ func TestDamageWhileOpen(t *testing.T) {
 				wantCorrupt(t, write(s, set("a", "1")))
 			}
 			if faults, err := s.Verify(t.Context()); len(faults) == 0 || err != nil {
-				t.Errorf("Check = %v, %v", faults, err)
+				t.Errorf("Verify = %v, %v", faults, err)
 			}
 		})
 	}
