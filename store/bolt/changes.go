@@ -2,6 +2,7 @@ package bolt
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -22,10 +23,9 @@ const (
 	maxValueSize = 1 << 30
 )
 
-// newChanges copies entries, which may refer to a transaction's memory. It sorts them, because
-// bbolt splits no node before the commit: inserting at random into one that keeps growing takes quadratic time.
+// newChanges copies entries, which may refer to a transaction's memory.
 func newChanges(entries []store.Entry) (changes, error) {
-	order := make([]int, len(entries))
+	writes := make([]change, len(entries))
 	for i, e := range entries {
 		if len(e.Key) == 0 || len(e.Key) > maxKeySize {
 			return nil, fmt.Errorf("key has %d bytes, and must have 1 to %d", len(e.Key), maxKeySize)
@@ -36,27 +36,34 @@ func newChanges(entries []store.Entry) (changes, error) {
 		if len(e.Value) > maxValueSize {
 			return nil, fmt.Errorf("value has %d bytes, and the limit is %d", len(e.Value), maxValueSize)
 		}
+		writes[i] = change{key: e.Key, stored: e.Value}
+	}
+	cs := latest(writes) // first, so that no overwritten value is encoded
+	for i, c := range cs {
+		if cs[i].key = bytes.Clone(c.key); c.stored != nil {
+			cs[i].stored = encode(c.key, c.stored)
+		}
+	}
+	return cs, nil
+}
+
+// latest returns the last write of each key. It sorts them, because bbolt splits no node
+// before the commit: inserting at random into one that keeps growing takes quadratic time.
+func latest(writes []change) changes {
+	order := make([]int, len(writes))
+	for i := range order {
 		order[i] = i
 	}
 	slices.SortFunc(order, func(a, b int) int {
-		if c := bytes.Compare(entries[a].Key, entries[b].Key); c != 0 {
-			return c
-		}
-		return b - a // the last write comes first, and wins
+		return cmp.Or(byKey(writes[a], writes[b]), b-a) // the last write comes first, and wins
 	})
-	cs := make(changes, 0, len(entries))
+	cs := make(changes, 0, len(writes))
 	for _, i := range order {
-		e := entries[i]
-		if len(cs) > 0 && bytes.Equal(cs[len(cs)-1].key, e.Key) {
-			continue
+		if len(cs) == 0 || byKey(cs[len(cs)-1], writes[i]) != 0 {
+			cs = append(cs, writes[i])
 		}
-		c := change{key: bytes.Clone(e.Key)}
-		if e.Value != nil {
-			c.stored = encode(e.Key, e.Value)
-		}
-		cs = append(cs, c)
 	}
-	return cs, nil
+	return cs
 }
 
 func byKey(a, b change) int { return bytes.Compare(a.key, b.key) }

@@ -27,7 +27,7 @@ func (f *file) commit(group []*update, now load) (ok bool) {
 		case t.journal.entries > 0:
 			return t.settle(cs)
 		default:
-			return batch{changes: cs, fill: v.growth.fill()}, v.vetLinks()
+			return v.batch(cs, journal{})
 		}
 	})
 	for i, u := range group {
@@ -87,6 +87,11 @@ func (t *tree) batch(cs changes, after journal) (batch, error) {
 	if err := v.vetAll(cs); err != nil {
 		return batch{}, err
 	}
+	return v.batch(cs, after)
+}
+
+// batch ends the vetting of cs, which vetAll has seen.
+func (v *vetter) batch(cs changes, after journal) (batch, error) {
 	return batch{cs, v.growth.fill(), after}, v.vetLinks()
 }
 

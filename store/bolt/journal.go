@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"slices"
 	"sync/atomic"
 
 	"github.com/histstore/histstore/store"
@@ -86,6 +85,7 @@ func (t *tree) readJournal() error {
 // parseJournal returns a journal that does not refer to the entries' memory.
 func parseJournal(entries changes) (journal, error) {
 	j := journal{entries: len(entries)}
+	var writes []change
 	for _, entry := range entries {
 		value, err := decode(entry.key, entry.stored)
 		if err != nil {
@@ -98,12 +98,10 @@ func parseJournal(entries changes) (journal, error) {
 			if c.stored, rest = cutField(rest); rest == nil || c.stored != nil && !keyMatches(c.key, c.stored) {
 				return journal{}, damage("an entry of the journal is malformed")
 			}
-			j.changes = append(j.changes, c)
+			writes = append(writes, c)
 		}
 	}
-	slices.Reverse(j.changes) // the last write comes first, and wins
-	slices.SortStableFunc(j.changes, byKey)
-	j.changes = slices.CompactFunc(j.changes, func(a, b change) bool { return byKey(a, b) == 0 })
+	j.changes = latest(writes)
 	return j, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
+	"reflect"
 	"testing"
 
 	"github.com/histstore/histstore/store"
@@ -195,4 +196,21 @@ func TestJournalKeysAreNotTheCallers(t *testing.T) {
 		}
 		return nil
 	}))
+}
+
+// FuzzJournal reads back what was written, and survives any other value that has its checksum.
+func FuzzJournal(f *testing.F) {
+	f.Add([]byte(""), []byte("\x01a"))
+	f.Add([]byte("value"), []byte("\x01a\x01x"))
+	f.Add(make([]byte, 2*journalEntry), []byte("\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01"))
+	f.Fuzz(func(t *testing.T, value, junk []byte) {
+		first, entries := journal{}.with(must(newChanges([]store.Entry{{Key: []byte("a"), Value: value}, set("b", "old"), set("c", "old")})))
+		want, more := first.with(must(newChanges([]store.Entry{{Key: []byte("b")}, {Key: []byte("c"), Value: junk}})))
+		if got, err := parseJournal(append(entries, more...)); err != nil || !reflect.DeepEqual(got, want) {
+			t.Fatalf("read %+v, %v, want %+v", got, err, want)
+		}
+		if _, err := parseJournal(changes{{key: journalKey(0), stored: encode(journalKey(0), junk)}}); err != nil {
+			wantCorrupt(t, err)
+		}
+	})
 }

@@ -2,6 +2,7 @@ package bolt
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/histstore/histstore/store"
 )
@@ -77,12 +78,12 @@ const fewChanges = 16
 
 // settlePart returns the changes that it could not write.
 func (f *file) settlePart(cs changes) changes {
-	err := f.transact(func(t *tree) (batch, error) { return t.batch(merge(nil, cs, nil), t.journal) })
+	err := f.transact(func(t *tree) (batch, error) { return t.batch(slices.Clone(cs), t.journal) })
 	if err == nil {
 		return nil
 	}
 	if _, damaged := errors.AsType[*store.CorruptError](err); len(cs) == 1 || !damaged && len(cs) <= fewChanges {
 		return cs
 	}
-	return merge(nil, f.settlePart(cs[:len(cs)/2]), f.settlePart(cs[len(cs)/2:]))
+	return slices.Concat(f.settlePart(cs[:len(cs)/2]), f.settlePart(cs[len(cs)/2:]))
 }
