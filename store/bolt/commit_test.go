@@ -95,8 +95,10 @@ func TestGroupMatchesMemory(t *testing.T) {
 			t.Error(err)
 		}
 	}
-	for round := range 30 { // the second half goes through the journal
-		inOneGroup(t, s, func() {}, slices.Repeat([]func(){call}, journalGroup-15+max(round, 10))...)
+	for _, size := range []int{10, 2 * journalGroup} { // straight into the tree, then through the journal
+		for range 30 {
+			inOneGroup(t, s, func() {}, slices.Repeat([]func(){call}, size)...)
+		}
 	}
 	wantContents(t, s, must(read(model, store.Range{})))
 	wantSound(t, s)
