@@ -8,7 +8,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/histstore/histstore/internal/frame"
+	"github.com/histstore/histstore/internal/ident"
 	"github.com/histstore/histstore/internal/jsonx"
 )
 
@@ -26,7 +26,7 @@ func DefinitionHash(definitions, constants map[string]json.RawMessage) (string, 
 			if _, err := jsonx.ParseString(value); err != nil {
 				return "", fmt.Errorf("%s %q: %w", set.label, name, err)
 			}
-			b = frame.Append(frame.Append(b, set.label, name), "value", jsonx.Normal(value))
+			b = ident.AppendSegment(ident.AppendSegment(b, set.label, name), "value", jsonx.Normal(value))
 		}
 	}
 	sum := sha256.Sum256(b)

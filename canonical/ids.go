@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/histstore/histstore/internal/frame"
+	"github.com/histstore/histstore/internal/ident"
 )
 
 // CallIDPrefix begins every canonical call id. 24 characters of base64url follow it.
@@ -19,11 +19,11 @@ const CallIDPrefix = "hist_tool_"
 // the one that the turn arrived in. Any input may be empty. Arguments are no
 // input, so redaction keeps ids.
 func CallID(format, rawID, tool, turnKey string, index int) string {
-	b := frame.Append(make([]byte, 0, 256), "provider", format)
-	b = frame.Append(b, "rawId", rawID)
-	b = frame.Append(b, "toolName", tool)
-	b = frame.Append(b, "turnKey", turnKey)
-	b = frame.Append(b, "callIndex", strconv.Itoa(index))
+	b := ident.AppendSegment(make([]byte, 0, 256), "provider", format)
+	b = ident.AppendSegment(b, "rawId", rawID)
+	b = ident.AppendSegment(b, "toolName", tool)
+	b = ident.AppendSegment(b, "turnKey", turnKey)
+	b = ident.AppendSegment(b, "callIndex", strconv.Itoa(index))
 	sum := sha256.Sum256(b)
 	return CallIDPrefix + base64.RawURLEncoding.EncodeToString(sum[:18])
 }
@@ -47,7 +47,7 @@ type Segment struct {
 func SegmentHash(segments ...Segment) uint64 {
 	h := fnv.New64a()
 	for _, s := range segments {
-		h.Write(frame.Append(nil, s.Label, s.Data))
+		h.Write(ident.AppendSegment(nil, s.Label, s.Data))
 	}
 	return h.Sum64()
 }

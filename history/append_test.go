@@ -13,7 +13,7 @@ import (
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/history"
-	"github.com/histstore/histstore/internal/spell"
+	"github.com/histstore/histstore/internal/ident"
 	"github.com/histstore/histstore/provider"
 )
 
@@ -219,7 +219,7 @@ func TestAppendResponse(t *testing.T) {
 	c := inMemory(t).Conversation("c")
 	say(c, canonical.User("q"))
 	req := export(t, c, provider.OpenAIChat, history.ExportOptions{Model: "m", System: "SYSTEM", Tools: []canonical.Tool{{Name: "files.read"}}, MaxTokens: 77})
-	body := `{"choices":[{"message":{"tool_calls":[{"id":"a","function":{"name":"` + spell.Respell("files.read") + `","arguments":"{}"}}]}}]}`
+	body := `{"choices":[{"message":{"tool_calls":[{"id":"a","function":{"name":"` + ident.Respell("files.read") + `","arguments":"{}"}}]}}]}`
 	opts := history.ResponseOptions{Key: "k", Metadata: map[string]string{"trace": "1"}}
 	turn := must(c.AppendResponseWith(background, req, strings.NewReader(body), opts)).Turns[0]
 	equal(t, []string{turn.Key, turn.Metadata["trace"], turn.Calls()[0].Name, turn.Origin.Model}, []string{"k", "1", "files.read", "m"})

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/internal/spell"
+	"github.com/histstore/histstore/internal/ident"
 	"github.com/histstore/histstore/provider"
 )
 
@@ -93,13 +93,13 @@ func allCalls(turns []canonical.Turn) (calls []canonical.Block) {
 // as Mistral was sent it. It reads every turn.
 func (h *History) FindCalls(ctx context.Context, id string) ([]Call, error) {
 	var found []Call
-	wanted := spell.Bare(id)
+	wanted := ident.Bare(id)
 	err := h.eachTurn(ctx, func(conversation string, t *canonical.Turn) error {
 		for _, call := range callsOf(conversation, t) {
-			mistral := spell.Mistral(call.ID, 0)
+			mistral := ident.Mistral(call.ID, 0)
 			// Some tools join a Responses call's two ids with a bar.
 			known := append(strings.Split(call.RawID, "|"), call.RawID, call.ID, string(mistral[:]))
-			if id != "" && slices.ContainsFunc(known, func(other string) bool { return other == id || wanted != "" && spell.Bare(other) == wanted }) {
+			if id != "" && slices.ContainsFunc(known, func(other string) bool { return other == id || wanted != "" && ident.Bare(other) == wanted }) {
 				found = append(found, call)
 			}
 		}

@@ -6,7 +6,7 @@ import (
 	"encoding/hex"
 
 	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/internal/frame"
+	"github.com/histstore/histstore/internal/ident"
 	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/internal/stored"
 )
@@ -25,7 +25,7 @@ func digestOf(t *canonical.Turn) digest {
 		return digest{binary.BigEndian.Uint64(b), binary.BigEndian.Uint32(b[8:]), binary.BigEndian.Uint32(b[12:])}
 	}
 	d := digester{answer: t.Role == canonical.RoleAssistant}
-	d.said = frame.Append(d.said, "role", string(t.Role))
+	d.said = ident.AppendSegment(d.said, "role", string(t.Role))
 	d.blocks(t.Blocks)
 	return digest{sum64(d.said), uint32(sum64(d.ids)), uint32(sum64(d.hidden))}
 }
@@ -62,42 +62,42 @@ func (d *digester) blocks(blocks []canonical.Block) {
 	for i := range blocks {
 		b := &blocks[i]
 		if b.RawID != "" {
-			d.ids = frame.Append(d.ids, "id", b.RawID)
+			d.ids = ident.AppendSegment(d.ids, "id", b.RawID)
 		}
 		if b.Signature != "" {
-			d.hidden = frame.Append(d.hidden, "signature", b.Signature)
+			d.hidden = ident.AppendSegment(d.hidden, "signature", b.Signature)
 		}
 		switch b.Kind {
 		case canonical.KindText:
 			text = append(text, b.Text...)
 		case canonical.KindCall:
-			d.said = frame.Append(frame.Append(d.said, "call", b.Name), "arguments", jsonx.NormalArguments(b.Arguments))
+			d.said = ident.AppendSegment(ident.AppendSegment(d.said, "call", b.Name), "arguments", jsonx.NormalArguments(b.Arguments))
 		case canonical.KindResult:
-			d.said = frame.Append(d.said, "result", map[bool]string{true: "error"}[b.IsError])
+			d.said = ident.AppendSegment(d.said, "result", map[bool]string{true: "error"}[b.IsError])
 			d.blocks(b.Content)
 			if b.RawID == "" && b.Name != "" {
-				d.ids = frame.Append(d.ids, "tool", b.Name)
+				d.ids = ident.AppendSegment(d.ids, "tool", b.Name)
 			}
 		case canonical.KindMedia:
-			d.said = frame.Append(d.said, "media", b.Media.Data+b.Media.URL+b.Text)
+			d.said = ident.AppendSegment(d.said, "media", b.Media.Data+b.Media.URL+b.Text)
 			if b.Media.Data+b.Media.URL+b.Text == "" {
-				d.hidden = frame.Append(d.hidden, "held", b.Wire.Form)
+				d.hidden = ident.AppendSegment(d.hidden, "held", b.Wire.Form)
 			}
 		case canonical.KindReasoning:
-			d.hidden = frame.Append(d.hidden, "reasoning", b.Text)
+			d.hidden = ident.AppendSegment(d.hidden, "reasoning", b.Text)
 		default:
 			d.opaque(b)
 		}
 	}
-	d.said = frame.Append(d.said, "text", text)
+	d.said = ident.AppendSegment(d.said, "text", text)
 }
 
 func (d *digester) opaque(b *canonical.Block) {
 	switch form := jsonx.Normal(b.Wire.Form + b.Wire.Item); {
 	case b.Name == stored.CachePoint:
 	case d.answer: // a client may drop it from its echo
-		d.hidden = frame.Append(d.hidden, "opaque", form)
+		d.hidden = ident.AppendSegment(d.hidden, "opaque", form)
 	default:
-		d.said = frame.Append(d.said, "opaque", form)
+		d.said = ident.AppendSegment(d.said, "opaque", form)
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/histstore/histstore/internal/limit"
+	"github.com/histstore/histstore/internal/stored"
 )
 
 // Errors to test for with [errors.Is]. Damage is a *store.CorruptError.
@@ -18,7 +18,7 @@ var (
 	// ErrInvalid is for an id, a turn or an option that makes no sense.
 	ErrInvalid = errors.New("invalid input")
 	// ErrTooLarge is for input past a limit: 64 MiB for a turn, 512 bytes for an id, a key or an owner.
-	ErrTooLarge = limit.ErrTooLarge
+	ErrTooLarge = stored.ErrTooLarge
 )
 
 // Head is where a conversation stands.

@@ -30,7 +30,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/histstore/histstore/internal/limit"
+	"github.com/histstore/histstore/internal/stored"
 	"github.com/histstore/histstore/store"
 	"github.com/histstore/histstore/store/bolt"
 )
@@ -104,8 +104,8 @@ func checkName(what, name string) error {
 	switch {
 	case name == "":
 		return fmt.Errorf("%w: the %s is empty", ErrInvalid, what)
-	case len(name) > limit.Name:
-		return fmt.Errorf("the %s %.20q... is %w: the limit is %d bytes", what, name, ErrTooLarge, limit.Name)
+	case len(name) > stored.MaxNameLength:
+		return fmt.Errorf("the %s %.20q... is %w: the limit is %d bytes", what, name, ErrTooLarge, stored.MaxNameLength)
 	case !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
 		return fmt.Errorf("%w: the %s %q is not UTF-8 without control characters", ErrInvalid, what, name)
 	}

@@ -6,7 +6,7 @@ import (
 	"io"
 
 	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/internal/spell"
+	"github.com/histstore/histstore/internal/ident"
 	"github.com/histstore/histstore/provider"
 )
 
@@ -97,7 +97,7 @@ func restoreToolNames(t *canonical.Turn, setup *canonical.Setup) {
 	if setup == nil {
 		return
 	}
-	rules := spell.For(t.Origin.Format)
+	rules := ident.For(t.Origin.Format)
 	for i := range t.Blocks {
 		for _, tool := range setup.Tools {
 			if b := &t.Blocks[i]; b.Kind == canonical.KindCall && tool.Name != "" && b.Name == rules.ToolName(tool.Name) {

@@ -5,8 +5,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/histstore/histstore/internal/limit"
 	"github.com/histstore/histstore/internal/record"
+	"github.com/histstore/histstore/internal/stored"
 )
 
 // States returns the derived state that is stored with the conversation, by name, and
@@ -32,7 +32,7 @@ func (c *Conversation) SetState(ctx context.Context, name string, head Head, sta
 	if err := checkName("name of the state", name); err != nil {
 		return err
 	}
-	if len(state) > limit.Turn {
+	if len(state) > stored.MaxTurnSize {
 		return fmt.Errorf("the state %q is %w: the limit is 64 MiB", name, ErrTooLarge)
 	}
 	return c.change(ctx, func(w *writer) error {

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/internal/limit"
 	"github.com/histstore/histstore/internal/pairing"
 	"github.com/histstore/histstore/internal/record"
+	"github.com/histstore/histstore/internal/stored"
 )
 
 // A draft is a turn with all the work done that needs no transaction.
@@ -111,7 +111,7 @@ func (w *writer) label(labels canonical.Labels) error {
 		size += len(key) + len(value) + 2
 	}
 	if size > maxLabels {
-		return fmt.Errorf("the title and metadata are %w: the limit is 1 MiB", limit.ErrTooLarge)
+		return fmt.Errorf("the title and metadata are %w: the limit is 1 MiB", stored.ErrTooLarge)
 	}
 	w.header.Owner, w.header.Title, w.header.Metadata, w.dirty = labels.Owner, labels.Title, labels.Metadata, true
 	return nil

@@ -5,13 +5,13 @@ import (
 	"strings"
 
 	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/internal/inline"
+	"github.com/histstore/histstore/internal/media"
 	"github.com/histstore/histstore/internal/stored"
 )
 
 func mediaBlock(mimeType, data, url, name string) canonical.Block {
 	for _, text := range []string{data, url} {
-		if declared, encoded, ok := inline.SplitURL(text); ok {
+		if declared, encoded, ok := media.SplitDataURL(text); ok {
 			mimeType, data, url = declared, encoded, ""
 		}
 	}

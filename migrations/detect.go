@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/histstore/histstore/internal/jsonx"
-	"github.com/histstore/histstore/internal/limit"
+	"github.com/histstore/histstore/internal/stored"
 	"github.com/histstore/histstore/internal/textfile"
 	"github.com/histstore/histstore/provider"
 )
@@ -115,7 +115,7 @@ func (r *reading) hold(v heldValue, cause error) error {
 		r.early = at(v.Line, cause)
 	}
 	r.held, r.heldSize = append(r.held, v), r.heldSize+len(v.Text)
-	hopeless := errors.Is(cause, textfile.ErrNotJSON) || errors.Is(cause, limit.ErrTooLarge)
+	hopeless := errors.Is(cause, textfile.ErrNotJSON) || errors.Is(cause, stored.ErrTooLarge)
 	if hopeless || len(r.held) > maxHeld || r.heldSize > maxHeldSize {
 		return r.early
 	}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
-	"github.com/histstore/histstore/internal/limit"
+	"github.com/histstore/histstore/internal/stored"
 	"github.com/histstore/histstore/internal/textfile"
 	"github.com/histstore/histstore/provider"
 )
@@ -42,7 +42,7 @@ func (l log) add(v textfile.Value) error {
 // damaged skips the line, as the tools do: one that crashed and was resumed has
 // written on after its torn line.
 func (l log) damaged(v textfile.Value, cause error) error {
-	if errors.Is(cause, limit.ErrTooLarge) || errors.Is(cause, jsonx.ErrTooDeep) {
+	if errors.Is(cause, stored.ErrTooLarge) || errors.Is(cause, jsonx.ErrTooDeep) {
 		return cause
 	}
 	p := l.problem(v.Line, cause)
@@ -114,7 +114,7 @@ func (t *tree) uniqueKey(key string) string {
 }
 
 func legalKey(key string) bool {
-	return key != "" && len(key) <= limit.Name && utf8.ValidString(key) && !strings.ContainsFunc(key, unicode.IsControl)
+	return key != "" && len(key) <= stored.MaxNameLength && utf8.ValidString(key) && !strings.ContainsFunc(key, unicode.IsControl)
 }
 
 // withModel makes the model that answered the default for exports to its format.

@@ -29,7 +29,7 @@ func (e *encoder) adapt() {
 	if e.setup.System != "" {
 		turns = turns[lead:]
 		if lead = 0; !blank(jsonx.Escape(e.setup.System)) {
-			prompt := canonical.System(jsonx.Escape(jsonx.Mend(e.setup.System)))
+			prompt := canonical.System(jsonx.Escape(jsonx.ToValidText(e.setup.System)))
 			e.adaptTurn(&prompt, true)
 		}
 	}
@@ -127,11 +127,11 @@ func (e *encoder) adaptPart(p *part) bool {
 // mend replaces what is not Unicode.
 func (e *encoder) mend(p *part) {
 	b := p.block
-	if utf8.ValidString(b.Text) && utf8.ValidString(b.Arguments) && (!p.own || jsonx.MendJSON(b.Wire.Form) == b.Wire.Form) {
+	if utf8.ValidString(b.Text) && utf8.ValidString(b.Arguments) && (!p.own || jsonx.ToValidJSON(b.Wire.Form) == b.Wire.Form) {
 		return
 	}
 	b = p.edit()
-	b.Text, b.Arguments, b.Wire.Form = jsonx.Mend(b.Text), jsonx.Mend(b.Arguments), jsonx.MendJSON(b.Wire.Form)
+	b.Text, b.Arguments, b.Wire.Form = jsonx.ToValidText(b.Text), jsonx.ToValidText(b.Arguments), jsonx.ToValidJSON(b.Wire.Form)
 	e.noteBadUnicode(p.turn)
 }
 
@@ -153,7 +153,7 @@ func (e *encoder) adaptText(p *part) bool {
 
 // asText makes p a text, given escaped, and reports whether anything of it is sent.
 func (e *encoder) asText(p *part, text string) bool {
-	p.block, p.form, p.own, p.sign = &canonical.Block{Kind: canonical.KindText, Text: jsonx.Mend(text)}, "", false, unsigned
+	p.block, p.form, p.own, p.sign = &canonical.Block{Kind: canonical.KindText, Text: jsonx.ToValidText(text)}, "", false, unsigned
 	e.size += len(text)
 	return e.adaptText(p)
 }
@@ -205,7 +205,7 @@ func (e *encoder) adaptCall(p *part) {
 		}
 		e.notef(kind, p.turn, "the arguments of %q are no JSON object, and are sent inside one", p.block.Name)
 	case !e.opts.Text.Escaped():
-		if mended := jsonx.MendJSON(arguments); mended != arguments {
+		if mended := jsonx.ToValidJSON(arguments); mended != arguments {
 			p.edit().Arguments = mended
 			e.noteBadUnicode(p.turn)
 		}

@@ -133,10 +133,10 @@ func anthropicSource(kind string, source *jsonx.Value, title string) canonical.B
 	case "url":
 		return mediaAt(mime, source.Get("url").Cut("url").Str(), title)
 	case "text":
-		b := media(mime, "", title)
+		b := mediaBlock(mime, "", title)
 		b.Text = source.Get("data").Cut("text").Str()
 		return b
 	default:
-		return media(mime, source.Get("data").Cut("data").Str(), title)
+		return mediaBlock(mime, source.Get("data").Cut("data").Str(), title)
 	}
 }

@@ -132,7 +132,7 @@ func readBedrockBlock(r *reader, v *jsonx.Value) canonical.Block {
 		b.Signature = thought.CutMember("signature", "signature").Str()
 	default:
 		mime := typeOfExtension(inner.Get("format").Str(), inner.Name+"/*")
-		b = media(mime, inner.Get("source", "bytes").Cut("data").Str(), inner.Get("name").Cut("file").Str())
+		b = mediaBlock(mime, inner.Get("source", "bytes").Cut("data").Str(), inner.Get("name").Cut("file").Str())
 		b.Text = inner.Get("source", "text").Cut("text").Str()
 	}
 	b.Wire.Form = formOf(v, usual)

@@ -8,10 +8,10 @@ import (
 	"sync"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/ident"
 	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/internal/pairing"
 	"github.com/histstore/histstore/internal/parallel"
-	"github.com/histstore/histstore/internal/spell"
 	"github.com/histstore/histstore/internal/stored"
 )
 
@@ -83,7 +83,7 @@ func (e *encoder) repair() {
 // An encoder is the state of one export.
 type encoder struct {
 	*dialect
-	spelling spell.Rules
+	spelling ident.Rules
 	opts     EncodeOptions
 	turns    []canonical.Turn
 	setup    *canonical.Setup
@@ -160,7 +160,7 @@ func newEncoder(f Format, turns []canonical.Turn, opts EncodeOptions) (*encoder,
 		turns = prepare(turns)
 	}
 	e := encoders.Get().(*encoder)
-	e.dialect, e.spelling, e.opts, e.turns = d, spell.For(string(f)), opts, turns
+	e.dialect, e.spelling, e.opts, e.turns = d, ident.For(string(f)), opts, turns
 	if e.setup = opts.Setup; e.setup == nil && len(turns) > 0 {
 		e.setup = turns[len(turns)-1].Setup
 	}

@@ -91,9 +91,9 @@ func readGeminiPart(r *reader, v *jsonx.Value) canonical.Block {
 	case !v.Get("text").Missing():
 		b, usual = canonical.Text(v.Get("text").Cut("text").Literal()), r.textForm
 	case !inline.Missing():
-		b = media(inline.Field("mimeType").Str(), inline.Get("data").Cut("data").Str(), inline.Field("displayName").Str())
+		b = mediaBlock(inline.Field("mimeType").Str(), inline.Get("data").Cut("data").Str(), inline.Field("displayName").Str())
 	case !file.Missing():
-		b = media(file.Field("mimeType").Str(), "", file.Field("displayName").Str())
+		b = mediaBlock(file.Field("mimeType").Str(), "", file.Field("displayName").Str())
 		b.Media.URL = file.Field("fileUri").Cut("url").Str()
 	default:
 		b = canonical.Block{Kind: canonical.KindOpaque}

@@ -6,7 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/internal/spell"
+	"github.com/histstore/histstore/internal/ident"
 )
 
 // wireID says how a call's id is spelled, without making the string.
@@ -71,7 +71,7 @@ func (e *encoder) derive(c *callState, index, attempt int) bool {
 }
 
 // mistralID is a variable so that a test can force a collision.
-var mistralID = spell.Mistral
+var mistralID = ident.Mistral
 
 func (e *encoder) legalRawID(c *callState) bool {
 	grammar := e.spelling.ID
@@ -79,7 +79,7 @@ func (e *encoder) legalRawID(c *callState) bool {
 		grammar.Max = 64 // what newer models take, and this one has
 	}
 	if e.toClaude() {
-		grammar.Extra = spell.For(string(Anthropic)).ID.Extra
+		grammar.Extra = ident.For(string(Anthropic)).ID.Extra
 	}
 	return grammar.Legal(c.block.RawID) && utf8.ValidString(c.block.RawID)
 }
@@ -106,9 +106,9 @@ func (e *encoder) appendID(dst []byte, c *callState) []byte {
 	case e.format == Mistral:
 		return append(dst, c.id.digits[:]...)
 	case e.format == Kimi:
-		return spell.AppendKimi(dst, c.name, c.id.number)
+		return ident.AppendKimi(dst, c.name, c.id.number)
 	}
-	return append(append(dst, e.spelling.Prefix...), spell.Suffix(c.block.ID)...)
+	return append(append(dst, e.spelling.Prefix...), ident.Suffix(c.block.ID)...)
 }
 
 // toolName spells a name for the target. t is nil for a definition.

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/internal/inline"
 	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/media"
 )
 
 const pdf = "application/pdf"
@@ -70,16 +70,16 @@ func isDocument(m *canonical.Media) bool {
 	return extension(m) != "" && slices.Contains([]string{"application", "text"}, class(m))
 }
 
-func media(mime, data, name string) canonical.Block {
+func mediaBlock(mime, data, name string) canonical.Block {
 	return canonical.Block{Kind: canonical.KindMedia, Media: &canonical.Media{Type: mime, Data: data, Name: name}}
 }
 
 // mediaAt reads a data URL or any other.
 func mediaAt(mime, address, name string) canonical.Block {
-	if declared, data, ok := inline.SplitURL(address); ok {
-		return media(declared, data, name)
+	if declared, data, ok := media.SplitDataURL(address); ok {
+		return mediaBlock(declared, data, name)
 	}
-	b := media(mime, "", name)
+	b := mediaBlock(mime, "", name)
 	b.Media.URL = address
 	return b
 }
@@ -89,14 +89,14 @@ func fileData(v *jsonx.Value, name string) canonical.Block {
 	if strings.HasPrefix(v.Str(), "data:") || strings.Contains(v.Str(), "://") {
 		return mediaAt("", v.Cut("url").Str(), name)
 	}
-	return media("", v.Cut("data").Str(), name)
+	return mediaBlock("", v.Cut("data").Str(), name)
 }
 
 func audio(v *jsonx.Value) canonical.Block {
 	if v.Kind() == jsonx.String {
-		return media("audio/*", v.Cut("data").Str(), "")
+		return mediaBlock("audio/*", v.Cut("data").Str(), "")
 	}
-	return media(typeOfExtension(v.Get("format").Str(), "audio/*"), v.Get("data").Cut("data").Str(), "")
+	return mediaBlock(typeOfExtension(v.Get("format").Str(), "audio/*"), v.Get("data").Cut("data").Str(), "")
 }
 
 // portable returns m as another provider needs it: with its true type, standard
@@ -113,7 +113,7 @@ func portable(m canonical.Media) *canonical.Media {
 	if sniffed := sniff(m.Data); sniffed != "" && (m.Type == "" || strings.HasPrefix(sniffed, class(&m))) {
 		m.Type = sniffed
 	}
-	m.Data = inline.Standard(m.Data)
+	m.Data = media.StandardBase64(m.Data)
 	return &m
 }
 

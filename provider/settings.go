@@ -156,7 +156,7 @@ func (e *encoder) finishSettings() {
 	if len(e.system) > 0 {
 		form := e.systemPrompt
 		if t := e.system[0].turn; e.native(t) && t.Wire != "" && e.family != responsesFamily {
-			form = jsonx.MendJSON(t.Wire)
+			form = jsonx.ToValidJSON(t.Wire)
 		}
 		path{e.systemKey}.set(e.body, jsonx.Raw(jsonx.View(e.fill(nil, form, &e.system[0], e.system))))
 	} else if system := e.body.Field(e.systemKey); system.Kind() == jsonx.Object {

@@ -22,13 +22,13 @@ func (e *encoder) writeBody() []byte {
 		if dst = append(quote(dst, member.Name), ':'); member == history {
 			dst = e.writeHistory(dst, history.Kind())
 		} else {
-			dst = append(dst, jsonx.MendJSON(member.JSON())...)
+			dst = append(dst, jsonx.ToValidJSON(member.JSON())...)
 		}
 	}
 	return slices.Clip(append(dst, '}'))
 }
 
-func quote(dst []byte, s string) []byte { return jsonx.AppendQuote(dst, jsonx.Mend(s)) }
+func quote(dst []byte, s string) []byte { return jsonx.AppendQuote(dst, jsonx.ToValidText(s)) }
 
 // optional writes nothing for "", which leaves the hole's member out.
 func optional(dst []byte, s string) []byte {
@@ -87,9 +87,9 @@ var prefillFlags = strings.NewReplacer(`"prefix":true`, `"prefix":false`, `"part
 func (e *encoder) formOfMessage(m *message) string {
 	if t := m.parts[0].turn; t != nil && t.Wire != "" && e.owns(t) && t.Role == m.role && t.Wire[0] == '{' {
 		if m != &e.messages[len(e.messages)-1] && strings.Contains(t.Wire, ":true") {
-			return jsonx.MendJSON(prefillFlags.Replace(t.Wire))
+			return jsonx.ToValidJSON(prefillFlags.Replace(t.Wire))
 		}
-		return jsonx.MendJSON(t.Wire)
+		return jsonx.ToValidJSON(t.Wire)
 	}
 	return e.messageForm(m.role)
 }
@@ -123,7 +123,7 @@ func itemOf(p *part) string {
 	if !p.own || p.block == nil {
 		return ""
 	}
-	return jsonx.MendJSON(p.block.Wire.Item)
+	return jsonx.ToValidJSON(p.block.Wire.Item)
 }
 
 func (e *encoder) writePart(dst []byte, p *part) []byte {

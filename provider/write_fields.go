@@ -90,7 +90,7 @@ func (e *encoder) writeOutputField(dst []byte, hole string, p *part, inside []pa
 func (e *encoder) writeObject(dst []byte, p *part, inside []part, wasObject bool) []byte {
 	if wasObject && len(inside) > 0 {
 		if text := jsonx.Unescape(inside[0].block.Text); jsonx.IsObject(text) {
-			return jsonx.AppendCompact(dst, jsonx.MendJSON(text))
+			return jsonx.AppendCompact(dst, jsonx.ToValidJSON(text))
 		}
 	}
 	key := `{"output":`
@@ -108,8 +108,8 @@ func writeMediaField(dst []byte, hole string, m *canonical.Media) []byte {
 		if m.Data == "" {
 			return optional(dst, m.URL)
 		}
-		dst = jsonx.AppendEscape(append(dst, `"data:`...), jsonx.Mend(m.Type))
-		return append(jsonx.AppendEscape(append(dst, ";base64,"...), jsonx.Mend(m.Data)), '"')
+		dst = jsonx.AppendEscape(append(dst, `"data:`...), jsonx.ToValidText(m.Type))
+		return append(jsonx.AppendEscape(append(dst, ";base64,"...), jsonx.ToValidText(m.Data)), '"')
 	case "mime":
 		return quote(dst, strings.Replace(m.Type, "image/*", "image/jpeg", 1))
 	case "format":

@@ -12,7 +12,7 @@ import (
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/history"
 	"github.com/histstore/histstore/internal/gist"
-	"github.com/histstore/histstore/internal/limit"
+	"github.com/histstore/histstore/internal/stored"
 	"github.com/histstore/histstore/provider"
 	"github.com/histstore/histstore/store/memory"
 )
@@ -67,7 +67,7 @@ func NewPlayer(c canonical.Conversation, opts PlayerOptions) (*Player, error) {
 	if opts.MaxBody < 0 || opts.ReadTimeout < 0 {
 		return nil, fmt.Errorf("%w: a player's limits cannot be negative", history.ErrInvalid)
 	}
-	opts.MaxBody, opts.ReadTimeout = cmp.Or(opts.MaxBody, limit.Turn), cmp.Or(opts.ReadTimeout, 30*time.Second)
+	opts.MaxBody, opts.ReadTimeout = cmp.Or(opts.MaxBody, stored.MaxTurnSize), cmp.Or(opts.ReadTimeout, 30*time.Second)
 
 	// A history of its own gives the turns their ids, and repeats their requests.
 	ctx, h := context.Background(), history.New(memory.New())

@@ -17,7 +17,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/histstore/histstore/internal/frame"
+	"github.com/histstore/histstore/internal/ident"
 )
 
 // Of returns "fp-" and a digest of the files, or "" if there are none. Files
@@ -36,7 +36,7 @@ func Of(source fs.FS) (string, error) {
 		if err == nil && path.Ext(name) == ".go" {
 			data, err = normalize(name, data)
 		}
-		all = frame.Append(all, name, data)
+		all = ident.AppendSegment(all, name, data)
 		return err
 	})
 	if err != nil || all == nil {
@@ -87,9 +87,9 @@ func normalize(name string, src []byte) ([]byte, error) {
 	slices.SortStableFunc(declarations, func(a, b declaration) int { return strings.Compare(a.key, b.key) })
 	var out []byte
 	for _, d := range declarations {
-		out = frame.Append(out, "declaration", d.key)
+		out = ident.AppendSegment(out, "declaration", d.key)
 		for _, t := range d.tokens {
-			out = frame.Append(out, "token", t)
+			out = ident.AppendSegment(out, "token", t)
 		}
 	}
 	return out, nil

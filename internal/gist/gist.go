@@ -13,10 +13,9 @@ import (
 	"sync"
 
 	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/internal/frame"
+	"github.com/histstore/histstore/internal/ident"
 	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/internal/pairing"
-	"github.com/histstore/histstore/internal/spell"
 )
 
 // Item is one thing that was said.
@@ -82,7 +81,7 @@ func (r *Run) settle() {
 	before := r.Before.Sum()
 	data := before[:]
 	for _, item := range r.items {
-		data = frame.Append(frame.Append(data, "what", item.What), "text", item.key())
+		data = ident.AppendSegment(ident.AppendSegment(data, "what", item.What), "text", item.key())
 	}
 	r.sum = sha256.Sum256(data)
 }
@@ -172,7 +171,7 @@ func (r *Run) read(t *canonical.Turn, b *canonical.Block, calls map[string]call)
 	model := t.Role == canonical.RoleAssistant
 	switch b.Kind {
 	case canonical.KindText:
-		item := Item{What: string(t.Role) + " text", Text: strings.TrimSpace(jsonx.Mend(b.Text)), rank: rankRest, text: true}
+		item := Item{What: string(t.Role) + " text", Text: strings.TrimSpace(jsonx.ToValidText(b.Text)), rank: rankRest, text: true}
 		if model {
 			item.rank = rankAnswer
 		} else if !t.Summary && t.Role != canonical.RoleSystem {
@@ -182,7 +181,7 @@ func (r *Run) read(t *canonical.Turn, b *canonical.Block, calls map[string]call)
 	case canonical.KindCall:
 		r.calls++
 		// No format has a stricter rule for names, and a respelled name passes it.
-		c := call{spell.For("kimi").ToolName(b.Name), r.calls, r.Before}
+		c := call{ident.For("kimi").ToolName(b.Name), r.calls, r.Before}
 		calls[b.ID] = c
 		return Item{What: fmt.Sprintf("call %d (%s)", c.number, c.tool), Text: jsonx.NormalArguments(b.Arguments), rank: rankRest}, true
 	case canonical.KindResult:
@@ -226,7 +225,7 @@ func media(b *canonical.Block) string {
 
 // output leaves out whether the result is an error, which OpenAI's formats cannot say.
 func output(result *canonical.Block) string {
-	text := unwrap(jsonx.Mend(result.Output()))
+	text := unwrap(jsonx.ToValidText(result.Output()))
 	for i := range result.Content {
 		if b := &result.Content[i]; b.Kind == canonical.KindMedia {
 			text += "\n" + media(b)

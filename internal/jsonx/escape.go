@@ -39,7 +39,7 @@ func Escape(s string) string {
 }
 
 // AppendEscape appends s as the inside of a JSON string. It escapes only what
-// JSON demands, and passes invalid UTF-8 on: see [Mend].
+// JSON demands, and passes invalid UTF-8 on: see [ToValidText].
 func AppendEscape(dst []byte, s string) []byte {
 	const hex = "0123456789abcdef"
 	for {

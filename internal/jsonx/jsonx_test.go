@@ -47,7 +47,7 @@ func FuzzParse(f *testing.F) {
 		if back, err := ParseTemplate(v.Template()); err != nil || back.JSON() != v.JSON() {
 			t.Fatalf("template %s gave %s, %v", v.Template(), back.JSON(), err)
 		}
-		if mended := MendJSON(s); !Valid(mended) || !utf8.ValidString(Must(mended).Str()) {
+		if mended := ToValidJSON(s); !Valid(mended) || !utf8.ValidString(Must(mended).Str()) {
 			t.Fatalf("mended to %s", mended)
 		}
 	})

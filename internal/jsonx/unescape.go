@@ -71,17 +71,17 @@ func codeUnit(s string) (rune, bool) {
 	return rune(n), err == nil
 }
 
-// Mend replaces invalid UTF-8 in a text with U+FFFD.
-func Mend(s string) string {
+// ToValidText replaces invalid UTF-8 in a text with U+FFFD.
+func ToValidText(s string) string {
 	if utf8.ValidString(s) {
 		return s
 	}
 	return strings.ToValidUTF8(s, "\uFFFD")
 }
 
-// MendJSON is [Mend] for JSON, where a lone surrogate can also be an escape.
-func MendJSON(s string) string {
-	if s = Mend(s); !strings.Contains(s, `\ud`) && !strings.Contains(s, `\uD`) {
+// ToValidJSON is [ToValidText] for JSON, where a lone surrogate can also be an escape.
+func ToValidJSON(s string) string {
+	if s = ToValidText(s); !strings.Contains(s, `\ud`) && !strings.Contains(s, `\uD`) {
 		return s
 	}
 	var out strings.Builder

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/histstore/histstore/internal/ident"
 	"github.com/histstore/histstore/internal/jsonx"
-	"github.com/histstore/histstore/internal/spell"
 )
 
 const leastThinkingBudget = 1024
@@ -25,7 +25,7 @@ func checkAnthropicSettings(c *checker) {
 	}
 }
 
-var serverIDSuffix = spell.Grammar{Limited: true, Extra: "_"}
+var serverIDSuffix = ident.Grammar{Limited: true, Extra: "_"}
 
 func checkServerTools(c *checker) {
 	used := map[string]bool{}

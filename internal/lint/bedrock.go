@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/histstore/histstore/internal/ident"
 	"github.com/histstore/histstore/internal/jsonx"
-	"github.com/histstore/histstore/internal/spell"
 )
 
 func checkToolConfig(c *checker) {
@@ -62,7 +62,7 @@ func checkBedrockMedia(c *checker) {
 	}
 }
 
-var documentName = spell.Grammar{Limited: true, Extra: " -()[]"}
+var documentName = ident.Grammar{Limited: true, Extra: " -()[]"}
 
 func checkDocumentNames(c *checker) {
 	seen := map[string]bool{}

@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/histstore/histstore/internal/ident"
 	"github.com/histstore/histstore/internal/jsonx"
-	"github.com/histstore/histstore/internal/spell"
 )
 
 // A node is a value, perhaps absent, that knows its place in the body.
@@ -59,7 +59,7 @@ func (n *node) members() []*node {
 // str returns a member's text.
 func (n *node) str(path ...string) string { return n.Get(path...).Str() }
 
-var plainName = spell.Grammar{Max: maxQuoted, Limited: true, Extra: "_-$"}
+var plainName = ident.Grammar{Max: maxQuoted, Limited: true, Extra: "_-$"}
 
 // maxSteps keeps a place readable, and its cost bounded.
 const maxSteps = 32

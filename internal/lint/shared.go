@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/histstore/histstore/internal/ident"
 	"github.com/histstore/histstore/internal/jsonx"
-	"github.com/histstore/histstore/internal/spell"
 )
 
 // checkRequired looks for the model and the history.
@@ -64,7 +64,7 @@ func checkCalls(c *checker) {
 const longestChatID = 64
 
 func (c *checker) checkID(call *part) {
-	grammar := spell.For(c.format).ID
+	grammar := ident.For(c.format).ID
 	switch {
 	case call.id == "":
 		c.fail(c.idRule, call.node, "the call has no id", "give it and its result an id of "+describe(grammar))
@@ -75,13 +75,13 @@ func (c *checker) checkID(call *part) {
 }
 
 func (c *checker) checkName(at *node, name string) {
-	if grammar := spell.For(c.format).Name; !grammar.Legal(name) && (c.format != "kimi" || name != "$web_search") {
+	if grammar := ident.For(c.format).Name; !grammar.Legal(name) && (c.format != "kimi" || name != "$web_search") {
 		c.fail(c.nameRule, at, "the tool name "+quote(name)+" is not legal", "use a name of "+describe(grammar))
 	}
 }
 
 // describe puts a grammar in words.
-func describe(g spell.Grammar) string {
+func describe(g ident.Grammar) string {
 	text := "one or more"
 	if g.Max > 0 && g.Min == g.Max {
 		text = fmt.Sprint("exactly ", g.Max)
@@ -107,7 +107,7 @@ func checkUniqueIDs(c *checker) {
 		id    string
 		scope *message
 	}
-	seen, inRequest := map[key]*part{}, spell.For(c.format).UniqueIDs
+	seen, inRequest := map[key]*part{}, ident.For(c.format).UniqueIDs
 	for m, call := range c.parts(callPart) {
 		if inRequest {
 			m = nil

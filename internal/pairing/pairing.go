@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/internal/spell"
+	"github.com/histstore/histstore/internal/ident"
 )
 
 // Call is a call that has no result yet.
@@ -72,7 +72,7 @@ func (s *State) find(result *canonical.Block) int {
 		if at := s.nearest(func(c *Call) bool { return c.spelled(id) }); at >= 0 {
 			return at
 		}
-		if spell.Canonical(id) == id {
+		if ident.Canonical(id) == id {
 			return -1 // it names a call, which has its result already
 		}
 	}
@@ -92,7 +92,7 @@ func (s *State) nearest(match func(*Call) bool) int {
 	return found
 }
 
-func (c *Call) named(name string) bool { return name == c.Name || name == spell.Respell(c.Name) }
+func (c *Call) named(name string) bool { return name == c.Name || name == ident.Respell(c.Name) }
 
 // spelled reports whether an export of the whole branch calls c by that id.
 func (c *Call) spelled(id string) bool {
@@ -101,10 +101,10 @@ func (c *Call) spelled(id string) bool {
 		return ok && c.named(name)
 	}
 	if len(id) == 9 {
-		first, second := spell.Mistral(c.ID, 0), spell.Mistral(c.ID, 1)
+		first, second := ident.Mistral(c.ID, 0), ident.Mistral(c.ID, 1)
 		return id == string(first[:]) || id == string(second[:])
 	}
-	return spell.Canonical(id) == c.ID
+	return ident.Canonical(id) == c.ID
 }
 
 // Tree pairs a whole conversation afresh. turns[i] has seq i+1. For each turn in

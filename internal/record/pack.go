@@ -8,7 +8,7 @@ import (
 	"github.com/pierrec/lz4/v4"
 
 	"github.com/histstore/histstore/internal/jsonx"
-	"github.com/histstore/histstore/internal/limit"
+	"github.com/histstore/histstore/internal/stored"
 )
 
 // The flags byte that begins every record.
@@ -23,7 +23,7 @@ const (
 	compressOver = 256
 	maxRatio     = 255 // of LZ4
 	// maxBody bounds what a damaged length can make a reader allocate.
-	maxBody = limit.Turn + 1<<20
+	maxBody = stored.MaxTurnSize + 1<<20
 )
 
 var errMalformed = errors.New("malformed record")

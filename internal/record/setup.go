@@ -8,7 +8,7 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 
 	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/internal/limit"
+	"github.com/histstore/histstore/internal/stored"
 )
 
 // Blob is a setup, or one of the two parts of it that are stored apart because
@@ -59,8 +59,8 @@ func EncodeSetup(s *canonical.Setup) ([]Stored, error) {
 	for format, model := range s.Models {
 		size += 10 + len(format) + len(model)
 	}
-	if size += len(s.Format); size > limit.Turn {
-		return nil, fmt.Errorf("the system prompt, tools and settings are %w: the limit is 64 MiB", limit.ErrTooLarge)
+	if size += len(s.Format); size > stored.MaxTurnSize {
+		return nil, fmt.Errorf("the system prompt, tools and settings are %w: the limit is 64 MiB", stored.ErrTooLarge)
 	}
 	if s.System != "" {
 		own.SystemRef = add(Blob{System: s.System})

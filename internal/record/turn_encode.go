@@ -11,7 +11,7 @@ import (
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
-	"github.com/histstore/histstore/internal/limit"
+	"github.com/histstore/histstore/internal/stored"
 )
 
 // A turn's record is a flags byte, a head and a body. The head holds what the
@@ -93,7 +93,7 @@ type Body struct {
 	data  []byte
 }
 
-var errTurnTooLarge = fmt.Errorf("the turn is %w: the limit is 64 MiB", limit.ErrTooLarge)
+var errTurnTooLarge = fmt.Errorf("the turn is %w: the limit is 64 MiB", stored.ErrTooLarge)
 
 // EncodeBody checks a turn, and encodes its content.
 func EncodeBody(t *canonical.Turn) (Body, error) {
@@ -107,7 +107,7 @@ func EncodeBody(t *canonical.Turn) (Body, error) {
 	for key, value := range t.Metadata {
 		size += len(key) + len(value)
 	}
-	if size+len(t.Wire) > limit.Turn {
+	if size+len(t.Wire) > stored.MaxTurnSize {
 		return Body{}, errTurnTooLarge
 	}
 	w := newWriter()
@@ -145,7 +145,7 @@ func hasOnlyObjects(blocks []canonical.Block) (found bool) {
 func soundUnicode(blocks []canonical.Block) bool {
 	for i := range blocks {
 		b := &blocks[i]
-		if !utf8.ValidString(b.Text) || jsonx.MendJSON(b.Arguments) != b.Arguments || jsonx.MendJSON(b.Wire.Form) != b.Wire.Form || !soundUnicode(b.Content) {
+		if !utf8.ValidString(b.Text) || jsonx.ToValidJSON(b.Arguments) != b.Arguments || jsonx.ToValidJSON(b.Wire.Form) != b.Wire.Form || !soundUnicode(b.Content) {
 			return false
 		}
 	}
@@ -169,7 +169,7 @@ func checkBlocks(blocks []canonical.Block, nested bool) (size int, err error) {
 		if err != nil {
 			return 0, fmt.Errorf("block %d: %w", i, err)
 		}
-		size += inner + jsonx.EscapedLen(b.Text, limit.Turn/8) + len(b.RawID) + len(b.Name) + len(b.Arguments) + len(b.Signature) + len(b.Wire.Form) + len(b.Wire.Item)
+		size += inner + jsonx.EscapedLen(b.Text, stored.MaxTurnSize/8) + len(b.RawID) + len(b.Name) + len(b.Arguments) + len(b.Signature) + len(b.Wire.Form) + len(b.Wire.Item)
 		if m := b.Media; m != nil {
 			size += len(m.Data) + len(m.URL) + len(m.Name)
 		}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/internal/inline"
+	"github.com/histstore/histstore/internal/media"
 )
 
 // rasterTypes are known by their first bytes, as a declared type is often vague
@@ -44,7 +44,7 @@ func (p *part) Link() string {
 }
 
 func imageFromURL(address string) template.URL {
-	mimeType, data, _ := inline.SplitURL(address)
+	mimeType, data, _ := media.SplitDataURL(address)
 	if !strings.HasPrefix(mimeType, "image/") {
 		return ""
 	}
@@ -52,7 +52,7 @@ func imageFromURL(address string) template.URL {
 }
 
 func imageFromBase64(encoded string) template.URL {
-	data, err := inline.Decode(encoded)
+	data, err := media.DecodeBase64(encoded)
 	if err != nil {
 		return ""
 	}

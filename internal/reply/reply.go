@@ -90,7 +90,7 @@ func encode(f provider.Format, t canonical.Turn, native bool) (*jsonx.Value, err
 // build formats a JSON document. Text that is not a constant must go through quote.
 func build(format string, args ...any) *jsonx.Value { return jsonx.Must(fmt.Sprintf(format, args...)) }
 
-func quote(s string) string { return jsonx.Quote(jsonx.Mend(s)) }
+func quote(s string) string { return jsonx.Quote(jsonx.ToValidText(s)) }
 
 // Error returns the body with which the format's provider refuses a request.
 // For no format, it is one that the clients of all can read.

@@ -9,8 +9,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/internal/inline"
 	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/media"
 	"github.com/histstore/histstore/internal/record"
 )
 
@@ -177,7 +177,7 @@ func (s *Scrubber) media(b *canonical.Block) {
 	}
 	m.Name = s.Text(m.Name)
 	// Whatever type it claims and however it is encoded, an export may send it as text.
-	if data, err := inline.Decode(m.Data); err == nil && utf8.Valid(data) && !strings.HasPrefix(string(data), "%PDF") {
+	if data, err := media.DecodeBase64(m.Data); err == nil && utf8.Valid(data) && !strings.HasPrefix(string(data), "%PDF") {
 		if text := s.content(string(data)); text != string(data) {
 			m.Data = base64.StdEncoding.EncodeToString([]byte(text))
 		}

@@ -37,7 +37,7 @@ func (d *deltas) emit(v *jsonx.Value, reasoning bool) {
 		}
 	}
 	if text != "" {
-		d.fn(Delta{jsonx.Mend(text), reasoning})
+		d.fn(Delta{jsonx.ToValidText(text), reasoning})
 	}
 }
 

@@ -8,13 +8,13 @@ import (
 	"strings"
 
 	"github.com/histstore/histstore/internal/jsonx"
-	"github.com/histstore/histstore/internal/limit"
+	"github.com/histstore/histstore/internal/stored"
 )
 
 // ErrCut says that a stream ended before its last event.
 var ErrCut = errors.New("the stream ended before its last event")
 
-var errTooLarge = fmt.Errorf("the answer is %w: the limit is %d MiB", limit.ErrTooLarge, limit.Turn>>20)
+var errTooLarge = fmt.Errorf("the answer is %w: the limit is %d MiB", stored.ErrTooLarge, stored.MaxTurnSize>>20)
 
 // Error is a provider's own error, from an error body or inside a stream.
 type Error struct{ Type, Message string }

@@ -9,7 +9,7 @@ import (
 	"hash/crc32"
 	"io"
 
-	"github.com/histstore/histstore/internal/limit"
+	"github.com/histstore/histstore/internal/stored"
 )
 
 // A frame is a prelude (its length, its headers' length, their checksum),
@@ -59,7 +59,7 @@ func (s *source) frame() (headers, payload []byte, err error) {
 		return nil, nil, s.damaged("the checksum of its lengths is wrong")
 	}
 	size, headerSize := int64(binary.BigEndian.Uint32(prelude)), int64(binary.BigEndian.Uint32(prelude[4:]))
-	if size > limit.Turn {
+	if size > stored.MaxTurnSize {
 		return nil, nil, errTooLarge
 	}
 	if size < preludeSize+headerSize+checksumSize {

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/histstore/histstore/internal/jsonx"
-	"github.com/histstore/histstore/internal/limit"
+	"github.com/histstore/histstore/internal/stored"
 )
 
 // An event is one JSON value of an answer, with the name that its framing gave it.
@@ -63,7 +63,7 @@ type meter struct {
 }
 
 func (m *meter) Read(p []byte) (n int, err error) {
-	if m.err == nil && m.total-m.mark > limit.Turn+bufferSize {
+	if m.err == nil && m.total-m.mark > stored.MaxTurnSize+bufferSize {
 		m.err = errTooLarge
 	}
 	if m.err == nil {
@@ -100,7 +100,7 @@ func (s *source) sniff() error {
 		return fmt.Errorf("%w: the answer is empty", ErrCut)
 	case err != nil:
 		return broken(err)
-	case first <= limit.Turn>>24: // the high byte of a frame's length
+	case first <= stored.MaxTurnSize>>24: // the high byte of a frame's length
 		s.framing = frames
 	case first == '{':
 		s.framing = values
@@ -236,7 +236,7 @@ func (n *nesting) scan(chunk []byte) (size int, closed bool) {
 
 // parse makes an event of text, which it keeps.
 func (s *source) parse(name string, text []byte) (event, error) {
-	if len(text) > limit.Turn {
+	if len(text) > stored.MaxTurnSize {
 		return event{}, errTooLarge
 	}
 	data, err := jsonx.ParseString(jsonx.View(text))
@@ -263,7 +263,7 @@ func ended(err error) error {
 // broken explains a read error inside an event.
 func broken(err error) error {
 	switch {
-	case errors.Is(err, limit.ErrTooLarge):
+	case errors.Is(err, stored.ErrTooLarge):
 		return err
 	case errors.Is(err, io.EOF):
 		return ErrCut

@@ -12,12 +12,12 @@ import (
 	"io"
 
 	"github.com/histstore/histstore/internal/jsonx"
-	"github.com/histstore/histstore/internal/limit"
+	"github.com/histstore/histstore/internal/stored"
 )
 
 // maxTraffic bounds a stream's bytes. It is above the limit of an answer because
 // providers wrap each token in some hundred bytes that are not kept.
-const maxTraffic = 8 * limit.Turn
+const maxTraffic = 8 * stored.MaxTurnSize
 
 // Read reads an answer: a JSON response, server-sent events, JSON lines, a JSON
 // array of chunks, or binary event frames. It keeps the first choice only. An
@@ -32,7 +32,7 @@ func Read(format string, r io.Reader, onDelta func(Delta)) (resp *jsonx.Value, d
 	if format != "" && families[format] == nil {
 		return nil, "", fmt.Errorf("unknown format %q", format)
 	}
-	a := &answer{given: format, detected: format, deltas: deltas{fn: onDelta}, measureAt: limit.Turn}
+	a := &answer{given: format, detected: format, deltas: deltas{fn: onDelta}, measureAt: stored.MaxTurnSize}
 	resp, err = a.read(newSource(r))
 	return resp, a.detected, err
 }
@@ -161,22 +161,22 @@ func (a *answer) tooLarge(traffic int) bool {
 	if traffic < a.measureAt {
 		return false
 	}
-	room := limit.Turn - a.draft.root.size()
-	a.measureAt = traffic + max(room, limit.Turn/8)
+	room := stored.MaxTurnSize - a.draft.root.size()
+	a.measureAt = traffic + max(room, stored.MaxTurnSize/8)
 	return room < 0 || traffic > maxTraffic
 }
 
 // end returns the response so far, with the cause of its being incomplete, if any.
 func (a *answer) end(cause error) (*jsonx.Value, error) {
 	a.deltas.flush()
-	if a.assembler == nil || errors.Is(cause, limit.ErrTooLarge) {
+	if a.assembler == nil || errors.Is(cause, stored.ErrTooLarge) {
 		return nil, cause
 	}
 	if content := a.assembler.finish(); !content && cause != nil {
 		return nil, cause
 	}
 	text := a.draft.root.append(nil)
-	if len(text) > limit.Turn {
+	if len(text) > stored.MaxTurnSize {
 		return nil, errTooLarge
 	}
 	resp, err := jsonx.ParseString(jsonx.View(text))

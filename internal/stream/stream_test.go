@@ -15,7 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/histstore/histstore/internal/jsonx"
-	"github.com/histstore/histstore/internal/limit"
+	"github.com/histstore/histstore/internal/stored"
 )
 
 func sameJSON(t *testing.T, want string, got *jsonx.Value) {
@@ -256,7 +256,7 @@ func TestTooLarge(t *testing.T) {
 	filler := strings.Repeat("a", 1<<20)
 	for start, repeated := range map[string]string{`data: {"text":"`: filler, "": chatChunks(`{"content":"` + filler + `"}`)} {
 		resp, _, err := Read("", io.MultiReader(strings.NewReader(start), &endless{text: repeated}), nil)
-		if resp != nil || !errors.Is(err, limit.ErrTooLarge) {
+		if resp != nil || !errors.Is(err, stored.ErrTooLarge) {
 			t.Errorf("after %q: error %v", start, err)
 		}
 	}

@@ -6,18 +6,18 @@ import (
 	"strings"
 
 	"github.com/histstore/histstore/internal/jsonx"
-	"github.com/histstore/histstore/internal/limit"
+	"github.com/histstore/histstore/internal/stored"
 )
 
 const space = " \t\r\n"
 
 var (
 	errBroken   = errors.New("invalid JSON")
-	errTurnSize = fmt.Errorf("%w: a message is over the limit of %d MiB", limit.ErrTooLarge, limit.Turn>>20)
+	errTurnSize = fmt.Errorf("%w: a message is over the limit of %d MiB", stored.ErrTooLarge, stored.MaxTurnSize>>20)
 )
 
 func isLimit(err error) bool {
-	return errors.Is(err, limit.ErrTooLarge) || errors.Is(err, jsonx.ErrTooDeep)
+	return errors.Is(err, stored.ErrTooLarge) || errors.Is(err, jsonx.ErrTooDeep)
 }
 
 // A shape finds the end of an object or a list that arrives in pieces. It follows
@@ -72,7 +72,7 @@ func (s *shape) scan(text string) (int, error) {
 		s.last = c
 	}
 	// Messages are the elements of a list, but the top one may hold conversations.
-	if s.size-s.token > limit.Turn || s.list > 0 && s.size-s.item > limit.Turn {
+	if s.size-s.token > stored.MaxTurnSize || s.list > 0 && s.size-s.item > stored.MaxTurnSize {
 		return len(text), errTurnSize
 	}
 	return len(text), nil

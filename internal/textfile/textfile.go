@@ -14,7 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 
-	"github.com/histstore/histstore/internal/limit"
+	"github.com/histstore/histstore/internal/stored"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 	maxValue = 1 << 30
 )
 
-var errValueSize = fmt.Errorf("%w: one document is over the limit of 1 GiB", limit.ErrTooLarge)
+var errValueSize = fmt.Errorf("%w: one document is over the limit of 1 GiB", stored.ErrTooLarge)
 
 // NewReader returns the text of r in UTF-8, without a byte order mark. Bytes
 // that are in none of the other encodings pass unchanged, binary ones too.

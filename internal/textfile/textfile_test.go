@@ -18,7 +18,7 @@ import (
 	"golang.org/x/text/encoding/unicode/utf32"
 
 	"github.com/histstore/histstore/internal/jsonx"
-	"github.com/histstore/histstore/internal/limit"
+	"github.com/histstore/histstore/internal/stored"
 )
 
 func zipped(s string) string {
@@ -145,8 +145,8 @@ func TestLimitsAreMetEarly(t *testing.T) {
 		start, unit string
 		want        error
 	}{
-		"string":     {`{"content":"`, "x", limit.ErrTooLarge},
-		"many parts": {`{"messages":[{"content":[`, `"` + strings.Repeat("x", 1000) + `",`, limit.ErrTooLarge},
+		"string":     {`{"content":"`, "x", stored.ErrTooLarge},
+		"many parts": {`{"messages":[{"content":[`, `"` + strings.Repeat("x", 1000) + `",`, stored.ErrTooLarge},
 		"nesting":    {`{"messages":`, "[", jsonx.ErrTooDeep},
 	} {
 		for _, read := range []func(io.Reader) error{
@@ -163,7 +163,7 @@ func TestLimitsAreMetEarly(t *testing.T) {
 			rest := &endless{text: strings.Repeat(c.unit, 1<<16/len(c.unit))}
 			err := read(io.MultiReader(strings.NewReader(c.start), rest))
 			runtime.ReadMemStats(&after)
-			if used := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, c.want) || rest.read > limit.Turn+1<<20 || used > 3*limit.Turn {
+			if used := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, c.want) || rest.read > stored.MaxTurnSize+1<<20 || used > 3*stored.MaxTurnSize {
 				t.Errorf("%s: %v after reading %d bytes and allocating %d", name, err, rest.read, used)
 			}
 		}
@@ -171,7 +171,7 @@ func TestLimitsAreMetEarly(t *testing.T) {
 }
 
 func TestConversationMayBeLargerThanATurn(t *testing.T) {
-	message := `{"content":"` + strings.Repeat("x", limit.Turn/2) + `"}`
+	message := `{"content":"` + strings.Repeat("x", stored.MaxTurnSize/2) + `"}`
 	text := `{"messages":[` + message + "," + message + "," + message + `]}`
 	size := 0
 	for v, err := range Values(strings.NewReader(text)) {

@@ -49,7 +49,7 @@ func (v Value) Parse() (*jsonx.Value, error) {
 //
 // A bad value comes with an [*Error] and as much of its text as was kept, and
 // reading goes on at the next line that can begin one. Any other error is the last.
-// Nesting past [jsonx.MaxDepth], and a string or a message past limit.Turn, are
+// Nesting past [jsonx.MaxDepth], and a string or a message past stored.MaxTurnSize, are
 // refused before the rest of the line is read.
 func Values(r io.Reader) iter.Seq2[Value, error] {
 	return func(yield func(Value, error) bool) {

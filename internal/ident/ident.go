@@ -1,6 +1,6 @@
-// Package spell says how each format spells call ids and tool names. Export,
+// Package ident says how each format spells call ids and tool names. Export,
 // pairing and lint all read it.
-package spell
+package ident
 
 import (
 	"crypto/sha256"
@@ -8,9 +8,6 @@ import (
 	"encoding/hex"
 	"strconv"
 	"strings"
-
-	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/internal/frame"
 )
 
 // A Grammar is a set of legal ids or names. The zero value takes any that is not empty.
@@ -91,10 +88,12 @@ func (r Rules) ToolName(name string) string {
 	return Respell(name)
 }
 
-// Suffix returns the part of a canonical id that goes on the wire.
-func Suffix(id string) string { return strings.TrimPrefix(id, canonical.CallIDPrefix) }
+const canonicalPrefix = "hist_tool_"
 
-var prefixes = []string{canonical.CallIDPrefix, "call_", "toolu_", "tooluse_"}
+// Suffix returns the part of a canonical id that goes on the wire.
+func Suffix(id string) string { return strings.TrimPrefix(id, canonicalPrefix) }
+
+var prefixes = []string{canonicalPrefix, "call_", "toolu_", "tooluse_"}
 
 // Bare returns an id without the prefixes that exports and older tools put on it.
 func Bare(id string) string {
@@ -110,7 +109,7 @@ func Bare(id string) string {
 func Canonical(spelled string) string {
 	for _, prefix := range prefixes {
 		if suffix, ok := strings.CutPrefix(spelled, prefix); ok && len(suffix) == 24 {
-			return canonical.CallIDPrefix + suffix
+			return canonicalPrefix + suffix
 		}
 	}
 	return ""
@@ -125,7 +124,7 @@ func AppendKimi(dst []byte, tool string, index int) []byte {
 // Mistral returns nine base-62 digits for a canonical id. Later attempts get round a collision.
 func Mistral(id string, attempt int) (digits [9]byte) {
 	const base62 = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
-	sum := sha256.Sum256(frame.Append(frame.Append(make([]byte, 0, 80), "id", id), "attempt", strconv.Itoa(attempt)))
+	sum := sha256.Sum256(AppendSegment(AppendSegment(make([]byte, 0, 80), "id", id), "attempt", strconv.Itoa(attempt)))
 	n := binary.BigEndian.Uint64(sum[:])
 	for i := range digits {
 		digits[i], n = base62[n%62], n/62

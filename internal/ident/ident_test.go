@@ -1,4 +1,4 @@
-package spell
+package ident
 
 import (
 	"encoding/json"
