@@ -10,7 +10,7 @@ import (
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/history"
-	"github.com/histstore/histstore/internal/fingerprint"
+	"github.com/histstore/histstore/replay/internal/fingerprint"
 	"github.com/histstore/histstore/store/bolt"
 )
 

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/cmd/histctl/internal/words"
 	"github.com/histstore/histstore/history"
-	"github.com/histstore/histstore/internal/words"
 )
 
 // siblingJSON is an element of siblings --json.

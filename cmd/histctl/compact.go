@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/histstore/histstore/internal/words"
+	"github.com/histstore/histstore/cmd/histctl/internal/words"
 )
 
 // compactedJSON is what compact --json prints.

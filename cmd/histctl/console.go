@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/histstore/histstore/internal/render"
+	"github.com/histstore/histstore/cmd/histctl/internal/render"
 )
 
 // console is where a command prints. Writes return no error: the first one to

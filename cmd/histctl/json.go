@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/histstore/histstore/internal/render"
+	"github.com/histstore/histstore/cmd/histctl/internal/render"
 )
 
 // printJSON prints what --json asks for.

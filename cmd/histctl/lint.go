@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/histstore/histstore/internal/render"
+	"github.com/histstore/histstore/cmd/histctl/internal/render"
+	"github.com/histstore/histstore/cmd/histctl/internal/words"
 	"github.com/histstore/histstore/internal/textfile"
-	"github.com/histstore/histstore/internal/words"
 	"github.com/histstore/histstore/provider"
 )
 

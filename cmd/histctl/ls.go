@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/cmd/histctl/internal/words"
 	"github.com/histstore/histstore/history"
-	"github.com/histstore/histstore/internal/words"
 )
 
 // infoJSON is a conversation in ls --json and wherever else one is described.

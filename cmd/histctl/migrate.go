@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/histstore/histstore/internal/words"
+	"github.com/histstore/histstore/cmd/histctl/internal/words"
 	"github.com/histstore/histstore/migrations"
 	"github.com/histstore/histstore/store/memory"
 )

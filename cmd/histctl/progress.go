@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/histstore/histstore/internal/words"
+	"github.com/histstore/histstore/cmd/histctl/internal/words"
 )
 
 // progressBar is a line on stderr that is drawn over, if that is a terminal.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/histstore/histstore/cmd/histctl/internal/words"
 	"github.com/histstore/histstore/history"
-	"github.com/histstore/histstore/internal/words"
 	"github.com/histstore/histstore/provider"
 	"github.com/histstore/histstore/replay"
 )

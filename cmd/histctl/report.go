@@ -5,7 +5,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/histstore/histstore/internal/words"
+	"github.com/histstore/histstore/cmd/histctl/internal/words"
 	"github.com/histstore/histstore/provider"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/histstore/histstore/cmd/histctl/internal/render"
 	"github.com/histstore/histstore/history"
-	"github.com/histstore/histstore/internal/render"
 )
 
 func (a *app) searchCommand() *cobra.Command {

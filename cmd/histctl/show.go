@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/cmd/histctl/internal/render"
+	"github.com/histstore/histstore/cmd/histctl/internal/words"
 	"github.com/histstore/histstore/history"
-	"github.com/histstore/histstore/internal/render"
-	"github.com/histstore/histstore/internal/words"
 )
 
 type viewer struct {

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/text/width"
 
-	"github.com/histstore/histstore/internal/render"
+	"github.com/histstore/histstore/cmd/histctl/internal/render"
 )
 
 // A table is rows under a heading. Columns of numbers are set to the right,

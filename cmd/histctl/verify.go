@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/histstore/histstore/internal/words"
+	"github.com/histstore/histstore/cmd/histctl/internal/words"
 	"github.com/histstore/histstore/store"
 	"github.com/histstore/histstore/store/bolt"
 )

@@ -3,7 +3,7 @@ package render_test
 import (
 	"testing"
 
-	"github.com/histstore/histstore/internal/render"
+	"github.com/histstore/histstore/cmd/histctl/internal/render"
 )
 
 func TestSafe(t *testing.T) {

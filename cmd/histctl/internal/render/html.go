@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/internal/words"
+	"github.com/histstore/histstore/cmd/histctl/internal/words"
 )
 
 var (

@@ -13,7 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/internal/render"
+	"github.com/histstore/histstore/cmd/histctl/internal/render"
 )
 
 var pageFile = flag.String("page", "", "write the sample page to this file, for a screenshot")

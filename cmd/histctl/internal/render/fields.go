@@ -5,8 +5,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/histstore/histstore/cmd/histctl/internal/words"
 	"github.com/histstore/histstore/internal/jsonx"
-	"github.com/histstore/histstore/internal/words"
 )
 
 // A field is a value with a name.

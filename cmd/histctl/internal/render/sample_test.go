@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/internal/render"
+	"github.com/histstore/histstore/cmd/histctl/internal/render"
 )
 
 type view func(io.Writer, canonical.Conversation, render.Options) error

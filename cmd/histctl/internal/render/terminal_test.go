@@ -17,7 +17,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/internal/render"
+	"github.com/histstore/histstore/cmd/histctl/internal/render"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden transcript")
