@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/histstore/histstore/internal/ident"
 	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/internal/lint"
 )
@@ -48,10 +49,23 @@ func Lint(f Format, body []byte) ([]Finding, error) {
 		v = d.around(v)
 	}
 	var findings []Finding
-	for _, found := range lint.Check(string(f), v) {
+	for _, found := range lint.Check(lintTarget(f), v) {
 		findings = append(findings, Finding(found))
 	}
 	return findings, nil
+}
+
+// lintTarget tells lint what it must know of a format.
+func lintTarget(f Format) lint.Target {
+	family := "chat"
+	switch f {
+	case OpenAIResponses:
+		family = "responses"
+	case Anthropic, Gemini, Bedrock:
+		family = string(f)
+	}
+	rules := ident.For(string(f))
+	return lint.Target{Format: string(f), Family: family, IDs: rules.ID, Names: rules.Name, UniqueIDs: rules.UniqueIDs}
 }
 
 // around puts a bare list in a request whose other members break no rule.

@@ -100,6 +100,27 @@ var (
 	}
 )
 
+// families holds the rules for a format that has none of its own.
+var families = map[string]*dialect{
+	"chat": {
+		read: readChat, history: "messages", roles: words("system developer user assistant tool function"), arguments: jsonx.String,
+		blocks: words("text image_url file input_audio refusal video_url document_url thinking"),
+		idRule: "OC1", uniqueRule: "OC4", nameRule: "OC6", unansweredRule: "OC2", orphanRule: "OC3", secondRule: "OC4",
+		checks: []check{checkEmptyCalls("OC5", warning)},
+	},
+	"responses": dialects["openai-responses"],
+	"anthropic": dialects["anthropic"],
+	"gemini":    dialects["gemini"],
+	"bedrock":   dialects["bedrock"],
+}
+
+func dialectOf(target Target) *dialect {
+	if own := dialects[target.Format]; own != nil {
+		return own
+	}
+	return families[target.Family]
+}
+
 // knownBlocks are the block types of all formats. One that is not among them may be new, and is let pass.
 var knownBlocks = words(`text image_url file input_audio refusal video_url document_url thinking redacted_thinking
 	input_text input_image input_file output_text image document tool_use tool_result`)

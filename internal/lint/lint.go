@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/histstore/histstore/internal/ident"
 	"github.com/histstore/histstore/internal/jsonx"
 )
 
@@ -37,13 +38,27 @@ const (
 	ruleUnicode  = "unicode"
 )
 
+// A Target is the format that a body is judged for.
+type Target struct {
+	// Format chooses the rules. One with no rules of its own is judged by
+	// those common to its Family.
+	Format, Family string
+	// IDs and Names are the call ids and tool names that the format takes.
+	IDs, Names ident.Grammar
+	// UniqueIDs says that call ids must differ in the whole request, and not only in one turn.
+	UniqueIDs bool
+}
+
+// HasRules reports whether there are rules for the target: its own, or its family's.
+func HasRules(target Target) bool { return dialectOf(target) != nil }
+
 // Check returns the rules that a request body breaks, in a fixed order. Text
 // from the body is quoted, so a finding is safe to print.
-func Check(format string, body *jsonx.Value) []Finding {
-	c := &checker{format: format, dialect: dialects[format], body: &node{Value: body}}
+func Check(target Target, body *jsonx.Value) []Finding {
+	c := &checker{target: target, format: target.Format, dialect: dialectOf(target), body: &node{Value: body}}
 	switch {
 	case c.dialect == nil:
-		c.fail(ruleShape, c.body, fmt.Sprintf("there are no rules for the format %q", format), "name a provider's format")
+		c.fail(ruleShape, c.body, fmt.Sprintf("there are no rules for the format %q", c.format), "name a provider's format")
 	case body.Kind() != jsonx.Object:
 		c.wrongKind(ruleShape, c.body, jsonx.Object)
 	default:
@@ -69,6 +84,7 @@ var shared = []check{
 // checker is a request as it was read, and what was found in it.
 type checker struct {
 	*dialect
+	target   Target
 	format   string
 	model    model
 	body     *node

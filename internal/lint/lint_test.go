@@ -7,8 +7,27 @@ import (
 	"testing"
 	"unicode"
 
+	"github.com/histstore/histstore/internal/ident"
 	"github.com/histstore/histstore/internal/jsonx"
 )
+
+var (
+	name64  = ident.Grammar{Max: 64, Limited: true, Extra: "_-"}
+	name128 = ident.Grammar{Max: 128, Limited: true, Extra: "_-"}
+)
+
+// targets holds the formats as the tests judge them.
+var targets = map[string]Target{
+	"openai-chat":      {Format: "openai-chat", Family: "chat", IDs: ident.Grammar{Max: 40}, Names: name64},
+	"mistral":          {Format: "mistral", Family: "chat", IDs: ident.Grammar{Min: 9, Max: 9, Limited: true}, Names: name64},
+	"kimi":             {Format: "kimi", Family: "chat", Names: ident.Grammar{Max: 64, Limited: true, Extra: "_-", Letter: true}},
+	"deepseek":         {Format: "deepseek", Family: "chat", Names: name64, UniqueIDs: true},
+	"ollama":           {Format: "ollama", Family: "chat"},
+	"openai-responses": {Format: "openai-responses", Family: "responses", IDs: ident.Grammar{Max: 64}, Names: name128, UniqueIDs: true},
+	"anthropic":        {Format: "anthropic", Family: "anthropic", IDs: ident.Grammar{Limited: true, Extra: "_-"}, Names: name128, UniqueIDs: true},
+	"gemini":           {Format: "gemini", Family: "gemini", Names: ident.Grammar{Max: 128, Limited: true, Extra: "_.:-", Letter: true}},
+	"bedrock":          {Format: "bedrock", Family: "bedrock", IDs: ident.Grammar{Max: 64, Limited: true, Extra: "_.:-"}, Names: name64, UniqueIDs: true},
+}
 
 func (c ruleCase) with(filling string) string { return strings.ReplaceAll(c.body, "@", filling) }
 
@@ -28,10 +47,10 @@ func TestRules(t *testing.T) {
 	for format, cases := range ruleCases {
 		for _, c := range cases {
 			t.Run(format+"/"+c.want, func(t *testing.T) {
-				if got := Check(format, jsonx.Must(c.with(c.sound))); got != nil {
+				if got := Check(targets[format], jsonx.Must(c.with(c.sound))); got != nil {
 					t.Errorf("the sound body: %+v", got)
 				}
-				if got := summarize(Check(format, jsonx.Must(c.with(c.breaking)))); !slices.Contains(got, c.want) {
+				if got := summarize(Check(targets[format], jsonx.Must(c.with(c.breaking)))); !slices.Contains(got, c.want) {
 					t.Errorf("the breaking body: %q", got)
 				}
 			})
@@ -40,7 +59,7 @@ func TestRules(t *testing.T) {
 }
 
 func TestFinding(t *testing.T) {
-	got := Check("anthropic", jsonx.Must(claude("", hi, answers(use), hi)))
+	got := Check(targets["anthropic"], jsonx.Must(claude("", hi, answers(use), hi)))
 	want := []Finding{{
 		Rule: "AN3", Place: "messages[1].content[0]",
 		Problem: `the call to "f" ("a") has no result where one must stand`,
@@ -53,15 +72,30 @@ func TestFinding(t *testing.T) {
 
 func TestNoRequest(t *testing.T) {
 	for format, v := range map[string]*jsonx.Value{"gemini": nil, "kimi": jsonx.List(), "nonesuch": jsonx.Must("{}")} {
-		if got := summarize(Check(format, v)); !slices.Equal(got, []string{"shape body"}) {
+		if got := summarize(Check(targets[format], v)); !slices.Equal(got, []string{"shape body"}) {
 			t.Errorf("%s: %q", format, got)
 		}
 	}
 }
 
+func TestVendorIsJudgedByItsFamily(t *testing.T) {
+	vendor := Target{Format: "acme", Family: "chat", IDs: ident.Grammar{Max: 3}}
+	body := jsonx.Must(chat("", calling(chatCall("long")+","+chatCall("a")), replying("long")))
+	want := []string{"OC1 messages[0].tool_calls[0]", "OC2 messages[0].tool_calls[1]"}
+	if got := summarize(Check(vendor, body)); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if !HasRules(vendor) {
+		t.Error("a vendor of a known family has no rules")
+	}
+	if HasRules(Target{Format: "acme", Family: "acme"}) {
+		t.Error("an unknown family has rules")
+	}
+}
+
 // checkPrintable wants each finding complete and safe to print.
 func checkPrintable(t *testing.T, format string, v *jsonx.Value) {
-	for _, f := range Check(format, v) {
+	for _, f := range Check(targets[format], v) {
 		fields := []string{f.Rule, f.Place, f.Problem, f.Cure}
 		if slices.Contains(fields, "") || strings.ContainsFunc(strings.Join(fields, ""), unicode.IsControl) {
 			t.Fatalf("%s: %+v in %s", format, f, v.JSON())
@@ -100,7 +134,7 @@ func FuzzCheck(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		if v, err := jsonx.ParseString(text); err == nil {
-			for format := range dialects {
+			for format := range ruleCases {
 				checkPrintable(t, format, v)
 			}
 		}
@@ -119,7 +153,7 @@ func BenchmarkCheck(b *testing.B) {
 		v := jsonx.Must(claude("", hi, answers(strings.Join(uses, ",")), asks(strings.Join(results, ","))))
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
 			for b.Loop() {
-				if got := Check("anthropic", v); got != nil {
+				if got := Check(targets["anthropic"], v); got != nil {
 					b.Fatal(got[0])
 				}
 			}

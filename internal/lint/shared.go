@@ -64,7 +64,7 @@ func checkCalls(c *checker) {
 const longestChatID = 64
 
 func (c *checker) checkID(call *part) {
-	grammar := ident.For(c.format).ID
+	grammar := c.target.IDs
 	switch {
 	case call.id == "":
 		c.fail(c.idRule, call.node, "the call has no id", "give it and its result an id of "+describe(grammar))
@@ -75,7 +75,7 @@ func (c *checker) checkID(call *part) {
 }
 
 func (c *checker) checkName(at *node, name string) {
-	if grammar := ident.For(c.format).Name; !grammar.Legal(name) && (c.format != "kimi" || name != "$web_search") {
+	if grammar := c.target.Names; !grammar.Legal(name) && (c.format != "kimi" || name != "$web_search") {
 		c.fail(c.nameRule, at, "the tool name "+quote(name)+" is not legal", "use a name of "+describe(grammar))
 	}
 }
@@ -107,7 +107,7 @@ func checkUniqueIDs(c *checker) {
 		id    string
 		scope *message
 	}
-	seen, inRequest := map[key]*part{}, ident.For(c.format).UniqueIDs
+	seen, inRequest := map[key]*part{}, c.target.UniqueIDs
 	for m, call := range c.parts(callPart) {
 		if inRequest {
 			m = nil
