@@ -9,6 +9,7 @@ import (
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/history"
+	"github.com/histstore/histstore/internal/database"
 	"github.com/histstore/histstore/internal/textfile"
 	"github.com/histstore/histstore/provider"
 )
@@ -117,19 +118,9 @@ func (ap *appender) check(cmd *cobra.Command) error {
 }
 
 func (ap *appender) append(ctx context.Context, cmd *cobra.Command, id string) error {
-	mode := changing
-	if cmd.Flags().Changed("user") {
-		mode = creating
-	}
-	h, err := ap.open(ctx, mode)
+	chat, err := ap.openConversation(ctx, id, cmd.Flags().Changed("user"))
 	if err != nil {
 		return err
-	}
-	chat := h.Conversation(id)
-	if mode != creating {
-		if err := checkWhole(ctx, h, id); err != nil {
-			return err
-		}
 	}
 	var done history.Appended
 	if ap.response != "" {
@@ -141,6 +132,17 @@ func (ap *appender) append(ctx context.Context, cmd *cobra.Command, id string) e
 		return err
 	}
 	return ap.print(id, done)
+}
+
+func (ap *appender) openConversation(ctx context.Context, id string, mayBeNew bool) (*history.Conversation, error) {
+	if !mayBeNew {
+		return ap.openToChange(ctx, id)
+	}
+	h, err := ap.open(ctx, database.Create)
+	if err != nil {
+		return nil, err
+	}
+	return h.Conversation(id), nil
 }
 
 // turn is the turn that the flags spell out.

@@ -9,33 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/histstore/histstore/cmd/histctl/internal/words"
-	"github.com/histstore/histstore/store/bolt"
+	"github.com/histstore/histstore/internal/database"
 )
-
-var errWholeDatabase = usagef("this command is about the whole database, and takes no --owner")
-
-// checkFile refuses to go on unless the database is a file. instead is what to use for Postgres.
-func (a *app) checkFile(instead string) error {
-	if a.owner != "" {
-		return errWholeDatabase
-	}
-	if a.location().isPostgres() {
-		return usagef("this command is for a database in a file; for Postgres, use %s", instead)
-	}
-	return nil
-}
-
-// openFile opens the database for a command that is about the file itself.
-func (a *app) openFile(mode access, instead string) (*bolt.Store, error) {
-	if err := a.checkFile(instead); err != nil {
-		return nil, err
-	}
-	s, err := a.location().openFile(mode)
-	if err == nil {
-		a.opened = append(a.opened, s.Close)
-	}
-	return s, err
-}
 
 // checkNewFile refuses a name that is not that of a file.
 func checkNewFile(path string) error {
@@ -70,7 +45,7 @@ The copy appears whole or not at all. FILE must not exist.`,
 }
 
 func (a *app) backup(ctx context.Context, path string) error {
-	s, err := a.openFile(reading, "pg_dump, or histctl replay --into FILE")
+	s, err := a.openFile(ctx, database.Read, "pg_dump, or histctl replay --into FILE")
 	if err != nil {
 		return err
 	}

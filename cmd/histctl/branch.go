@@ -42,7 +42,7 @@ func (a *app) siblings(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	chat, err := a.lookAt(ctx, args[0])
+	chat, err := a.openToRead(ctx, args[0])
 	if err != nil {
 		return err
 	}
@@ -87,7 +87,7 @@ Call ids stay as they are, so the copy hits the same prompt cache.`,
 }
 
 func (a *app) fork(ctx context.Context, id string, opts history.ForkOptions) error {
-	chat, err := a.edit(ctx, id)
+	chat, err := a.openToChange(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -123,7 +123,7 @@ func (a *app) rewind(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	chat, err := a.edit(ctx, args[0])
+	chat, err := a.openToChange(ctx, args[0])
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/histstore/histstore/cmd/histctl/internal/words"
+	"github.com/histstore/histstore/internal/database"
 )
 
 // compactedJSON is what compact --json prints.
@@ -32,7 +33,7 @@ new file beside the old.`,
 }
 
 func (a *app) compact(ctx context.Context, _ []string) error {
-	s, err := a.openFile(changing, "VACUUM FULL histstore")
+	s, err := a.openFile(ctx, database.Write, "VACUUM FULL histstore")
 	if err != nil {
 		return err
 	}

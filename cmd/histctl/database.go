@@ -5,106 +5,89 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"strings"
 
 	"github.com/histstore/histstore/history"
+	"github.com/histstore/histstore/internal/database"
 	"github.com/histstore/histstore/store"
 	"github.com/histstore/histstore/store/bolt"
-	"github.com/histstore/histstore/store/memory"
-	"github.com/histstore/histstore/store/postgres"
 )
 
-// access is what a command may do to a database.
-type access int
+var errWholeDatabase = usagef("this command is about the whole database, and takes no --owner")
 
-const (
-	reading access = iota
-	changing
-	creating // changing, and the database need not exist
-)
-
-// A location is a file's path or a Postgres URL.
-type location string
-
-func (l location) isPostgres() bool {
-	return strings.HasPrefix(string(l), "postgres://") || strings.HasPrefix(string(l), "postgresql://")
+func (a *app) location() database.Location {
+	return database.Location(cmp.Or(a.db, os.Getenv("HISTCTL_DB"), "history.db"))
 }
 
-// String never gives a URL, which may hold a password.
-func (l location) String() string {
-	if l.isPostgres() {
-		return "the Postgres database"
-	}
-	return string(l)
+// open opens the command's database, as --owner sees it.
+func (a *app) open(ctx context.Context, access database.Access) (*history.History, error) {
+	return a.openAt(ctx, a.location(), access)
 }
 
-func (l location) open(ctx context.Context, mode access) (store.Store, error) {
-	if l.isPostgres() {
-		return postgres.Open(ctx, string(l), postgres.Options{MustExist: mode != creating})
-	}
-	return l.openFile(mode)
-}
-
-// checkPath keeps a mistyped URL from becoming a file name, in messages or on disk.
-func (l location) checkPath() error {
-	if strings.Contains(string(l), "://") || strings.Contains(string(l), "password=") {
-		return usagef("a database is a file, or a URL whose scheme is postgres or postgresql")
-	}
-	return nil
-}
-
-func (l location) openFile(mode access) (*bolt.Store, error) {
-	if err := l.checkPath(); err != nil {
-		return nil, err
-	}
-	s, err := bolt.Open(string(l), bolt.Options{ReadOnly: mode == reading, MustExist: mode != creating})
-	if mode != creating && errors.Is(err, fs.ErrNotExist) {
-		err = missingError{l}
-	}
-	return s, err
-}
-
-type missingError struct{ location }
-
-func (e missingError) Error() string {
-	return fmt.Sprintf("%s: no such database; name one with --db, or make one with import", e.location)
-}
-
-func (missingError) Unwrap() error { return fs.ErrNotExist }
-
-func (a *app) location() location {
-	return location(cmp.Or(a.db, os.Getenv("HISTCTL_DB"), "history.db"))
-}
-
-// open opens the command's database, as --owner sees it. It is closed when the command ends.
-func (a *app) open(ctx context.Context, mode access) (*history.History, error) {
-	return a.openAt(ctx, a.location(), mode)
-}
-
-func (a *app) openAt(ctx context.Context, l location, mode access) (*history.History, error) {
-	s, err := l.open(ctx, min(mode, changing))
-	if mode == creating && errors.Is(err, fs.ErrNotExist) {
-		s, err = &unborn{location: l, current: memory.New()}, nil
-	}
+// openAt is open for another database.
+func (a *app) openAt(ctx context.Context, l database.Location, access database.Access) (*history.History, error) {
+	s, err := a.openStore(ctx, l, access)
 	if err != nil {
 		return nil, err
 	}
 	return a.history(s), nil
 }
 
+// openStore opens a database, which is closed when the command ends.
+func (a *app) openStore(ctx context.Context, l database.Location, access database.Access) (store.Store, error) {
+	s, err := l.Open(ctx, access)
+	if _, missing := errors.AsType[*database.MissingError](err); missing {
+		return nil, fmt.Errorf("%w; name one with --db, or make one with import", err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	a.opened = append(a.opened, s)
+	return s, nil
+}
+
+// history returns the conversations in s that --owner sees.
 func (a *app) history(s store.Store) *history.History {
 	h := history.New(s)
-	if a.opened = append(a.opened, h.Close); a.owner != "" {
+	if a.owner != "" {
 		return h.ForOwner(a.owner)
 	}
 	return h
 }
 
+// checkFile fails unless the database is a file. instead is what to use for Postgres.
+func (a *app) checkFile(instead string) error {
+	if a.owner != "" {
+		return errWholeDatabase
+	}
+	if a.location().IsPostgres() {
+		return usagef("this command is for a database in a file; for Postgres, use %s", instead)
+	}
+	return nil
+}
+
+// openFile opens the database for a command that is about the file itself, which must exist.
+func (a *app) openFile(ctx context.Context, access database.Access, instead string) (*bolt.Store, error) {
+	if err := a.checkFile(instead); err != nil {
+		return nil, err
+	}
+	s, err := a.openStore(ctx, a.location(), access)
+	if err != nil {
+		return nil, err
+	}
+	return s.(*bolt.Store), nil
+}
+
 func (a *app) close() (err error) {
-	for _, closeOne := range a.opened {
-		err = errors.Join(err, closeOne())
+	for _, s := range a.opened {
+		err = errors.Join(err, s.Close())
 	}
 	return err
+}
+
+func writeUnless(readOnly bool) database.Access {
+	if readOnly {
+		return database.Read
+	}
+	return database.Write
 }

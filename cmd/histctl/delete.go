@@ -54,13 +54,13 @@ file until "histctl compact".`,
 }
 
 func (a *app) rm(ctx context.Context, ids []string, dryRun bool) error {
-	h, err := a.open(ctx, changingUnless(dryRun))
+	h, err := a.open(ctx, writeUnless(dryRun))
 	if err != nil {
 		return err
 	}
 	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
 	for _, id := range ids {
-		if err := checkWhole(ctx, h, id); err != nil {
+		if err := checkWholeID(ctx, h, id); err != nil {
 			return err
 		}
 	}
@@ -112,7 +112,7 @@ func parseAge(text string) (time.Duration, error) {
 }
 
 func (a *app) prune(ctx context.Context, opts history.PruneOptions) error {
-	h, err := a.open(ctx, changingUnless(opts.DryRun))
+	h, err := a.open(ctx, writeUnless(opts.DryRun))
 	if err != nil {
 		return err
 	}
@@ -136,18 +136,11 @@ func (a *app) printDeleted(ids []string, dryRun bool) (err error) {
 }
 
 func (a *app) noteRemains() {
-	if a.location().isPostgres() {
+	if a.location().IsPostgres() {
 		a.notef("the removed bytes may remain in Postgres until VACUUM FULL, and in its log and backups")
 	} else {
 		a.notef("the removed bytes may remain in the file until histctl compact, and in backups")
 	}
-}
-
-func changingUnless(dryRun bool) access {
-	if dryRun {
-		return reading
-	}
-	return changing
 }
 
 // did is the verb for what a command did, or in a dry run would do.

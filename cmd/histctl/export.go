@@ -10,6 +10,7 @@ import (
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/history"
+	"github.com/histstore/histstore/internal/database"
 	"github.com/histstore/histstore/provider"
 	"github.com/histstore/histstore/store/memory"
 )
@@ -98,13 +99,13 @@ func (ex *exporter) export(ctx context.Context, args []string) error {
 	case ex.all:
 		return ex.printAll(ctx)
 	case ex.file != "":
-		h, err := ex.open(ctx, creating)
+		h, err := ex.open(ctx, database.Create)
 		if err != nil {
 			return err
 		}
 		return ex.printFile(ctx, h)
 	}
-	chat, err := ex.lookAt(ctx, args[0])
+	chat, err := ex.openToRead(ctx, args[0])
 	if err != nil {
 		return err
 	}
@@ -126,7 +127,7 @@ func (ex *exporter) printFile(ctx context.Context, h *history.History) error {
 
 // printAll names a conversation that fails, and goes on.
 func (ex *exporter) printAll(ctx context.Context) (failed error) {
-	h, err := ex.open(ctx, reading)
+	h, err := ex.open(ctx, database.Read)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/histstore/histstore/history"
+	"github.com/histstore/histstore/internal/database"
 	"github.com/histstore/histstore/provider"
 )
 
@@ -46,7 +47,7 @@ such as call_… or toolu_…, and exits 1 if no call has it.`,
 }
 
 func (a *app) listCalls(ctx context.Context, id string, to provider.Format) error {
-	chat, err := a.lookAt(ctx, id)
+	chat, err := a.openToRead(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -68,7 +69,7 @@ func (a *app) listCalls(ctx context.Context, id string, to provider.Format) erro
 }
 
 func (a *app) findCalls(ctx context.Context, id string) error {
-	h, err := a.open(ctx, reading)
+	h, err := a.open(ctx, database.Read)
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/cmd/histctl/internal/words"
 	"github.com/histstore/histstore/history"
+	"github.com/histstore/histstore/internal/database"
 	"github.com/histstore/histstore/migrations"
 	"github.com/histstore/histstore/store/memory"
 )
@@ -61,7 +62,7 @@ func (im *importer) importFiles(ctx context.Context, paths []string) error {
 	if err := oneStdin(paths...); err != nil {
 		return err
 	}
-	h, err := im.open(ctx, creating)
+	h, err := im.open(ctx, database.Create)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"iter"
 	"strings"
 
 	"github.com/histstore/histstore/cmd/histctl/internal/render"
@@ -47,6 +48,21 @@ func marshal(v any, indent string) ([]byte, error) {
 	enc.SetIndent("", indent)
 	err := enc.Encode(v)
 	return []byte(strings.TrimSuffix(b.String(), "\n")), err
+}
+
+// collect returns up to limit items, or all of them if limit is zero.
+func collect[T any](items iter.Seq2[T, error], limit int) ([]T, error) {
+	var some []T
+	for item, err := range items {
+		if err != nil {
+			return some, err
+		}
+		some = append(some, item)
+		if len(some) == limit {
+			break
+		}
+	}
+	return some, nil
 }
 
 // list makes a nil slice print as [], not null.

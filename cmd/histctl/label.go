@@ -27,10 +27,10 @@ An empty value removes a label. Those that are not named stay.`,
 		if err := atMostOne(cmd, "owner", "set-owner"); err != nil {
 			return err
 		}
-		open := a.edit
+		open := a.openToChange
 		changed := len(given(cmd, "set-owner", "title", "meta")) > 0
 		if !changed {
-			open = a.lookAt
+			open = a.openToRead
 		}
 		chat, err := open(ctx, args[0])
 		if err == nil && changed {

@@ -10,6 +10,7 @@ import (
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/cmd/histctl/internal/words"
 	"github.com/histstore/histstore/history"
+	"github.com/histstore/histstore/internal/database"
 )
 
 // infoJSON is a conversation in ls --json and wherever else one is described.
@@ -51,11 +52,11 @@ With --limit, stderr gets the cursor of the next page, if there is one.`,
 }
 
 func (a *app) ls(ctx context.Context, opts history.ListOptions) error {
-	h, err := a.open(ctx, reading)
+	h, err := a.open(ctx, database.Read)
 	if err != nil {
 		return err
 	}
-	page, err := listAll(ctx, h, opts)
+	page, err := database.List(ctx, h, opts)
 	if err != nil && len(page.Conversations) == 0 {
 		return err
 	}
@@ -65,20 +66,6 @@ func (a *app) ls(ctx context.Context, opts history.ListOptions) error {
 		a.notef("next page: --cursor %s", page.Next)
 	}
 	return err
-}
-
-// listAll is List, except that no limit means all.
-func listAll(ctx context.Context, h *history.History, opts history.ListOptions) (all history.Page, failed error) {
-	if opts.Limit > 0 {
-		return h.List(ctx, opts)
-	}
-	for opts.Limit = 1000; ; {
-		page, err := h.List(ctx, opts)
-		all.Conversations, failed = append(all.Conversations, page.Conversations...), errors.Join(failed, err)
-		if opts.Cursor = page.Next; page.Next == "" {
-			return all, failed
-		}
-	}
 }
 
 func (a *app) printInfos(infos []history.Info) error {

@@ -13,6 +13,9 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/histstore/histstore/internal/database"
+	"github.com/histstore/histstore/store"
 )
 
 // version is set by a release build, with -ldflags "-X main.version=v1.2.3".
@@ -34,6 +37,11 @@ type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
+func isUsageError(err error) bool {
+	_, ok := errors.AsType[usageError](err)
+	return ok || errors.Is(err, database.ErrBadLocation)
+}
+
 // app is what all commands share: the global flags and the output.
 type app struct {
 	*console
@@ -41,7 +49,7 @@ type app struct {
 	json      bool
 	// started is set once cobra has accepted the command line. An earlier error is wrong usage.
 	started bool
-	opened  []func() error // closes the databases
+	opened  []store.Store
 }
 
 func main() {
@@ -58,7 +66,6 @@ func main() {
 
 // finish reports how a command ended, and returns the exit status.
 func (a *app) finish(cmd *cobra.Command, err error, interrupted bool) int {
-	_, misused := errors.AsType[usageError](err)
 	switch writeErr := a.out.Flush(); {
 	case closedPipe(writeErr):
 		return exitClosedPipe
@@ -69,7 +76,7 @@ func (a *app) finish(cmd *cobra.Command, err error, interrupted bool) int {
 	case interrupted:
 		a.notef("histctl: interrupted")
 		return exitInterrupted
-	case misused || !a.started:
+	case isUsageError(err) || !a.started:
 		a.fail(fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath()))
 		return exitUsage
 	default:

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"maps"
 	"slices"
 	"strings"
@@ -11,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/histstore/histstore/cmd/histctl/internal/words"
+	"github.com/histstore/histstore/internal/database"
 	"github.com/histstore/histstore/migrations"
-	"github.com/histstore/histstore/store/memory"
 )
 
 type migrator struct {
@@ -57,14 +56,11 @@ func (m *migrator) migrate(ctx context.Context, paths []string) (err error) {
 	if err := oneStdin(paths...); err != nil {
 		return err
 	}
-	mode := creating
+	access := database.Create
 	if m.options.DryRun {
-		mode = reading
+		access = database.ReadOrEmpty
 	}
-	h, err := m.open(ctx, mode)
-	if m.options.DryRun && errors.Is(err, fs.ErrNotExist) {
-		h, err = m.history(memory.New()), nil
-	}
+	h, err := m.open(ctx, access)
 	if err != nil {
 		return err
 	}

@@ -24,7 +24,7 @@ a crash. A call whose arguments were cut off is not among them.`,
 }
 
 func (a *app) pending(ctx context.Context, args []string) error {
-	chat, err := a.lookAt(ctx, args[0])
+	chat, err := a.openToRead(ctx, args[0])
 	if err != nil {
 		return err
 	}

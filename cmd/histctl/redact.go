@@ -63,13 +63,13 @@ the file until "histctl compact".`,
 }
 
 func (a *app) redact(ctx context.Context, ids []string, opts history.RedactOptions) error {
-	h, err := a.open(ctx, changingUnless(opts.DryRun))
+	h, err := a.open(ctx, writeUnless(opts.DryRun))
 	if err != nil {
 		return err
 	}
 	redact := h.Redact
 	if len(ids) == 1 {
-		if err := checkWhole(ctx, h, ids[0]); err != nil {
+		if err := checkWholeID(ctx, h, ids[0]); err != nil {
 			return err
 		}
 		redact = h.Conversation(ids[0]).Redact

@@ -13,6 +13,7 @@ import (
 
 	"github.com/histstore/histstore/cmd/histctl/internal/words"
 	"github.com/histstore/histstore/history"
+	"github.com/histstore/histstore/internal/database"
 	"github.com/histstore/histstore/provider"
 	"github.com/histstore/histstore/replay"
 )
@@ -60,7 +61,7 @@ stored, in the named conversations or in all. A difference exits 1.
 }
 
 func (r *replayer) replay(ctx context.Context, prefixes []string) error {
-	h, err := r.open(ctx, reading)
+	h, err := r.open(ctx, database.Read)
 	if err != nil {
 		return err
 	}
@@ -77,7 +78,7 @@ func (r *replayer) replay(ctx context.Context, prefixes []string) error {
 	case sameFile(r.into, string(r.location())):
 		return usagef("--into names the database that is being read")
 	}
-	into, err := r.openAt(ctx, location(r.into), creating)
+	into, err := r.openAt(ctx, database.Location(r.into), database.Create)
 	if err != nil {
 		return err
 	}
@@ -101,7 +102,7 @@ func (r *replayer) printReport(report replay.Report, err error) error {
 
 func (r *replayer) printSteps(ctx context.Context, h *history.History, ids []string) (err error) {
 	if len(ids) == 0 {
-		if ids, err = first(h.IDs(ctx, ""), 0); err != nil {
+		if ids, err = database.IDs(ctx, h, "", 0); err != nil {
 			return err
 		}
 	}

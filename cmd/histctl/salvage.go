@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/histstore/histstore/cmd/histctl/internal/words"
+	"github.com/histstore/histstore/internal/database"
 	"github.com/histstore/histstore/store/bolt"
 )
 
@@ -51,7 +52,7 @@ func (s *salvager) salvage(ctx context.Context, _ []string) error {
 	if s.into == "" {
 		return usagef("missing --into")
 	}
-	if err := cmp.Or(s.checkFile("histctl replay --into NEW"), s.location().checkPath(), checkNewFile(s.into)); err != nil {
+	if err := cmp.Or(s.checkFile("histctl replay --into NEW"), s.location().CheckPath(), checkNewFile(s.into)); err != nil {
 		return err
 	}
 	if s.scavenge {
@@ -61,7 +62,7 @@ func (s *salvager) salvage(ctx context.Context, _ []string) error {
 	if err != nil {
 		return err
 	}
-	h, err := s.openAt(ctx, location(s.into), changing)
+	h, err := s.openAt(ctx, database.Location(s.into), database.Write)
 	if err != nil {
 		return err
 	}
@@ -69,7 +70,7 @@ func (s *salvager) salvage(ctx context.Context, _ []string) error {
 	if err != nil {
 		return fmt.Errorf("%s is copied, but not mended: %w", s.into, err)
 	}
-	ids, err := first(h.IDs(ctx, ""), 0)
+	ids, err := database.IDs(ctx, h, "", 0)
 	if err != nil {
 		return err
 	}

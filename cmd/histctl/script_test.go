@@ -19,6 +19,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/histstore/histstore/internal/database"
 	"github.com/histstore/histstore/internal/pgtest"
 	"github.com/histstore/histstore/internal/record"
 	"github.com/histstore/histstore/store"
@@ -162,7 +163,7 @@ func tamper(ts *testscript.TestScript, _ bool, args []string) {
 	seq, err := strconv.Atoi(args[1])
 	ts.Check(err)
 	ctx, key := context.Background(), record.TurnKey(args[0], seq)
-	s, err := location(cmp.Or(ts.Getenv("HISTCTL_DB"), ts.MkAbs("history.db"))).open(ctx, changing)
+	s, err := database.Location(cmp.Or(ts.Getenv("HISTCTL_DB"), ts.MkAbs("history.db"))).Open(ctx, database.Write)
 	ts.Check(err)
 	err = s.Update(ctx, args[0], func(r store.Reader) ([]store.Entry, error) {
 		data, err := r.Get(key)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/histstore/histstore/cmd/histctl/internal/render"
 	"github.com/histstore/histstore/history"
+	"github.com/histstore/histstore/internal/database"
 )
 
 func (a *app) searchCommand() *cobra.Command {
@@ -30,12 +31,12 @@ the conversation, the turn and what surrounds it. Abandoned turns count too.`,
 }
 
 func (a *app) search(ctx context.Context, text string, limit int) error {
-	h, err := a.open(ctx, reading)
+	h, err := a.open(ctx, database.Read)
 	if err != nil {
 		return err
 	}
 	if a.json {
-		hits, err := first(h.Search(ctx, text), limit)
+		hits, err := collect(h.Search(ctx, text), limit)
 		return errors.Join(err, a.printJSON(list(hits)))
 	}
 	found := 0

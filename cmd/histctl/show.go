@@ -47,7 +47,7 @@ line for each.`,
 		if err := cmp.Or(atMostOne(cmd, "html", "json"), atMostOne(cmd, "first", "last")); err != nil {
 			return err
 		}
-		chat, err := a.lookAt(ctx, args[0])
+		chat, err := a.openToRead(ctx, args[0])
 		if err != nil {
 			return err
 		}
@@ -84,7 +84,7 @@ func (v *viewer) showWhole(ctx context.Context, chat *history.Conversation) erro
 
 func (v *viewer) showPage(ctx context.Context, chat *history.Conversation) error {
 	v.page.All, v.page.Limit, v.page.Reverse = v.view.All, v.head+v.tail, v.tail > 0
-	turns, err := first(chat.Turns(ctx, v.page), 0)
+	turns, err := collect(chat.Turns(ctx, v.page), 0)
 	if err != nil {
 		return err
 	}

@@ -4,17 +4,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io/fs"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/histstore/histstore/cmd/histctl/internal/words"
 	"github.com/histstore/histstore/history"
+	"github.com/histstore/histstore/internal/database"
 	"github.com/histstore/histstore/replay"
 )
 
@@ -41,10 +40,11 @@ run reads only new turns.`,
 }
 
 func (a *app) stats(ctx context.Context, prefixes []string, processors bool) error {
-	h, err := a.open(ctx, changingUnless(processors))
-	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
-		h, err = a.open(ctx, reading)
+	access := database.WriteIfPermitted // to keep the counts for the next run
+	if processors {
+		access = database.Read
 	}
+	h, err := a.open(ctx, access)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/histstore/histstore/cmd/histctl/internal/words"
+	"github.com/histstore/histstore/internal/database"
 	"github.com/histstore/histstore/store"
 	"github.com/histstore/histstore/store/bolt"
 )
@@ -89,14 +90,14 @@ func (a *app) verify(ctx context.Context, _ []string) error {
 		return err
 	}
 	cure := "histctl salvage --into NEW copies what is readable"
-	if a.location().isPostgres() {
+	if a.location().IsPostgres() {
 		cure = "histctl replay --into NEW copies the sound conversations"
 	}
 	return errors.Join(err, fmt.Errorf("%s: %s; %s", a.location(), words.Count(len(faults), "fault"), cure))
 }
 
 func (a *app) findFaults(ctx context.Context) (faults []error, err error) {
-	s, err := a.location().open(ctx, reading)
+	s, err := a.openStore(ctx, a.location(), database.Read)
 	if err != nil {
 		return nil, err
 	}
