@@ -25,8 +25,8 @@ type file struct {
 	err    error
 }
 
-// list expands directories, in the order of their names.
-func list(paths []string) []file {
+// listFiles expands directories, in the order of their names.
+func listFiles(paths []string) []file {
 	var files []file
 	for _, path := range paths {
 		if path == stdin {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/history"
+	"github.com/histstore/histstore/internal/importer"
 	"github.com/histstore/histstore/internal/pairing"
 )
 
@@ -76,62 +77,24 @@ func (r *Report) check(c canonical.Conversation) bool {
 // database uses for other turns: that is [history.ErrDiverged], and stops no other.
 func Rebuild(ctx context.Context, from, into *history.History, ids ...string) (Report, error) {
 	report := Report{Differences: []Difference{}}
-	b := batch{into: into}
+	batcher := importer.Batcher{Send: func(b importer.Batch) error { return b.Commit(ctx, into, false) }}
+	var refused []error
+	noteRefusal := func(result history.Imported) error {
+		if result.Err != nil {
+			refused = append(refused, fmt.Errorf("rebuild %q: %w", result.ID, result.Err))
+		}
+		return nil
+	}
 	err := each(ctx, from, ids, func(chat *history.Conversation) error {
 		whole, err := chat.Dump(ctx)
-		if err != nil || !report.check(whole) {
+		if err != nil {
 			return err
 		}
-		return b.add(ctx, whole)
+		if sound := report.check(whole); !sound {
+			return nil
+		}
+		return batcher.Add(importer.Item{Conversation: &whole, Done: noteRefusal})
 	})
-	err = errors.Join(err, b.flush(ctx))
-	return report, errors.Join(append(b.refused, err)...)
-}
-
-// A batch shares one commit among many conversations.
-type batch struct {
-	into    *history.History
-	waiting []canonical.Conversation
-	size    int
-	refused []error
-}
-
-const batchBytes = 4 << 20
-
-func (b *batch) add(ctx context.Context, c canonical.Conversation) error {
-	b.waiting = append(b.waiting, c)
-	for i := range c.Turns {
-		b.size += weight(c.Turns[i].Blocks)
-	}
-	if b.size < batchBytes {
-		return nil
-	}
-	return b.flush(ctx)
-}
-
-// weight is roughly the memory that blocks take.
-func weight(blocks []canonical.Block) int {
-	n := 256
-	for i := range blocks {
-		b := &blocks[i]
-		n += len(b.Text) + len(b.Arguments) + len(b.Signature) + len(b.Wire.Form) + weight(b.Content)
-		if b.Media != nil {
-			n += len(b.Media.Data)
-		}
-	}
-	return n
-}
-
-func (b *batch) flush(ctx context.Context) error {
-	if len(b.waiting) == 0 {
-		return nil
-	}
-	done, err := b.into.ImportAll(ctx, b.waiting, history.ImportOptions{})
-	b.waiting, b.size = nil, 0
-	for _, d := range done {
-		if d.Err != nil {
-			b.refused = append(b.refused, fmt.Errorf("rebuild %q: %w", d.ID, d.Err))
-		}
-	}
-	return err
+	err = errors.Join(err, batcher.Flush())
+	return report, errors.Join(append(refused, err)...)
 }

@@ -179,7 +179,7 @@ func (ap *appender) appendResponse(ctx context.Context, chat *history.Conversati
 		Key: ap.key, Metadata: ap.meta, Format: ap.from, Parent: ap.options.Parent, Replace: ap.options.Replace, IfHead: ap.options.IfHead,
 	})
 	cut := err != nil && len(done.Turns) > 0 && done.Turns[0].Partial
-	err = fileError(ap.response, hint(err, "--from"))
+	err = fileError(ap.response, withFormatHint(err, "--from"))
 	switch {
 	case !cut:
 		return done, err

@@ -8,16 +8,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/history"
 	"github.com/histstore/histstore/internal/database"
+	"github.com/histstore/histstore/internal/importer"
 	"github.com/histstore/histstore/provider"
 	"github.com/histstore/histstore/store/memory"
 )
 
 // exporter prints conversations for export and convert.
 type exporter struct {
-	importer
+	fileImporter
 	exportFlags
 	file   string // to import first
 	all    bool
@@ -25,7 +25,7 @@ type exporter struct {
 }
 
 func (a *app) exportCommand() *cobra.Command {
-	ex := &exporter{importer: importer{app: a}}
+	ex := &exporter{fileImporter: fileImporter{app: a}}
 	cmd := &cobra.Command{
 		Use:   "export {ID | --import FILE | --all} --to FORMAT",
 		Short: "Print a request that a provider accepts",
@@ -58,7 +58,7 @@ last ones that the conversation used.` + formatsHelp() + ", and canonical,\nwhic
 }
 
 func (a *app) convertCommand() *cobra.Command {
-	ex := &exporter{importer: importer{app: a}}
+	ex := &exporter{fileImporter: fileImporter{app: a}}
 	cmd := &cobra.Command{
 		Use:   "convert FILE --to FORMAT",
 		Short: "Print what import and export would, with no database",
@@ -113,15 +113,8 @@ func (ex *exporter) export(ctx context.Context, args []string) error {
 }
 
 func (ex *exporter) printFile(ctx context.Context, h *history.History) error {
-	return ex.importFile(ctx, h, ex.file, func(c canonical.Conversation, done history.Imported) error {
-		opts := ex.options
-		if opts.At == 0 && opts.Repeat == 0 {
-			opts.At = done.Seq // the stored conversation may have gone on since
-			if live := c.Live(); done.Added == 0 {
-				opts.Setup = live[len(live)-1].Setup // or have been stored with another model and tools
-			}
-		}
-		return ex.print(ctx, h.Conversation(done.ID), opts)
+	return ex.importFile(ctx, h, ex.file, func(s importer.Stored) error {
+		return ex.print(ctx, h.Conversation(s.ID), s.ExportOptions(ex.options))
 	})
 }
 

@@ -7,55 +7,63 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 
 	"github.com/histstore/histstore/internal/textfile"
 	"github.com/histstore/histstore/provider"
 )
 
-// An input is a file named on the command line. Ctrl-C ends a read from it, even one that blocks.
-type input struct {
-	*io.PipeReader
-	name string // for messages
-	size int64  // zero unless it is a regular file, which can be read again
-}
+// An input is a file named on the command line, or stdin. It is read through a
+// pipe, so that Ctrl-C ends even a read that blocks.
+type input struct{ *io.PipeReader }
 
-func openInput(ctx context.Context, path string) (*input, error) {
-	in := &input{name: inputName(path)}
-	if path != "-" {
-		info, err := os.Stat(path)
-		switch {
-		case err != nil:
-			return nil, fileError(path, err)
-		case info.IsDir():
-			return nil, fmt.Errorf("%s: is a directory; histctl migrate reads those", path)
-		case info.Mode().IsRegular():
-			in.size = info.Size()
-		}
+func (in input) close() { _ = in.Close() }
+
+func openInput(ctx context.Context, path string) (input, error) {
+	if _, err := inputSize(path); err != nil {
+		return input{}, err
 	}
-	var w *io.PipeWriter
-	in.PipeReader, w = io.Pipe()
+	r, w := io.Pipe()
 	stop := context.AfterFunc(ctx, func() { w.CloseWithError(ctx.Err()) })
 	go func() {
 		defer stop()
 		w.CloseWithError(withoutPath(copyFile(w, path)))
 	}()
-	return in, nil
+	return input{r}, nil
 }
 
-// copyFile also opens the file, as even that blocks on a named pipe.
-func copyFile(w io.Writer, path string) (err error) {
-	f := os.Stdin
-	if path != "-" {
-		if f, err = os.Open(path); err != nil {
-			return err
-		}
-		defer func() { _ = f.Close() }()
+// inputSize returns the size of a regular file, and zero for input that cannot be
+// read twice. It fails if path is missing or is a directory.
+func inputSize(path string) (int64, error) {
+	if path == "-" {
+		return 0, nil
 	}
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return 0, fileError(path, err)
+	case info.IsDir():
+		return 0, fmt.Errorf("%s: is a directory; histctl migrate reads those", path)
+	case info.Mode().IsRegular():
+		return info.Size(), nil
+	}
+	return 0, nil
+}
+
+// copyFile opens the file itself, because opening a named pipe can block too.
+func copyFile(w io.Writer, path string) error {
+	if path == "-" {
+		_, err := io.Copy(w, os.Stdin)
+		return err
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = f.Close() }()
 	_, err = io.Copy(w, f)
 	return err
 }
-
-func (in *input) close() { _ = in.Close() }
 
 func inputName(path string) string {
 	if path == "-" {
@@ -90,8 +98,8 @@ func withoutPath(err error) error {
 	return err
 }
 
-// hint says which flag names a format, if err is for one that could not be detected.
-func hint(err error, flag string) error {
+// withFormatHint adds the flag that names a format to the error for one that could not be detected.
+func withFormatHint(err error, flag string) error {
 	if errors.Is(err, provider.ErrUndetected) {
 		return fmt.Errorf("%w; name the format with %s", err, flag)
 	}
@@ -100,12 +108,9 @@ func hint(err error, flag string) error {
 
 // oneStdin refuses a command line that would read stdin twice.
 func oneStdin(paths ...string) error {
-	seen := false
-	for _, path := range paths {
-		if path == "-" && seen {
-			return usagef("only one file can be -")
-		}
-		seen = seen || path == "-"
+	first := slices.Index(paths, "-")
+	if first >= 0 && slices.Contains(paths[first+1:], "-") {
+		return usagef("only one file can be -")
 	}
 	return nil
 }

@@ -48,7 +48,7 @@ func (a *app) lint(ctx context.Context, path string, as provider.Format) error {
 	defer in.close()
 	findings, requests, err := lintRequests(in, as)
 	if err != nil {
-		return fileError(path, hint(err, "--as"))
+		return fileError(path, withFormatHint(err, "--as"))
 	}
 	errs := 0
 	for _, f := range findings {

@@ -71,7 +71,7 @@ func (m *migrator) migrate(ctx context.Context, paths []string) (err error) {
 	m.options.Progress = m.progress.update
 	m.options.Stored = m.stored
 	m.options.Warn = func(p *migrations.Problem) { m.warn(p) }
-	m.options.Fail = func(p *migrations.Problem) { m.fail(hint(p, "--from")) }
+	m.options.Fail = func(p *migrations.Problem) { m.fail(withFormatHint(p, "--from")) }
 
 	summary, err := migrations.Migrate(ctx, h, paths, m.options)
 	if errors.Is(err, migrations.ErrIncomplete) {
