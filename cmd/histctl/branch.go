@@ -57,7 +57,7 @@ func (a *app) siblings(ctx context.Context, args []string) error {
 		if s.Live {
 			state = "live"
 		}
-		t.add(s.Turn.Seq, s.Tip, state, s.Turn.Role, words.Clip(gist(s.Turn), gistLength))
+		t.add(s.Turn.Seq, s.Tip, state, s.Turn.Role, words.Fit(gist(s.Turn), gistLength))
 		all = append(all, siblingJSON{s.Turn.Seq, s.Live, s.Tip, s.Turn.Role, s.Turn.Time.UTC(), s.Turn.Text()})
 	}
 	if a.json {

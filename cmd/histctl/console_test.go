@@ -63,3 +63,18 @@ func TestEveryCommandIsDocumented(t *testing.T) {
 		})
 	}
 }
+
+func TestTableLinesUpWideText(t *testing.T) {
+	// Each is drawn in two columns.
+	for _, text := range []string{"天", "한", "👍", "👍🏽", "👩‍👩‍👧", "🇳🇴", "❤️", "e\u0301e", "a\u200db", "\u1112\u1161\u11ab", "§±"} {
+		got := onTerminal(false, func(a *app) {
+			table := newTable("A", "B")
+			table.add(text, "x")
+			table.add("1234", "y")
+			a.printTable(table)
+		})
+		if want := "A     B\n" + text + "    x\n1234  y\n"; got != want {
+			t.Errorf("%+q: got\n%swant\n%s", text, got, want)
+		}
+	}
+}

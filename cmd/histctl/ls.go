@@ -81,7 +81,7 @@ func (a *app) printInfos(infos []history.Info) error {
 	}
 	t := newTable("ID", "UPDATED", "TURNS", "TOKENS", "OWNER", "TITLE")
 	for _, c := range infos {
-		t.add(c.ID, words.Time(c.Updated), c.Turns, c.Usage.Input+c.Usage.Output, c.Owner, words.Clip(c.Title, 60))
+		t.add(c.ID, words.Time(c.Updated), c.Turns, c.Usage.Input+c.Usage.Output, c.Owner, words.Fit(c.Title, 60))
 	}
 	a.printTable(t)
 	return nil

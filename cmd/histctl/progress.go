@@ -20,7 +20,8 @@ func (p *progressBar) update(done, total int64) {
 	if time.Since(p.drawn) < interval {
 		return
 	}
-	if p.drawn = time.Now(); !isTerminal(os.Stderr) {
+	p.drawn = time.Now()
+	if !isTerminal(os.Stderr) {
 		return
 	}
 	text := words.Size(done) + " read"
@@ -29,7 +30,7 @@ func (p *progressBar) update(done, total int64) {
 		full := int(done * cells / total)
 		text = fmt.Sprintf("%s%s %3d%%  %s of %s", strings.Repeat("█", full), strings.Repeat("░", cells-full), done*100/total, words.Size(done), words.Size(total))
 	}
-	p.width = max(p.width, columns(text))
+	p.width = max(p.width, words.Width(text))
 	fmt.Fprintf(os.Stderr, "\r%-*s", p.width, text)
 }
 

@@ -101,7 +101,7 @@ func (v *viewer) showPage(ctx context.Context, chat *history.Conversation) error
 	for _, turn := range turns {
 		content := gist(turn)
 		if !v.view.Full {
-			content = words.Clip(content, gistLength)
+			content = words.Fit(content, gistLength)
 		}
 		t.add(turn.Seq, words.Time(turn.Time), turn.Role, content)
 	}

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"unicode"
-
-	"golang.org/x/text/width"
 
 	"github.com/histstore/histstore/cmd/histctl/internal/render"
+	"github.com/histstore/histstore/cmd/histctl/internal/words"
 )
 
 // A table is rows under a heading. Columns of numbers are set to the right,
@@ -40,7 +38,7 @@ func (c *console) printTable(t *table) {
 	for _, row := range t.rows {
 		for i, cell := range row {
 			if cell != "" {
-				widths[i] = max(widths[i], columns(cell), len(t.heading[i]))
+				widths[i] = max(widths[i], words.Width(cell), words.Width(t.heading[i]))
 			}
 		}
 	}
@@ -50,6 +48,7 @@ func (c *console) printTable(t *table) {
 	}
 }
 
+// format lays out a row. blank stands in for an empty cell under a heading.
 func (t *table) format(row []string, widths []int, blank string) string {
 	var cells []string
 	for i, cell := range row {
@@ -59,25 +58,12 @@ func (t *table) format(row []string, widths []int, blank string) string {
 		if t.heading[i] != "" {
 			cell = cmp.Or(cell, blank)
 		}
-		if pad := strings.Repeat(" ", max(0, widths[i]-columns(cell))); t.numeric[i] {
+		pad := words.Padding(cell, widths[i])
+		if t.numeric[i] {
 			cells = append(cells, pad+cell)
 		} else {
 			cells = append(cells, cell+pad)
 		}
 	}
 	return strings.TrimRight(strings.Join(cells, "  "), " ")
-}
-
-// columns is how wide a terminal draws text.
-func columns(text string) (n int) {
-	for _, r := range text {
-		switch kind := width.LookupRune(r).Kind(); {
-		case unicode.Is(unicode.Mn, r):
-		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
-			n += 2
-		default:
-			n++
-		}
-	}
-	return n
 }

@@ -100,7 +100,7 @@ func (s screen) header(t *transcript) {
 	s.line(s.label(bold, "═ "+t.Heading()))
 	s = s.indented("  ")
 	for _, f := range t.About() {
-		s.line(s.label(faint, fmt.Sprintf("%-7s", f.Name)), s.label(plain, f.Value))
+		s.line(s.label(faint, f.Name+words.Padding(f.Name, 7)), s.label(plain, f.Value))
 	}
 	s.line(s.label(plain, t.Totals()...))
 }

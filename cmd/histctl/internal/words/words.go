@@ -29,9 +29,11 @@ func Size[N int | int64](bytes N) string {
 	if bytes < 1024 {
 		return Count(int(bytes), "byte")
 	}
-	size, units := float64(bytes)/1024, []string{"KiB", "MiB", "GiB", "TiB"}
+	units := []string{"KiB", "MiB", "GiB", "TiB"}
+	size := float64(bytes) / 1024
 	for size >= 1024 && len(units) > 1 {
-		size, units = size/1024, units[1:]
+		size /= 1024
+		units = units[1:]
 	}
 	return fmt.Sprintf("%.1f %s", size, units[0])
 }
@@ -42,22 +44,4 @@ func Time(t time.Time) string {
 		return ""
 	}
 	return t.UTC().Format("2006-01-02 15:04 MST")
-}
-
-// Head returns the first n characters of s.
-func Head(s string, n int) string {
-	for i := range s {
-		if n--; n < 0 {
-			return s[:i]
-		}
-	}
-	return s
-}
-
-// Clip is [Head], with an ellipsis if that is not all of s.
-func Clip(s string, n int) string {
-	if start := Head(s, n); start != s {
-		return start + "…"
-	}
-	return s
 }

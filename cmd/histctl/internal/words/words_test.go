@@ -1,6 +1,7 @@
 package words
 
 import (
+	"strings"
 	"testing"
 	"time"
 )
@@ -23,6 +24,32 @@ func TestWords(t *testing.T) {
 	} {
 		if c.got != c.want {
 			t.Errorf("got %q, want %q", c.got, c.want)
+		}
+	}
+}
+
+func TestClipSplitsNoCharacter(t *testing.T) {
+	for _, character := range []string{"👍🏽", "👩‍👩‍👧", "🇳🇴", "❤️", "e\u0301"} {
+		if got := Clip("a"+character+"b", 2); got != "a…" {
+			t.Errorf("%+q: got %+q", character, got)
+		}
+	}
+}
+
+func TestFitCountsColumns(t *testing.T) {
+	for text, want := range map[string]string{
+		"abcd":      "abcd",
+		"abcde":     "abcd…",
+		"天気予報":      "天気…",
+		"a天気":       "a天…",
+		"👩‍👩‍👧🇳🇴":   "👩‍👩‍👧🇳🇴",
+		"👩‍👩‍👧🇳🇴👍🏽": "👩‍👩‍👧🇳🇴…",
+		"a\n\n\n\n": "a\n\n\n…",
+
+		"ab" + strings.Repeat("\u0301", 1000): "a…",
+	} {
+		if got := Fit(text, 4); got != want {
+			t.Errorf("Fit(%+.20q) = %+.20q, want %+q", text, got, want)
 		}
 	}
 }
