@@ -49,7 +49,8 @@ func (c Conversation) Live() []Turn {
 	var live []Turn
 	for 0 < seq && seq <= len(c.Turns) {
 		t := c.Turns[seq-1]
-		live, seq = append(live, t), min(t.Parent, seq-1)
+		live = append(live, t)
+		seq = min(t.Parent, seq-1)
 	}
 	slices.Reverse(live)
 	return live
@@ -89,7 +90,8 @@ func (c Conversation) MarshalJSON() ([]byte, error) {
 		case reflect.DeepEqual(setup, last):
 			t.Setup = nil
 		case setup == nil:
-			t.Setup, last = &Setup{}, nil
+			t.Setup = &Setup{}
+			last = nil
 		default:
 			last = setup
 		}
@@ -108,7 +110,7 @@ func (c *Conversation) UnmarshalJSON(data []byte) error {
 	}
 	for i := range doc.Turns {
 		t := &doc.Turns[i]
-		if !t.soundTemplates() {
+		if !t.validTemplates() {
 			return fmt.Errorf("turns[%d]: a wire form is no template of JSON", i)
 		}
 		if t.Setup == nil && i > 0 {
@@ -119,8 +121,8 @@ func (c *Conversation) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// soundTemplates reports whether every wire form of t gives JSON when it is filled.
-func (t *Turn) soundTemplates() bool {
+// validTemplates reports whether every wire form of t gives JSON when it is filled.
+func (t *Turn) validTemplates() bool {
 	templates := []string{t.Wire}
 	for _, b := range t.Blocks {
 		templates = append(templates, b.Wire.Form, b.Wire.Item)
@@ -133,5 +135,13 @@ func (t *Turn) soundTemplates() bool {
 			templates = append(templates, tool.Wire.Form, tool.Wire.Item)
 		}
 	}
-	return !slices.ContainsFunc(templates, func(s string) bool { return s != "" && !jsonx.ValidTemplate(s) })
+	for _, text := range templates {
+		if text == "" {
+			continue
+		}
+		if _, err := jsonx.ParseTemplate(text); err != nil {
+			return false
+		}
+	}
+	return true
 }

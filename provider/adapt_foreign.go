@@ -22,7 +22,7 @@ func (e *encoder) adaptOpaque(p *part) bool {
 	if p.own && e.format != Ollama && b.Wire.Form+b.Wire.Item != "" {
 		return true
 	}
-	v, _ := jsonx.ParseTemplate(b.Wire.Form + b.Wire.Item)
+	v, _ := templateRoot(b.Wire.Form + b.Wire.Item)
 	texts := readable(nil, v, false)
 	if len(texts) == 0 || strings.Contains(b.Name, "thinking") || strings.Contains(b.Name, "reasoning") {
 		e.notef(ChangeForeignData, p.turn, "a %q block of %s is left out", b.Name, p.turn.Origin.Format)
@@ -61,7 +61,7 @@ func (e *encoder) noteExtras(t *canonical.Turn, template string) {
 	}
 	detail, known := e.extras[template]
 	if !known {
-		v, _ := jsonx.ParseTemplate(template)
+		v, _ := templateRoot(template)
 		if names := extraMembers(nil, v); len(names) > 0 {
 			detail = "fields of another format are left out: " + strings.Join(names, ", ")
 		}

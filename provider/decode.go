@@ -204,7 +204,7 @@ func (r *reader) member(v *jsonx.Value, key string) []canonical.Block {
 	return nil
 }
 
-func (r *reader) contentHole(content *jsonx.Value) string {
+func (r *reader) contentHole(content *jsonx.Value) jsonx.Hole {
 	if content.Kind() == jsonx.Array || r.family == geminiFamily || r.family == bedrockFamily {
 		return "parts"
 	}

@@ -42,3 +42,11 @@ func (p path) remove(body *jsonx.Value) {
 	}
 	body.Delete(member.Name)
 }
+
+func templateRoot(text string) (*jsonx.Value, error) {
+	t, err := jsonx.ParseTemplate(text)
+	if err != nil {
+		return nil, err
+	}
+	return jsonx.Parse(t.Fill(nil, func(dst []byte, _ jsonx.Hole) []byte { return dst }))
+}

@@ -62,7 +62,7 @@ func ToolsHash(tools []canonical.Tool) string {
 	for _, tool := range tools {
 		v, name := jsonx.Must("{}"), tool.Name
 		if name == "" {
-			own, _ := jsonx.ParseTemplate(tool.Wire.Form)
+			own, _ := templateRoot(tool.Wire.Form)
 			if v = or(own, v); v.Get(stored.CachePoint) != nil {
 				continue
 			}

@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // FuzzEscape holds the word-at-a-time escaper against encoding/json.
@@ -44,8 +47,8 @@ func FuzzParse(f *testing.F) {
 		if err := json.Compact(&compact, []byte(s)); err != nil || string(AppendCompact(nil, s)) != compact.String() {
 			t.Fatalf("compacted to %s", AppendCompact(nil, s))
 		}
-		if back, err := ParseTemplate(v.Template()); err != nil || back.JSON() != v.JSON() {
-			t.Fatalf("template %s gave %s, %v", v.Template(), back.JSON(), err)
+		if back, err := ParseTemplate(v.Template()); err != nil || string(back.Fill(nil, nil)) != v.JSON() {
+			t.Fatalf("template %s gave %s, %v", v.Template(), back.Get().JSON(), err)
 		}
 		if mended := ToValidJSON(s); !Valid(mended) || !utf8.ValidString(Must(mended).Str()) {
 			t.Fatalf("mended to %s", mended)
@@ -67,33 +70,36 @@ func TestSyntaxErrorsSayWhere(t *testing.T) {
 	}
 }
 
-func TestTemplate(t *testing.T) {
-	v := Must(`{"id":"1","text":"hi","cites":null,"note":"$5"}`)
-	v.CutMember("id", "id")
-	v.CutMember("cites", "cites")
-	v.CutMember("more", "more")
-	if got := v.Get("text").Cut("text").Str(); got != "hi" {
-		t.Errorf("cut %q", got)
-	}
-	got := Fill(nil, v.Template(), func(dst []byte, hole string) []byte {
-		if hole == "text" {
-			return AppendQuote(dst, "new")
-		}
-		return dst
+func TestRewrite(t *testing.T) {
+	var met []Scalar
+	got := Rewrite(`{"a": "x 42", "42": [142, 7, {"b": null}, "c"]}`, func(s Scalar) string {
+		met = append(met, s)
+		return strings.ReplaceAll(s.Text, "42", `"$`)
 	})
-	if want := `{"text":"new","cites":null,"note":"$5"}`; string(got) != want {
+	if want := `{"a": "x \"$", "\"$": ["1\"$", 7, {"b": null}, "c"]}`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
-	if !ValidTemplate(v.Template()) || ValidTemplate(`{"a":"$text"}`) || ValidTemplate(`{"a":1},{"b":2}`) {
-		t.Error("ValidTemplate is wrong")
+	want := []Scalar{
+		{Text: "a", IsName: true}, {Text: "x 42", Member: "a"}, {Text: "42", IsName: true},
+		{Text: "142", IsNumber: true}, {Text: "7", IsNumber: true}, {Text: "b", IsName: true}, {Text: "c"},
+	}
+	if !slices.Equal(met, want) {
+		t.Errorf("met %v, want %v", met, want)
 	}
 }
 
-func TestRewrite(t *testing.T) {
-	got := RewriteTemplate(`{"a": "x 42 $$", "42": [142, 7], "t":$text|""}`, func(s Scalar) string {
-		return strings.ReplaceAll(s.Text, "42", `"$`)
+// AppendCompact earns its code only while it is much faster than the library.
+func BenchmarkCompact(b *testing.B) {
+	const arguments = `{"path": "internal/server/handler.go", "pattern": "func \\w+\\(", "context": 3, "flags": ["-i", "-n"]}`
+	var out []byte
+	b.Run("jsonx", func(b *testing.B) {
+		for b.Loop() {
+			out = AppendCompact(out[:0], arguments)
+		}
 	})
-	if want := `{"a": "x \"$$ $$", "\"$$": ["1\"$$", 7], "t":$text|""}`; got != want {
-		t.Errorf("got %s, want %s", got, want)
-	}
+	b.Run("jsontext", func(b *testing.B) {
+		for b.Loop() {
+			out, _ = jsontext.AppendFormat(out[:0], Bytes(arguments), Lenient, jsontext.PreserveRawStrings(true))
+		}
+	})
 }

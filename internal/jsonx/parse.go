@@ -43,7 +43,8 @@ func Parse(data []byte) (*Value, error) { return ParseString(string(data)) }
 func ParseString(src string) (*Value, error) {
 	p := parsers.Get().(*parser)
 	defer p.release()
-	p.src, p.in = src, *bytes.NewBuffer(Bytes(src))
+	p.src = src
+	p.in = *bytes.NewBuffer(Bytes(src))
 	p.dec.Reset(&p.in, Lenient)
 
 	v, err := p.value(0)
@@ -85,7 +86,10 @@ var parsers = sync.Pool{New: func() any { return new(parser) }}
 
 func (p *parser) release() {
 	clear(p.stack[:cap(p.stack)])
-	p.src, p.in, p.nodes, p.stack = "", bytes.Buffer{}, nil, p.stack[:0]
+	p.stack = p.stack[:0]
+	p.src = ""
+	p.in = bytes.Buffer{}
+	p.nodes = nil
 	if cap(p.stack) <= 1024 {
 		parsers.Put(p)
 	}
@@ -140,7 +144,8 @@ func (p *parser) items(v *Value, end jsontext.Kind, depth int) error {
 		name := `""`
 		if v.kind == Object {
 			var err error
-			if name, err = p.scalar(); err != nil {
+			name, err = p.scalar()
+			if err != nil {
 				return err
 			}
 		}

@@ -1,6 +1,10 @@
 package jsonx
 
-import "strings"
+import (
+	"bytes"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
 
 // Scalar is a string or a number met by [Rewrite].
 type Scalar struct {
@@ -12,43 +16,85 @@ type Scalar struct {
 
 // Rewrite passes each name, string and number of valid JSON through fn. One that
 // changes is written as a string; all other bytes stay as they are.
-func Rewrite(src string, fn func(Scalar) string) string { return rewrite(src, "$", fn) }
-
-// RewriteTemplate is [Rewrite] for a template.
-func RewriteTemplate(src string, fn func(Scalar) string) string { return rewrite(src, "$$", fn) }
-
-func rewrite(src, dollar string, fn func(Scalar) string) string {
+func Rewrite(src string, fn func(Scalar) string) string {
+	dec := jsontext.NewDecoder(bytes.NewBuffer(Bytes(src)), Lenient)
 	var out []byte
-	copied, member := 0, ""
-	for i := 0; i < len(src); {
-		var end int
-		s := Scalar{Member: member}
-		switch c := src[i]; {
-		case c == '"':
-			end = stringEnd(src, i)
-			s.Text = strings.ReplaceAll(Unescape(src[i+1:max(end-1, i+1)]), dollar, "$")
-			s.IsName = strings.HasPrefix(strings.TrimLeft(src[end:], " \t\r\n"), ":")
-		case c == '-' || '0' <= c && c <= '9':
-			end = len(src) - len(strings.TrimLeft(src[i:], "+-.0123456789eE"))
-			s.Text, s.IsNumber = src[i:end], true
-		default:
-			if c == ',' || c == '{' || c == '[' {
-				member = ""
+	copied := 0
+	member := ""
+	for {
+		kind := dec.PeekKind()
+		if kind != '"' && kind != '0' {
+			if _, err := dec.ReadToken(); err != nil {
+				break
 			}
-			i++
+			member = ""
 			continue
 		}
+		raw, err := dec.ReadValue()
+		if err != nil {
+			break
+		}
+		end := int(dec.InputOffset())
+		start := end - len(raw)
+
+		s := Scalar{Text: src[start:end], IsName: readName(dec), IsNumber: kind == '0', Member: member}
+		if !s.IsNumber {
+			s.Text = Unescape(src[start+1 : end-1])
+		}
+		member = ""
 		if s.IsName {
 			member = s.Text
 		}
 		if text := fn(s); text != s.Text {
-			out = append(append(out, src[copied:i]...), QuoteExact(strings.ReplaceAll(text, "$", dollar))...)
+			out = append(out, src[copied:start]...)
+			out = append(out, QuoteExact(text)...)
 			copied = end
 		}
-		i = end
 	}
 	if copied == 0 {
 		return src
 	}
 	return View(append(out, src[copied:]...))
+}
+
+// readName reports whether the string that was just read is a member's name.
+func readName(dec *jsontext.Decoder) bool {
+	container, tokens := dec.StackIndex(dec.StackDepth())
+	return container == '{' && tokens%2 == 1
+}
+
+// RewriteTemplate is [Rewrite] for the text of a template. Its holes stay. Text that
+// is no template goes through fn whole, as if it were a name.
+func RewriteTemplate(src string, fn func(Scalar) string) string {
+	t, err := ParseTemplate(src)
+	if err != nil {
+		return fn(Scalar{Text: src, IsName: true})
+	}
+	if !t.root.rewrite("", fn) {
+		return src
+	}
+	return t.root.Template()
+}
+
+// rewrite reports whether fn changed anything in v, which is the value of the named member.
+func (v *Value) rewrite(member string, fn func(Scalar) string) bool {
+	if v.kind == String || v.kind == Number {
+		text := fn(Scalar{Text: v.Str(), IsNumber: v.kind == Number, Member: member})
+		if text == v.Str() {
+			return false
+		}
+		v.Replace(&Value{kind: String, raw: string(QuoteExact(text))})
+		return true
+	}
+	changed := false
+	for _, item := range v.items {
+		name := item.Name
+		if v.kind == Object {
+			item.Name = fn(Scalar{Text: name, IsName: true})
+		}
+		if item.rewrite(name, fn) || item.Name != name {
+			changed = true
+		}
+	}
+	return changed
 }

@@ -19,11 +19,12 @@ const (
 	String
 	Array
 	Object
-	hole // see template.go
+	hole     // in a template
+	verbatim // JSON that is not looked into
 )
 
 func (k Kind) String() string {
-	return [...]string{"nothing", "null", "a boolean", "a number", "a string", "a list", "an object", "a hole"}[k]
+	return [...]string{"nothing", "null", "a boolean", "a number", "a string", "a list", "an object", "a hole", "JSON"}[k]
 }
 
 // Value is a node of a parsed document. Methods that read are safe on nil,
@@ -42,7 +43,7 @@ func Text(s string) *Value { return &Value{kind: String, raw: Quote(s)} }
 func Int(n int) *Value { return &Value{kind: Number, raw: strconv.Itoa(n)} }
 
 // Raw returns a value that is written as the given JSON, and not looked into.
-func Raw(json string) *Value { return &Value{kind: hole, raw: json} }
+func Raw(json string) *Value { return &Value{kind: verbatim, raw: json} }
 
 // List returns an array value.
 func List(items ...*Value) *Value { return &Value{kind: Array, items: items} }
@@ -96,7 +97,8 @@ func (v *Value) Field(camel string) *Value {
 	snake := make([]byte, 0, 32)
 	for _, c := range []byte(camel) {
 		if 'A' <= c && c <= 'Z' {
-			snake, c = append(snake, '_'), c-'A'+'a'
+			snake = append(snake, '_')
+			c += 'a' - 'A'
 		}
 		snake = append(snake, c)
 	}
@@ -206,45 +208,16 @@ func (v *Value) Delete(names ...string) {
 
 // Replace makes v the given value, keeping its place and name.
 func (v *Value) Replace(value *Value) {
-	v.kind, v.raw, v.items = value.kind, value.raw, value.items
+	name := v.Name
+	*v = *value
+	v.Name = name
 }
 
-// JSON returns v without white space, and "" for nil.
-func (v *Value) JSON() string {
-	if v == nil {
-		return ""
-	}
-	return string(v.Append(nil))
-}
-
-// Append appends v without white space. Scalars keep their spelling.
-func (v *Value) Append(dst []byte) []byte {
-	return v.write(dst, func(dst []byte, s string) []byte { return append(dst, s...) })
-}
-
-func (v *Value) write(dst []byte, literal func([]byte, string) []byte) []byte {
-	switch v.Kind() {
-	case Absent:
-		return append(dst, "null"...)
-	case hole:
-		return append(dst, v.raw...)
-	case Array, Object:
-	default:
-		return literal(dst, v.raw)
-	}
-	brackets := "[]"
-	if v.kind == Object {
-		brackets = "{}"
-	}
-	dst = append(dst, brackets[0])
+func (v *Value) clone() *Value {
+	copied := *v
+	copied.items = make([]*Value, len(v.items))
 	for i, item := range v.items {
-		if i > 0 {
-			dst = append(dst, ',')
-		}
-		if v.kind == Object {
-			dst = append(literal(append(dst, '"'), Escape(item.Name)), '"', ':')
-		}
-		dst = item.write(dst, literal)
+		copied.items[i] = item.clone()
 	}
-	return append(dst, brackets[1])
+	return &copied
 }
