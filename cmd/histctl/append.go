@@ -46,7 +46,7 @@ type callJSON struct {
 func callsJSON(blocks []canonical.Block) []callJSON {
 	calls := make([]callJSON, len(blocks))
 	for i, b := range blocks {
-		calls[i] = callJSON{b.ID, b.RawID, b.Name, b.Arguments}
+		calls[i] = callJSON{ID: b.ID, RawID: b.RawID, Tool: b.Name, Arguments: b.Arguments}
 	}
 	return calls
 }
@@ -161,7 +161,8 @@ func (ap *appender) turn() canonical.Turn {
 }
 
 func (ap *appender) store(ctx context.Context, chat *history.Conversation, turn canonical.Turn) (history.Appended, error) {
-	turn.Key, turn.Metadata = ap.key, ap.meta
+	turn.Key = ap.key
+	turn.Metadata = ap.meta
 	return chat.AppendWith(ctx, ap.options, turn)
 }
 
@@ -178,10 +179,10 @@ func (ap *appender) appendResponse(ctx context.Context, chat *history.Conversati
 	done, err = chat.AppendResponseWith(ctx, nil, body, history.ResponseOptions{
 		Key: ap.key, Metadata: ap.meta, Format: ap.from, Parent: ap.options.Parent, Replace: ap.options.Replace, IfHead: ap.options.IfHead,
 	})
-	cut := err != nil && len(done.Turns) > 0 && done.Turns[0].Partial
+	brokeOff := err != nil && len(done.Turns) > 0 && done.Turns[0].Partial
 	err = fileError(ap.response, withFormatHint(err, "--from"))
 	switch {
-	case !cut:
+	case !brokeOff:
 		return done, err
 	case !ap.partial:
 		return done, fmt.Errorf("%w; nothing was stored, and --partial stores what arrived", err)
@@ -198,7 +199,10 @@ func (ap *appender) print(id string, done history.Appended) error {
 		ap.warn(fmt.Errorf("no unanswered call has the id %q, so the result is stored unpaired; see histctl pending", ap.result))
 	}
 	if ap.json {
-		return ap.printJSON(appendedJSON{id, turn.Seq, turn.Key, done.Duplicate, turn.Partial, callsJSON(turn.Calls())})
+		return ap.printJSON(appendedJSON{
+			Conversation: id, Seq: turn.Seq, Key: turn.Key,
+			Duplicate: done.Duplicate, Partial: turn.Partial, Calls: callsJSON(turn.Calls()),
+		})
 	}
 	ap.linef("%d", turn.Seq)
 	return nil

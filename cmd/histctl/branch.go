@@ -57,8 +57,8 @@ func (a *app) siblings(ctx context.Context, args []string) error {
 		if s.Live {
 			state = "live"
 		}
-		t.add(s.Turn.Seq, s.Tip, state, s.Turn.Role, words.Fit(gist(s.Turn), gistLength))
-		all = append(all, siblingJSON{s.Turn.Seq, s.Live, s.Tip, s.Turn.Role, s.Turn.Time.UTC(), s.Turn.Text()})
+		t.add(s.Turn.Seq, s.Tip, state, s.Turn.Role, words.Fit(preview(s.Turn), previewWidth))
+		all = append(all, siblingJSON{Seq: s.Turn.Seq, Live: s.Live, Tip: s.Tip, Role: s.Turn.Role, Time: s.Turn.Time.UTC(), Text: s.Turn.Text()})
 	}
 	if a.json {
 		return a.printJSON(list(all))

@@ -18,20 +18,22 @@ import (
 // fail on stdout cancels the command, and is reported when it ends.
 type console struct {
 	out      *bufio.Writer
-	terminal bool // stdout is one
+	terminal bool // whether stdout is a terminal
 	color    bool
 	progress progressBar
-	notes    sync.Mutex // a server makes them from many goroutines
+	notes    sync.Mutex // held to print a note, as a server prints them from many goroutines
 }
 
 func newConsole(cancel func()) *console {
 	c := &console{out: bufio.NewWriter(cancelWriter{os.Stdout, cancel}), terminal: isTerminal(os.Stdout)}
-	c.color = c.terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && enableEscapes(os.Stdout)
+	wantsColor := os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	c.color = c.terminal && wantsColor && enableEscapes(os.Stdout)
 	return c
 }
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
+// A cancelWriter calls cancel when a write fails.
 type cancelWriter struct {
 	io.Writer
 	cancel func()
@@ -78,15 +80,26 @@ func (c *console) warn(err error) { c.notef("histctl: warning: %v", err) }
 var databaseURL = regexp.MustCompile(`(?i)(postg\w*:/+)[^\s"]+|(\w+://)[^\s"/]*@`)
 
 // fail prints an error on one line, or joined errors on a line each.
-// An error that wraps several with %w has words of its own, and stays whole.
 func (c *console) fail(err error) {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok && err.Error() == errors.Join(joined.Unwrap()...).Error() {
-		for _, err := range joined.Unwrap() {
-			c.fail(err)
+	if parts := unjoin(err); parts != nil {
+		for _, part := range parts {
+			c.fail(part)
 		}
-	} else if !errors.Is(err, errReported) {
+		return
+	}
+	if !errors.Is(err, errReported) {
 		c.notef("histctl: %s", databaseURL.ReplaceAllString(err.Error(), "$1$2…"))
 	}
+}
+
+// unjoin returns the errors that [errors.Join] made err of, or nil. An error that
+// wraps several with %w has words of its own, and so is not taken apart.
+func unjoin(err error) []error {
+	joined, ok := err.(interface{ Unwrap() []error })
+	if !ok || err.Error() != errors.Join(joined.Unwrap()...).Error() {
+		return nil
+	}
+	return joined.Unwrap()
 }
 
 // ANSI styles.
@@ -100,7 +113,8 @@ const (
 
 // paint makes text harmless, and colours it where that is wanted.
 func (c *console) paint(style, text string) string {
-	if text = render.SafeLine(text); !c.color || text == "" {
+	text = render.SafeLine(text)
+	if !c.color || text == "" {
 		return text
 	}
 	return "\x1b[" + style + "m" + text + "\x1b[0m"

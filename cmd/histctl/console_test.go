@@ -3,10 +3,13 @@ package main
 import (
 	"bufio"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/spf13/pflag"
+
+	"github.com/histstore/histstore/provider"
 )
 
 // onTerminal returns what print would show on a terminal.
@@ -53,7 +56,8 @@ func TestEveryCommandIsDocumented(t *testing.T) {
 			t.Errorf("%s has no example", cmd.Name())
 		}
 		_, section, found := strings.Cut(string(manual), "\n### "+cmd.Name()+"\n")
-		if section, _, _ = strings.Cut(section, "\n##"); !found {
+		section, _, _ = strings.Cut(section, "\n##")
+		if !found {
 			t.Errorf("docs/cli.md has no section on %s", cmd.Name())
 		}
 		cmd.LocalNonPersistentFlags().VisitAll(func(f *pflag.Flag) {
@@ -75,6 +79,23 @@ func TestTableLinesUpWideText(t *testing.T) {
 		})
 		if want := "A     B\n" + text + "    x\n1234  y\n"; got != want {
 			t.Errorf("%+q: got\n%swant\n%s", text, got, want)
+		}
+	}
+}
+
+func TestHelpListsEveryFormat(t *testing.T) {
+	root := (&app{console: &console{}}).root()
+	for _, name := range []string{"import", "export", "convert", "migrate", "lint"} {
+		cmd, _, err := root.Find([]string{name})
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, paragraph, _ := strings.Cut(cmd.Long, "\nFormats: ")
+		listed := strings.FieldsFunc(paragraph, func(r rune) bool { return strings.ContainsRune(",. \n", r) })
+		for _, format := range provider.Formats() {
+			if !slices.Contains(listed, string(format)) {
+				t.Errorf("the help of %s lacks %s", name, format)
+			}
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -64,8 +65,11 @@ func (a *app) rm(ctx context.Context, ids []string, dryRun bool) error {
 			return err
 		}
 	}
-	for i := 0; i < len(ids) && !dryRun; i++ {
-		if err := h.Conversation(ids[i]).Delete(ctx); err != nil {
+	if dryRun {
+		return a.printDeleted(ids, dryRun)
+	}
+	for i, id := range ids {
+		if err := h.Conversation(id).Delete(ctx); err != nil {
 			return errors.Join(err, a.printDeleted(ids[:i], dryRun))
 		}
 	}
@@ -99,16 +103,21 @@ The bytes may remain in the file until "histctl compact".`,
 	return cmd
 }
 
-// parseAge takes no "m": who means six months by 6m must not lose all but the last six minutes.
+// ageUnits has no "m": someone who means six months by 6m would lose all but the last six minutes.
+var ageUnits = map[string]time.Duration{"s": time.Second, "min": time.Minute, "h": time.Hour, "d": 24 * time.Hour, "w": 7 * 24 * time.Hour}
+
 func parseAge(text string) (time.Duration, error) {
-	const day = 24 * time.Hour
-	for suffix, unit := range map[string]time.Duration{"s": time.Second, "min": time.Minute, "h": time.Hour, "d": day, "w": 7 * day} {
-		digits, ok := strings.CutSuffix(text, suffix)
-		if n, err := strconv.ParseInt(digits, 10, 64); ok && err == nil && n > 0 && n <= math.MaxInt64/int64(unit) {
-			return time.Duration(n) * unit, nil
-		}
+	errBadAge := errors.New("want a whole number above zero and one of s, min, h, d, w, such as 90d")
+	digits := strings.TrimRightFunc(text, unicode.IsLetter)
+	unit, known := ageUnits[text[len(digits):]]
+	n, err := strconv.ParseInt(digits, 10, 64)
+	if !known || err != nil {
+		return 0, errBadAge
 	}
-	return 0, errors.New("want a whole number above zero and one of s, min, h, d, w, such as 90d")
+	if n <= 0 || n > math.MaxInt64/int64(unit) {
+		return 0, errBadAge
+	}
+	return time.Duration(n) * unit, nil
 }
 
 func (a *app) prune(ctx context.Context, opts history.PruneOptions) error {
@@ -135,6 +144,7 @@ func (a *app) printDeleted(ids []string, dryRun bool) (err error) {
 	return err
 }
 
+// noteRemains says where deleted or redacted bytes may still be.
 func (a *app) noteRemains() {
 	if a.location().IsPostgres() {
 		a.notef("the removed bytes may remain in Postgres until VACUUM FULL, and in its log and backups")

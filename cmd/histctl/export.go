@@ -33,7 +33,7 @@ func (a *app) exportCommand() *cobra.Command {
 
 What the provider would refuse is repaired, and reported on stderr. The stored
 turns do not change. Model, system prompt, tools and token limit default to the
-last ones that the conversation used.` + formatsHelp() + ", and canonical,\nwhich holds a conversation whole, for import into another database.",
+last ones that the conversation used.` + formatsHelp(", and canonical,\nwhich holds a conversation whole, for import into another database."),
 		Example: `  histctl export support-42 --to anthropic --model claude-sonnet-4-5
   histctl export support-42 --to gemini --budget 8000 --tools tools.json
   histctl export --import request.json --to mistral --set temperature=0.2
@@ -42,7 +42,10 @@ last ones that the conversation used.` + formatsHelp() + ", and canonical,\nwhic
 		ValidArgsFunction: a.completeID,
 	}
 	cmd.RunE = a.run(func(ctx context.Context, args []string) error {
-		if len(args)+len(given(cmd, "import", "all")) != 1 || len(args) == 0 && ex.file == "" && !ex.all {
+		choices := len(args) + len(given(cmd, "import", "all"))
+		// A flag can be given and still choose nothing, as --all=false does.
+		chosen := len(args) > 0 || ex.file != "" || ex.all
+		if choices != 1 || !chosen {
 			return usagef("give one of ID, --import FILE and --all")
 		}
 		if err := cmp.Or(onlyWith(cmd, "import", "from", "id"), atMostOne(cmd, "all", "at", "repeat")); err != nil {
@@ -64,7 +67,7 @@ func (a *app) convertCommand() *cobra.Command {
 		Short: "Print what import and export would, with no database",
 		Long: `Print what import and export would, with no database.
 
-A file of several conversations gives one request a line.` + formatsHelp() + ", canonical.",
+A file of several conversations gives one request a line.` + formatsHelp(", canonical."),
 		Example: `  histctl convert request.json --to anthropic --model claude-sonnet-4-5
   histctl convert - --to openai-chat --strict < messages.json`,
 		Args: operands("FILE"),
@@ -128,10 +131,12 @@ func (ex *exporter) printAll(ctx context.Context) (failed error) {
 		if err != nil {
 			return err
 		}
-		switch err := ex.print(ctx, h.Conversation(id), ex.options); {
-		case ctx.Err() != nil:
+		err := ex.print(ctx, h.Conversation(id), ex.options)
+		if ctx.Err() != nil {
 			return ctx.Err()
-		case err != nil && !errors.Is(err, history.ErrNotFound): // deleted meanwhile
+		}
+		deletedSinceListed := errors.Is(err, history.ErrNotFound)
+		if err != nil && !deletedSinceListed {
 			ex.fail(fmt.Errorf("%s: %w", id, err))
 			failed = errReported
 		}
@@ -141,24 +146,29 @@ func (ex *exporter) printAll(ctx context.Context) (failed error) {
 
 func (ex *exporter) print(ctx context.Context, chat *history.Conversation, opts history.ExportOptions) error {
 	if ex.to == provider.Canonical {
-		whole, err := chat.Dump(ctx)
-		if err != nil {
-			return err
-		}
-		body, err := whole.MarshalJSON()
-		if err == nil {
-			ex.printBody(body)
-		}
-		return err
+		return ex.printCanonical(ctx, chat)
 	}
 	req, err := chat.Export(ctx, ex.to, opts)
 	if refused, ok := errors.AsType[*provider.StrictError](err); ok {
-		ex.report.keep(chat.ID(), refused.Changes)
+		ex.report.addToFile(chat.ID(), refused.Changes)
 	}
 	if err != nil {
 		return err
 	}
 	ex.report.add(chat.ID(), req.Report)
 	ex.printBody(req.Body)
+	return nil
+}
+
+func (ex *exporter) printCanonical(ctx context.Context, chat *history.Conversation) error {
+	whole, err := chat.Dump(ctx)
+	if err != nil {
+		return err
+	}
+	body, err := whole.MarshalJSON()
+	if err != nil {
+		return err
+	}
+	ex.printBody(body)
 	return nil
 }

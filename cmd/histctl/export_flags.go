@@ -29,7 +29,8 @@ var requestFlags = []string{
 func targets() []provider.Format { return append(provider.Formats(), provider.Canonical) }
 
 func (e *exportFlags) addExportFlags(cmd *cobra.Command) {
-	f, o := cmd.Flags(), &e.options
+	f := cmd.Flags()
+	o := &e.options
 	choiceFlag(cmd, &e.to, "to", targets(), "the `FORMAT` to write")
 	f.StringVar(&o.Model, "model", "", "the `MODEL` to ask")
 	f.StringVar(&e.systemFile, "system", "", "take the system prompt from `FILE`; an empty one sends none")
@@ -84,8 +85,7 @@ func (e *exportFlags) load(ctx context.Context, cmd *cobra.Command) error {
 		if err != nil {
 			return err
 		}
-		// The same prompt, whichever editor saved it. White space alone means none.
-		e.options.System = cmp.Or(strings.TrimRight(strings.ReplaceAll(string(text), "\r\n", "\n"), "\n"), " ")
+		e.options.System = systemPrompt(string(text))
 	}
 	if e.toolsFile != "" {
 		text, err := readText(ctx, e.toolsFile)
@@ -99,4 +99,13 @@ func (e *exportFlags) load(ctx context.Context, cmd *cobra.Command) error {
 		e.options.Tools = list(tools)
 	}
 	return nil
+}
+
+// systemPrompt returns the prompt in a file's text, the same whichever editor saved it.
+func systemPrompt(text string) string {
+	prompt := strings.TrimRight(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
+	if prompt == "" {
+		return " " // To an export, white space means no prompt, and "" means the stored one.
+	}
+	return prompt
 }

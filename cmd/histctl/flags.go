@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/histstore/histstore/cmd/histctl/internal/words"
 	"github.com/histstore/histstore/migrations"
 	"github.com/histstore/histstore/provider"
 )
@@ -23,9 +24,10 @@ func (funcValue) Type() string            { return "value" }
 // choiceFlag adds a flag that takes one of the choices, and completes them.
 func choiceFlag[T ~string](cmd *cobra.Command, p *T, name string, choices []T, usage string) {
 	cmd.Flags().Var(funcValue(func(text string) error {
-		if *p = T(text); !slices.Contains(choices, *p) {
+		if !slices.Contains(choices, T(text)) {
 			return errors.New("use " + strings.Join(names(choices), ", "))
 		}
+		*p = T(text)
 		return nil
 	}), name, usage)
 	completeFlag(cmd, name, names(choices)...)
@@ -99,10 +101,9 @@ func (a *app) jsonFlag(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&a.json, "json", false, "print JSON")
 }
 
-// formatsHelp is for the help of the commands that name a format.
-func formatsHelp() string {
-	all := names(provider.Formats())
-	return "\n\nFormats: " + strings.Join(all[:5], ", ") + ",\n" + strings.Join(all[5:], ", ")
+// formatsHelp is the paragraph of a command's help that lists the formats. more goes on from the last of them.
+func formatsHelp(more string) string {
+	return "\n\n" + words.Wrap("Formats: "+strings.Join(names(provider.Formats()), ", ")+more, 72)
 }
 
 // operands checks a command's arguments against their names. A name in brackets
@@ -148,9 +149,10 @@ func onlyWith(cmd *cobra.Command, needed string, flags ...string) error {
 	return nil
 }
 
+// notEmpty refuses flags that are given an empty value.
 func notEmpty(cmd *cobra.Command, flags ...string) error {
 	for _, name := range flags {
-		if f := cmd.Flags().Lookup(name); f != nil && f.Changed && f.Value.String() == "" {
+		if cmd.Flags().Changed(name) && cmd.Flags().Lookup(name).Value.String() == "" {
 			return usagef("--%s is empty", name)
 		}
 	}

@@ -42,7 +42,7 @@ func (a *app) importCommand() *cobra.Command {
 		Long: `Store request bodies or lists of messages, and print one conversation id a line.
 
 A file that is stored already changes nothing, and a longer version of it adds
-the new turns. Of a bad file nothing is stored; the other files still are.` + formatsHelp() + ", canonical, and all that migrate reads.",
+the new turns. Of a bad file nothing is stored; the other files still are.` + formatsHelp(", canonical, and all that migrate reads."),
 		Example: `  histctl import request.json
   histctl import - --from anthropic --id support-42 < messages.json`,
 		Args: operands("FILE..."),

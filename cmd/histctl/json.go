@@ -18,8 +18,8 @@ func (c *console) printJSON(v any) error {
 	return err
 }
 
-// printBody prints JSON byte for byte. A terminal gets the same value with the
-// controls escaped that JSON allows in a string.
+// printBody prints JSON byte for byte. JSON allows some control characters in a
+// string, so a terminal gets the same value with those escaped.
 func (c *console) printBody(body []byte) {
 	if c.terminal {
 		c.line(escapeControls(string(body)))
@@ -32,7 +32,10 @@ func (c *console) printBody(body []byte) {
 func escapeControls(text string) string {
 	var b strings.Builder
 	for _, r := range text {
-		if s := string(r); r >= 0x7f && r <= 0xffff && render.Safe(s) != s {
+		s := string(r)
+		// JSON has escaped the controls below DEL already, and one \u escape reaches only to U+FFFF.
+		inRange := r >= 0x7f && r <= 0xffff
+		if inRange && render.Safe(s) != s {
 			fmt.Fprintf(&b, `\u%04x`, r)
 		} else {
 			b.WriteString(s)

@@ -27,25 +27,41 @@ An empty value removes a label. Those that are not named stay.`,
 		if err := atMostOne(cmd, "owner", "set-owner"); err != nil {
 			return err
 		}
-		open := a.openToChange
-		changed := len(given(cmd, "set-owner", "title", "meta")) > 0
-		if !changed {
-			open = a.openToRead
+		if len(given(cmd, "set-owner", "title", "meta")) == 0 {
+			return a.showLabels(ctx, args[0])
 		}
-		chat, err := open(ctx, args[0])
-		if err == nil && changed {
-			err = chat.Label(ctx, change)
-		}
-		if err != nil {
-			return err
-		}
-		return a.printInfo(ctx, chat)
+		return a.setLabels(ctx, args[0], change)
 	})
-	cmd.Flags().Var(funcValue(func(title string) error { change.Title = &title; return nil }), "title", "set the `TITLE`")
+	cmd.Flags().Var(funcValue(func(title string) error {
+		change.Title = &title
+		return nil
+	}), "title", "set the `TITLE`")
 	metaFlag(cmd, &change.Metadata, "set metadata, as `KEY=VALUE` (repeatable)")
-	cmd.Flags().Var(funcValue(func(owner string) error { change.Owner = &owner; return nil }), "set-owner", "hand the conversation to `OWNER`")
+	cmd.Flags().Var(funcValue(func(owner string) error {
+		change.Owner = &owner
+		return nil
+	}), "set-owner", "hand the conversation to `OWNER`")
 	a.jsonFlag(cmd)
 	return cmd
+}
+
+func (a *app) showLabels(ctx context.Context, prefix string) error {
+	chat, err := a.openToRead(ctx, prefix)
+	if err != nil {
+		return err
+	}
+	return a.printInfo(ctx, chat)
+}
+
+func (a *app) setLabels(ctx context.Context, id string, change history.LabelChange) error {
+	chat, err := a.openToChange(ctx, id)
+	if err != nil {
+		return err
+	}
+	if err := chat.Label(ctx, change); err != nil {
+		return err
+	}
+	return a.printInfo(ctx, chat)
 }
 
 func (a *app) printInfo(ctx context.Context, chat *history.Conversation) error {

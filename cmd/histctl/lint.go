@@ -29,7 +29,7 @@ func (a *app) lintCommand() *cobra.Command {
 		Long: `Name each of a provider's rules that a request body breaks, where, and the cure.
 
 The request need not come from histctl. A rule that only some models enforce is
-a warning, and warnings alone exit 0.` + formatsHelp() + ".",
+a warning, and warnings alone exit 0.` + formatsHelp("."),
 		Example: `  histctl lint request.json --as anthropic
   histctl export support-42 --to gemini | histctl lint -`,
 		Args: operands("FILE"),
@@ -78,7 +78,8 @@ func lintRequests(in io.Reader, as provider.Format) (all []findingJSON, requests
 		}
 		findings, err := provider.Lint(as, []byte(v.Text))
 		if err != nil {
-			_, syntax := v.Parse() // whose line counts from the start of the file
+			// A syntax error is taken from Parse, which counts lines from the start of the file.
+			_, syntax := v.Parse()
 			return nil, 0, cmp.Or[error](syntax, &textfile.Error{Line: v.Line, Err: err})
 		}
 		for _, f := range findings {
@@ -93,10 +94,11 @@ func lintRequests(in io.Reader, as provider.Format) (all []findingJSON, requests
 }
 
 func (a *app) printFinding(f findingJSON, several bool) {
-	place, level := f.Place, a.paint(red, "error "+f.Rule)
+	place := f.Place
 	if several {
 		place = fmt.Sprintf("line %d: %s", f.Line, place)
 	}
+	level := a.paint(red, "error "+f.Rule)
 	if f.Warning {
 		level = a.paint(yellow, "warning "+f.Rule)
 	}

@@ -28,7 +28,10 @@ type infoJSON struct {
 }
 
 func newInfoJSON(c history.Info) infoJSON {
-	return infoJSON{c.ID, c.Owner, c.Title, object(c.Metadata), c.Parent, c.Created, c.Updated, c.Turns, c.Head.Seq, c.Usage}
+	return infoJSON{
+		ID: c.ID, Owner: c.Owner, Title: c.Title, Metadata: object(c.Metadata), Parent: c.Parent,
+		Created: c.Created, Updated: c.Updated, Turns: c.Turns, Head: c.Head.Seq, Usage: c.Usage,
+	}
 }
 
 func (a *app) lsCommand() *cobra.Command {

@@ -66,7 +66,8 @@ func main() {
 
 // finish reports how a command ended, and returns the exit status.
 func (a *app) finish(cmd *cobra.Command, err error, interrupted bool) int {
-	switch writeErr := a.out.Flush(); {
+	writeErr := a.out.Flush()
+	switch {
 	case closedPipe(writeErr):
 		return exitClosedPipe
 	case writeErr != nil:

@@ -39,7 +39,7 @@ func (a *app) migrateCommand() *cobra.Command {
 
 It prints one conversation id a line, without those of sub-agents. It is safe to
 run again, and never changes its sources. A bad file is named, and does not stop
-the rest.` + formatsHelp() + ", canonical,\n" + strings.Join(legacy, ", ") + ".",
+the rest.` + formatsHelp(", canonical,\n"+strings.Join(legacy, ", ")+"."),
 		Example: `  histctl migrate ~/.claude/projects --dry-run
   histctl migrate old-chats/ --map ids.csv`,
 		Args: operands("PATH..."),

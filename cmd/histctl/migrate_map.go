@@ -19,10 +19,12 @@ func (m *migrator) openMap(sources []string) (func() error, error) {
 	if m.mapFile == "" {
 		return func() error { return nil }, nil
 	}
-	newMap := csvMap
+	var newMap func(io.Writer) (write func(migrations.Mapping) error, flush func() error)
 	switch strings.ToLower(filepath.Ext(m.mapFile)) {
 	case ".csv":
+		newMap = csvMap
 	case ".jsonl", ".ndjson", ".json":
+		// Among the sources, a JSON file would be read as input.
 		if slices.ContainsFunc(sources, func(dir string) bool { return within(m.mapFile, dir) }) {
 			return nil, usagef("--map %s is among the sources: put it elsewhere, or write .csv", m.mapFile)
 		}
@@ -52,7 +54,11 @@ func csvMap(w io.Writer) (write func(migrations.Mapping) error, flush func() err
 	write = func(m migrations.Mapping) error {
 		return out.Write([]string{cell(m.Conversation), strconv.Itoa(m.Seq), cell(m.Tool), cell(m.OldID), m.NewID})
 	}
-	return write, func() error { out.Flush(); return out.Error() }
+	flush = func() error {
+		out.Flush()
+		return out.Error()
+	}
+	return write, flush
 }
 
 // cell puts an apostrophe before text that a spreadsheet would run as a formula.

@@ -20,19 +20,26 @@ func createOutput(flag, path string, inUse ...string) (*os.File, error) {
 }
 
 func sameFile(a, b string) bool {
+	if a == b {
+		return true
+	}
 	infoA, errA := os.Stat(a)
 	infoB, errB := os.Stat(b)
-	return a == b || errA == nil && errB == nil && os.SameFile(infoA, infoB)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 // within reports whether path is dir, or below it.
 func within(path, dir string) bool {
 	path, err := filepath.Abs(path)
-	for err == nil && !sameFile(path, dir) {
-		if filepath.Dir(path) == path {
+	if err != nil {
+		return false
+	}
+	for !sameFile(path, dir) {
+		parent := filepath.Dir(path)
+		if parent == path {
 			return false
 		}
-		path = filepath.Dir(path)
+		path = parent
 	}
-	return err == nil
+	return true
 }

@@ -39,7 +39,7 @@ func (a *app) pending(ctx context.Context, args []string) error {
 	}
 	t := newTable("ID", "TOOL", "ARGUMENTS")
 	for _, call := range calls {
-		t.add(call.ID, call.Name, words.Fit(call.Arguments, gistLength))
+		t.add(call.ID, call.Name, words.Fit(call.Arguments, previewWidth))
 	}
 	a.printTable(t)
 	return nil

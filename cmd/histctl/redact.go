@@ -51,9 +51,10 @@ the file until "histctl compact".`,
 	f.BoolVar(&all, "all", false, "in every conversation")
 	f.StringVar(&opts.Text, "text", "", "the `TEXT` to replace, exactly")
 	f.Var(funcValue(func(text string) (err error) {
-		if opts.Pattern, err = regexp.Compile(text); text == "" {
+		if text == "" {
 			return errors.New("it is empty")
 		}
+		opts.Pattern, err = regexp.Compile(text)
 		return err
 	}), "pattern", "replace what matches `REGEXP`, in Go's syntax")
 	f.StringVar(&opts.Replacement, "replacement", "", "the `TEXT` to put in its place (default: [redacted])")

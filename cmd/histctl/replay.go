@@ -5,8 +5,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -102,17 +102,19 @@ func (r *replayer) printReport(report replay.Report, err error) error {
 
 func (r *replayer) printSteps(ctx context.Context, h *history.History, ids []string) (err error) {
 	if len(ids) == 0 {
-		if ids, err = database.IDs(ctx, h, "", 0); err != nil {
+		ids, err = database.IDs(ctx, h, "", 0)
+		if err != nil {
 			return err
 		}
 	}
 	var line bytes.Buffer
 	for _, id := range ids {
 		for step, err := range replay.Steps(ctx, h.Conversation(id), r.step) {
-			if line.Reset(); err == nil {
-				_, err = step.WriteTo(&line)
-			}
 			if err != nil {
+				return err
+			}
+			line.Reset()
+			if _, err := step.WriteTo(&line); err != nil {
 				return err
 			}
 			r.printBody(bytes.TrimSuffix(line.Bytes(), []byte("\n")))
@@ -142,9 +144,17 @@ func (r *replayer) play(ctx context.Context, chat *history.Conversation) error {
 	r.notef("playing %s; Ctrl-C ends it", chat.ID())
 	err = player.Serve(ctx, l)
 	if left := player.Unplayed(); len(left) > 0 {
-		r.notef("never played: %s %s", words.Noun(len(left), "turn"), strings.ReplaceAll(strings.Trim(fmt.Sprint(left), "[]"), " ", ", "))
+		r.notef("never played: %s %s", words.Noun(len(left), "turn"), joinNumbers(left))
 	}
 	return err
+}
+
+func joinNumbers(numbers []int) string {
+	texts := make([]string, len(numbers))
+	for i, n := range numbers {
+		texts[i] = strconv.Itoa(n)
+	}
+	return strings.Join(texts, ", ")
 }
 
 // played is called from the server's goroutines.

@@ -23,6 +23,7 @@ type changeJSON struct {
 	provider.Change
 }
 
+// A changeGroup counts the changes of one kind, and holds those that stderr shows.
 type changeGroup struct {
 	shown []changeJSON
 	total int
@@ -37,28 +38,40 @@ func (r *report) open(path string, inUse ...string) (err error) {
 }
 
 func (r *report) add(conversation string, changes []provider.Change) {
-	r.keep(conversation, changes)
+	r.addToFile(conversation, changes)
 	r.conversations++
 	for _, change := range changes {
 		i := slices.IndexFunc(r.groups, func(g *changeGroup) bool { return g.shown[0].Kind == change.Kind })
 		if i < 0 {
-			i, r.groups = len(r.groups), append(r.groups, &changeGroup{})
+			i = len(r.groups)
+			r.groups = append(r.groups, &changeGroup{})
 		}
 		r.groups[i].add(changeJSON{conversation, change})
 	}
 }
 
-// add shows the first change of a kind, and a few more that concern the whole request, as those differ.
 func (g *changeGroup) add(c changeJSON) {
 	g.total++
-	known := slices.ContainsFunc(g.shown, func(s changeJSON) bool { return s.Detail == c.Detail })
-	if len(g.shown) == 0 || c.Seq == 0 && !known && len(g.shown) < 3 {
+	if g.worthShowing(c) {
 		g.shown = append(g.shown, c)
 	}
 }
 
-// keep adds changes to the file alone.
-func (r *report) keep(conversation string, changes []provider.Change) {
+// worthShowing picks the first change, and a few more that concern the whole request.
+// Changes to turns mostly repeat the first.
+func (g *changeGroup) worthShowing(c changeJSON) bool {
+	const maxShown = 3
+	if len(g.shown) == 0 {
+		return true
+	}
+	if c.Seq != 0 || len(g.shown) == maxShown {
+		return false
+	}
+	return !slices.ContainsFunc(g.shown, func(s changeJSON) bool { return s.Detail == c.Detail })
+}
+
+// addToFile adds changes to the --report file, and not to the summary.
+func (r *report) addToFile(conversation string, changes []provider.Change) {
 	if r.file == nil {
 		return
 	}

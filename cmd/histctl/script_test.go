@@ -72,9 +72,11 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	got := 0
 	err := ts.Exec("histctl", args[1:]...)
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		got, err = exit.ExitCode(), nil
+		got = exit.ExitCode()
+		err = nil
 	}
-	if ts.Check(err); strconv.Itoa(got) != args[0] {
+	ts.Check(err)
+	if strconv.Itoa(got) != args[0] {
 		ts.Fatalf("exit status %d, want %s", got, args[0])
 	}
 }
@@ -82,7 +84,9 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 // refuses STATUS PATTERN ARGS... is exits, and wants no output but one line that matches.
 func refuses(ts *testscript.TestScript, _ bool, args []string) {
 	exits(ts, false, append([]string{args[0]}, args[2:]...))
-	if stderr := ts.ReadFile("stderr"); ts.ReadFile("stdout") != "" || strings.Count(stderr, "\n") != 1 || !regexp.MustCompile(args[1]).MatchString(stderr) {
+	stderr := ts.ReadFile("stderr")
+	oneLine := ts.ReadFile("stdout") == "" && strings.Count(stderr, "\n") == 1
+	if !oneLine || !regexp.MustCompile(args[1]).MatchString(stderr) {
 		ts.Fatalf("want nothing but one line on stderr that matches %s", args[1])
 	}
 }
@@ -127,14 +131,21 @@ func resave(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 func bedrockFrame(event, payload string) []byte {
-	var headers []byte
-	for _, h := range [][2]string{{":event-type", event}, {":message-type", "event"}} {
-		headers = append(append(append(headers, byte(len(h[0]))), h[0]...), 7, 0, byte(len(h[1])))
-		headers = append(headers, h[1]...)
-	}
+	const stringType, lengthsAndChecksums = 7, 16
 	be := binary.BigEndian
-	frame := be.AppendUint32(be.AppendUint32(nil, uint32(16+len(headers)+len(payload))), uint32(len(headers)))
-	frame = append(append(be.AppendUint32(frame, crc32.ChecksumIEEE(frame)), headers...), payload...)
+	var headers []byte
+	for _, h := range []struct{ name, value string }{{":event-type", event}, {":message-type", "event"}} {
+		headers = append(headers, byte(len(h.name)))
+		headers = append(headers, h.name...)
+		headers = append(headers, stringType)
+		headers = be.AppendUint16(headers, uint16(len(h.value)))
+		headers = append(headers, h.value...)
+	}
+	frame := be.AppendUint32(nil, uint32(lengthsAndChecksums+len(headers)+len(payload)))
+	frame = be.AppendUint32(frame, uint32(len(headers)))
+	frame = be.AppendUint32(frame, crc32.ChecksumIEEE(frame))
+	frame = append(frame, headers...)
+	frame = append(frame, payload...)
 	return be.AppendUint32(frame, crc32.ChecksumIEEE(frame))
 }
 
@@ -142,7 +153,8 @@ func bedrockFrame(event, payload string) []byte {
 func generate(ts *testscript.TestScript, _ bool, args []string) {
 	n, err := strconv.Atoi(args[2])
 	ts.Check(err)
-	out, unit := bytes.NewBufferString(args[1]), strings.ReplaceAll(args[3], "|", "\n")
+	out := bytes.NewBufferString(args[1])
+	unit := strings.ReplaceAll(args[3], "|", "\n")
 	for i := range n {
 		out.WriteString(strings.ReplaceAll(unit, "@", strconv.Itoa(i)))
 	}
@@ -162,7 +174,8 @@ func replace(ts *testscript.TestScript, _ bool, args []string) {
 func tamper(ts *testscript.TestScript, _ bool, args []string) {
 	seq, err := strconv.Atoi(args[1])
 	ts.Check(err)
-	ctx, key := context.Background(), record.TurnKey(args[0], seq)
+	ctx := context.Background()
+	key := record.TurnKey(args[0], seq)
 	s, err := database.Location(cmp.Or(ts.Getenv("HISTCTL_DB"), ts.MkAbs("history.db"))).Open(ctx, database.Write)
 	ts.Check(err)
 	err = s.Update(ctx, args[0], func(r store.Reader) ([]store.Entry, error) {

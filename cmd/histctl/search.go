@@ -45,7 +45,8 @@ func (a *app) search(ctx context.Context, text string, limit int) error {
 			return err
 		}
 		a.printHit(hit)
-		if found++; found == limit {
+		found++
+		if found == limit {
 			break
 		}
 	}

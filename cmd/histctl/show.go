@@ -18,10 +18,10 @@ import (
 
 type viewer struct {
 	*app
-	view       render.Options
-	html       bool
-	page       history.TurnsOptions
-	head, tail int
+	view        render.Options
+	html        bool
+	page        history.TurnsOptions
+	first, last int
 }
 
 func (a *app) showCommand() *cobra.Command {
@@ -59,8 +59,8 @@ line for each.`,
 	cmd.Flags().BoolVar(&v.view.Full, "full", false, "fold nothing")
 	cmd.Flags().BoolVar(&v.view.All, "all", false, "show abandoned turns too")
 	cmd.Flags().BoolVar(&v.html, "html", false, "print one self-contained web page")
-	numberFlag(cmd, &v.head, "first", "only the first `N` turns")
-	numberFlag(cmd, &v.tail, "last", "only the last `N` turns")
+	numberFlag(cmd, &v.first, "first", "only the first `N` turns")
+	numberFlag(cmd, &v.last, "last", "only the last `N` turns")
 	numberFlag(cmd, &v.page.After, "after", "only turns after `SEQ`")
 	numberFlag(cmd, &v.page.Before, "before", "only turns before `SEQ`")
 	a.jsonFlag(cmd)
@@ -83,7 +83,9 @@ func (v *viewer) showWhole(ctx context.Context, chat *history.Conversation) erro
 }
 
 func (v *viewer) showPage(ctx context.Context, chat *history.Conversation) error {
-	v.page.All, v.page.Limit, v.page.Reverse = v.view.All, v.head+v.tail, v.tail > 0
+	v.page.All = v.view.All
+	v.page.Limit = cmp.Or(v.first, v.last)
+	v.page.Reverse = v.last > 0
 	turns, err := collect(chat.Turns(ctx, v.page), 0)
 	if err != nil {
 		return err
@@ -99,9 +101,9 @@ func (v *viewer) showPage(ctx context.Context, chat *history.Conversation) error
 	}
 	t := newTable("TURN", "TIME", "ROLE", "CONTENT")
 	for _, turn := range turns {
-		content := gist(turn)
+		content := preview(turn)
 		if !v.view.Full {
-			content = words.Fit(content, gistLength)
+			content = words.Fit(content, previewWidth)
 		}
 		t.add(turn.Seq, words.Time(turn.Time), turn.Role, content)
 	}
@@ -130,10 +132,11 @@ func (v *viewer) printCanonical(ctx context.Context, chat *history.Conversation,
 	return nil
 }
 
-const gistLength = 72
+// previewWidth is the most columns that a turn or a call takes in a table.
+const previewWidth = 72
 
-// gist is a turn on one line.
-func gist(turn canonical.Turn) string {
+// preview is a turn on one line.
+func preview(turn canonical.Turn) string {
 	var parts []string
 	for _, b := range turn.Blocks {
 		switch b.Kind {

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -60,7 +59,9 @@ func (a *app) stats(ctx context.Context, prefixes []string, processors bool) err
 		return err
 	}
 	if a.json {
-		totals.Roles, totals.Models, totals.Tools = object(totals.Roles), list(totals.Models), list(totals.Tools)
+		totals.Roles = object(totals.Roles)
+		totals.Models = list(totals.Models)
+		totals.Tools = list(totals.Tools)
 		return errors.Join(err, a.printJSON(totals))
 	}
 	a.printTotals(totals)
@@ -89,34 +90,6 @@ func (a *app) printTotals(s replay.Totals) {
 	for _, c := range []*chart{roles, models, tools} {
 		a.printChart(c)
 	}
-}
-
-// A chart is a table whose rows end in a bar, on a terminal.
-type chart struct {
-	*table
-	values []int
-}
-
-func newChart(heading ...string) *chart { return &chart{table: newTable(append(heading, "")...)} }
-
-func (c *chart) add(value int, cells ...any) {
-	c.table.add(append(cells, "")...)
-	c.values = append(c.values, value)
-}
-
-func (a *app) printChart(c *chart) {
-	const cells = 24
-	if len(c.rows) == 0 {
-		return
-	}
-	most := slices.Max(c.values)
-	for i, row := range c.rows {
-		if value := c.values[i]; a.terminal && value > 0 {
-			row[len(row)-1] = a.paint(cyan, strings.Repeat("■", max(1, value*cells/most)))
-		}
-	}
-	a.line("")
-	a.printTable(c.table)
 }
 
 func (a *app) listProcessors(ctx context.Context, h *history.History, ids []string) error {

@@ -48,23 +48,24 @@ func changeTitle(subject string, before, after int) string {
 
 func sameTools(a, b []canonical.Tool) bool { return provider.ToolsHash(a) == provider.ToolsHash(b) }
 
+// toolChanges says which tools were added, removed or redefined.
 func toolChanges(before, after []canonical.Tool) string {
-	was, is := byName(before), byName(after)
+	old, current := byName(before), byName(after)
 	var list []string
 	for _, tool := range slices.Concat(after, before) {
 		switch name := toolName(tool); {
-		case was[name] == nil && is[name] == nil: // already listed
+		case old[name] == nil && current[name] == nil: // already listed
 		case len(before) == 0 || len(after) == 0:
 			list = append(list, name)
-		case was[name] == nil:
+		case old[name] == nil:
 			list = append(list, "added "+name)
-		case is[name] == nil:
+		case current[name] == nil:
 			list = append(list, "removed "+name)
-		case !sameTools(was[name], is[name]):
+		case !sameTools(old[name], current[name]):
 			list = append(list, "redefined "+name)
 		}
-		delete(was, toolName(tool))
-		delete(is, toolName(tool))
+		delete(old, toolName(tool))
+		delete(current, toolName(tool))
 	}
 	return strings.Join(list, ", ")
 }

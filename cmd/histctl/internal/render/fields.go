@@ -61,22 +61,22 @@ func indent(text string) string {
 	return string(value)
 }
 
-const gistLength = 160
+const previewLength = 160
 
-// gist is the start of a text, for the one line that shows while it is folded.
-func gist(text string) string {
-	return strings.Join(strings.Fields(words.Clip(text, gistLength)), " ")
+// preview is the start of a text, for the one line that shows while it is folded.
+func preview(text string) string {
+	return strings.Join(strings.Fields(words.Clip(text, previewLength)), " ")
 }
 
-// Gist is a call's arguments in brief.
-func (p *part) Gist() string {
+// Preview is a call's arguments in brief.
+func (p *part) Preview() string {
 	list := fields(p.Arguments)
 	if list == nil {
-		return gist(p.Arguments)
+		return preview(p.Arguments)
 	}
 	var brief []string
 	for _, f := range list {
-		brief = append(brief, f.Name+": "+words.Clip(f.Value, gistLength))
+		brief = append(brief, f.Name+": "+words.Clip(f.Value, previewLength))
 	}
-	return gist(strings.Join(brief, ", "))
+	return preview(strings.Join(brief, ", "))
 }

@@ -31,8 +31,8 @@ func HTML(w io.Writer, c canonical.Conversation, o Options) error {
 		"markdown": markdown,
 		"fields":   fields,
 		"indent":   indent,
-		"gist":     gist,
-		"moment":   words.Time,
+		"preview":  preview,
+		"time":     words.Time,
 		"toolName": toolName,
 	}).Parse(pageTemplate)
 	if err != nil {

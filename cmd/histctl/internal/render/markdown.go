@@ -63,7 +63,8 @@ func tooCostly(text string) bool {
 	if len(text) > maxBytes {
 		return true
 	}
-	lines, marks := strings.Count(text, "\n"), 0
+	lines := strings.Count(text, "\n")
+	marks := 0 // in the current paragraph
 	for line := range strings.Lines(text) {
 		if strings.TrimSpace(line) == "" {
 			marks = 0
@@ -96,7 +97,8 @@ func drawAutoLink(w util.BufWriter, source []byte, n ast.Node, entering bool) (a
 		return ast.WalkContinue, nil
 	}
 	link := n.(*ast.AutoLink)
-	address, label := string(link.URL(source)), template.HTMLEscapeString(string(link.Label(source)))
+	address := string(link.URL(source))
+	label := template.HTMLEscapeString(string(link.Label(source)))
 	if link.AutoLinkType == ast.AutoLinkEmail {
 		address = "mailto:" + address
 	}
@@ -116,7 +118,7 @@ func drawImage(w util.BufWriter, _ []byte, n ast.Node, entering bool) (ast.WalkS
 	case src != "":
 		return emit(w, "</span>")
 	case entering:
-		_, _ = anchor(w, address, true) // w keeps its error
+		_, _ = anchor(w, address, true) // An error comes back from the next write.
 		return emit(w, "[image] ")
 	}
 	return anchor(w, address, false)
@@ -145,8 +147,14 @@ func emit(w util.BufWriter, markup string) (ast.WalkStatus, error) {
 	return ast.WalkContinue, err
 }
 
-// safeLink refuses relative addresses too: on a page opened from disk they name local files.
+// safeLink accepts only web and mail addresses. A relative one would name a local file on a page opened from disk.
 func safeLink(address string) bool {
 	u, err := url.Parse(address)
-	return err == nil && (u.Scheme == "mailto" || (u.Scheme == "http" || u.Scheme == "https") && u.Host != "")
+	if err != nil {
+		return false
+	}
+	if u.Scheme == "http" || u.Scheme == "https" {
+		return u.Host != ""
+	}
+	return u.Scheme == "mailto"
 }

@@ -35,7 +35,13 @@ var oneLine = strings.NewReplacer("\n", " ", "\t", " ")
 func SafeLine(s string) string { return oneLine.Replace(Safe(s)) }
 
 func harmful(r rune) bool {
-	return unicode.IsControl(r) && r != '\n' && r != '\t' ||
-		'\u2028' <= r && r <= '\u202e' || // line separators, bidi embeddings and overrides
-		'\u2066' <= r && r <= '\u2069' // bidi isolates
+	switch {
+	case r == '\n' || r == '\t':
+		return false
+	case '\u2028' <= r && r <= '\u202e': // line separators, bidi embeddings and overrides
+		return true
+	case '\u2066' <= r && r <= '\u2069': // bidi isolates
+		return true
+	}
+	return unicode.IsControl(r)
 }

@@ -50,7 +50,8 @@ func tools(names ...string) []canonical.Tool {
 func trip() canonical.Conversation {
 	answer := func(model string, in, out int, blocks ...canonical.Block) canonical.Turn {
 		t := canonical.Assistant("", blocks...)
-		t.Origin.Model, t.Usage = model, canonical.Usage{Input: in, Output: out}
+		t.Origin.Model = model
+		t.Usage = canonical.Usage{Input: in, Output: out}
 		return t
 	}
 	failed := result("B", "timetable service timed out")
@@ -73,7 +74,9 @@ func trip() canonical.Conversation {
 	}
 	start := time.Date(2026, 3, 12, 9, 30, 0, 0, time.UTC)
 	for i := range turns {
-		turns[i].Seq, turns[i].Parent, turns[i].Time = i+1, i, start.Add(time.Duration(i)*20*time.Second)
+		turns[i].Seq = i + 1
+		turns[i].Parent = i
+		turns[i].Time = start.Add(time.Duration(i) * 20 * time.Second)
 	}
 	turns[6].Parent = 5
 	turns[0].Setup = &canonical.Setup{Tools: tools("get_weather", "find_flights", "find_trains")}
@@ -124,7 +127,8 @@ func inOrder(t *testing.T, got string, want ...string) {
 	rest := got
 	for _, w := range want {
 		var found bool
-		if _, rest, found = strings.Cut(rest, w); !found {
+		_, rest, found = strings.Cut(rest, w)
+		if !found {
 			t.Fatalf("%q is missing or out of order in:\n%s", w, tail(got))
 		}
 	}

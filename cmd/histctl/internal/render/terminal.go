@@ -42,7 +42,7 @@ var speakerStyles = map[string]style{"user": "1;34", "assistant": "1;32", "syste
 type fold struct{ lines, characters int }
 
 var (
-	messageFold = fold{80, 8000} // what people came to read
+	messageFold = fold{80, 8000} // messages of the user and the assistant
 	detailFold  = fold{8, 800}   // output, arguments, reasoning and system prompts
 )
 
@@ -58,7 +58,7 @@ func (s screen) indented(by string) screen {
 	return s
 }
 
-// paint is the only way by which text reaches the screen.
+// paint makes text harmless, and colours it. All text must pass through it.
 func (s screen) paint(st style, text string) string {
 	text = Safe(text)
 	if !s.Color || st == plain || strings.TrimSpace(text) == "" {
@@ -67,16 +67,19 @@ func (s screen) paint(st style, text string) string {
 	return "\x1b[" + string(st) + "m" + text + "\x1b[0m"
 }
 
+// label paints the texts that are not empty, on one line.
 func (s screen) label(st style, texts ...string) string {
-	return s.paint(st, SafeLine(strings.Join(present(texts...), " · ")))
+	return s.paint(st, SafeLine(strings.Join(nonEmpty(texts...), " · ")))
 }
 
 func (s screen) line(painted ...string) {
-	_, _ = s.out.WriteString(strings.TrimRight(s.margin+strings.Join(present(painted...), "  "), " ") + "\n")
+	_, _ = s.out.WriteString(strings.TrimRight(s.margin+strings.Join(nonEmpty(painted...), "  "), " ") + "\n")
 }
 
+// text writes as much of a text as f allows, and says how much is left.
 func (s screen) text(st style, text string, f fold) {
-	if text = strings.TrimRight(text, "\r\n"); text == "" {
+	text = strings.TrimRight(text, "\r\n")
+	if text == "" {
 		return
 	}
 	shown := text
@@ -154,7 +157,7 @@ func (s screen) parts(parts []*part, f fold) {
 		case canonical.KindCall:
 			s.call(p)
 		case canonical.KindResult:
-			s.result(p, s.label(yellow, p.Stray()), s.label(faint, p.Name, cmp.Or(p.ID, p.RawID)))
+			s.result(p, s.label(yellow, p.WhyUnpaired()), s.label(faint, p.Name, cmp.Or(p.ID, p.RawID)))
 		case canonical.KindReasoning:
 			s.indented("┊ ").text(faint, "reasoning: "+cmp.Or(p.Text, "(not readable)"), detailFold)
 		default:

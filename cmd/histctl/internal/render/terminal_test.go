@@ -69,7 +69,8 @@ func TestLongOutputIsFolded(t *testing.T) {
 func TestResultsStayOnTheirBranch(t *testing.T) {
 	c := list(canonical.Assistant("", call("A", "look", "{}")), result("A", "first try"), result("A", "second try"), canonical.Result("nobody", "stray"))
 	for i, parent := range []int{0, 1, 1, 3} {
-		c.Turns[i].Seq, c.Turns[i].Parent = i+1, parent
+		c.Turns[i].Seq = i + 1
+		c.Turns[i].Parent = parent
 	}
 	inOrder(t, draw(t, render.Terminal, c, render.Options{All: true}),
 		"→ look", "second try", "abandoned", "call on another branch", "first try", "no matching call", "nobody", "stray")
@@ -99,8 +100,12 @@ func TestSetupIsShownWhereItChanges(t *testing.T) {
 }
 
 func TestBothViewsMarkSpecialTurns(t *testing.T) {
-	summary, partial, redacted := canonical.Summary("So far"), canonical.Assistant("Half a", call("A", "look", "{}")), result("A", "[gone]")
-	summary.KeepFrom, partial.Partial, redacted.Redacted = 1, true, "digest"
+	summary := canonical.Summary("So far")
+	partial := canonical.Assistant("Half a", call("A", "look", "{}"))
+	redacted := result("A", "[gone]")
+	summary.KeepFrom = 1
+	partial.Partial = true
+	redacted.Redacted = "digest"
 	partial.Usage = canonical.Usage{Input: 1234567, CacheRead: 1000, CacheWrite: 5, Output: 20, Reasoning: 7}
 	for _, v := range []view{render.Terminal, render.HTML} {
 		inOrder(t, draw(t, v, list(canonical.User("hi"), summary, partial, redacted), render.Options{}),
@@ -130,9 +135,11 @@ func TestAnyTreeShowsEachTurnOnce(t *testing.T) {
 	for range 100 {
 		c := canonical.Conversation{Head: rng.IntN(14) - 1}
 		for i := range rng.IntN(12) {
-			id, text := fmt.Sprint(rng.IntN(3)), fmt.Sprintf("text%dend", i)
+			id := fmt.Sprint(rng.IntN(3))
+			text := fmt.Sprintf("text%dend", i)
 			turn := []canonical.Turn{canonical.Assistant(text, call(id, "f", "{}")), result(id, text)}[rng.IntN(2)]
-			turn.Seq, turn.Parent = i+1, rng.IntN(i+4)-1
+			turn.Seq = i + 1
+			turn.Parent = rng.IntN(i+4) - 1
 			c.Turns = append(c.Turns, turn)
 		}
 		before := slices.Clone(c.Turns)

@@ -71,22 +71,25 @@ func newTranscript(c canonical.Conversation) *transcript {
 	for _, stored := range c.Live() {
 		live = append(live, turns[stored.Seq-1])
 	}
-	t.live, t.abandoned = len(live), len(turns)-len(live)
+	t.live = len(live)
+	t.abandoned = len(turns) - len(live)
 	t.calls, t.unanswered = placeBlocks(live)
 	t.Sections = arrange(live, abandonedBranches(turns, live))
 	return t
 }
 
-// asTree numbers a plain list, and cuts any link that does not lead to an earlier turn.
+// asTree returns the turns numbered from 1, each with an earlier parent or none.
+// Turns that have no seqs follow one another.
 func asTree(turns []canonical.Turn) []canonical.Turn {
-	plain := len(turns) > 0 && turns[0].Seq == 0
+	unnumbered := len(turns) > 0 && turns[0].Seq == 0
 	turns = slices.Clone(turns)
 	for i := range turns {
 		t := &turns[i]
-		if plain {
+		if unnumbered {
 			t.Parent = i
 		}
-		t.Seq, t.Parent = i+1, max(0, min(t.Parent, i))
+		t.Seq = i + 1
+		t.Parent = max(0, min(t.Parent, i))
 	}
 	return turns
 }
@@ -120,12 +123,14 @@ func placeBlocks(branch []*turn) (calls, unanswered int) {
 // abandonedBranches groups the turns that are not live, by the seq of the live
 // turn that they descend from, or zero.
 func abandonedBranches(turns, live []*turn) map[int][]section {
+	// fork gives, for each seq, the nearest live turn at or above it.
 	fork := make([]int, len(turns)+1)
 	for _, t := range live {
 		fork[t.Seq] = t.Seq
 	}
 	branches := map[int][]section{}
-	endsAt := map[int]int{} // a branch's last seq to its index among those of its fork
+	// endsAt gives, for the last seq of each section so far, that section's index in branches.
+	endsAt := map[int]int{}
 	for _, t := range turns {
 		if fork[t.Seq] == t.Seq {
 			continue
@@ -137,7 +142,8 @@ func abandonedBranches(turns, live []*turn) map[int][]section {
 			branches[from] = append(branches[from], section{Abandoned: true})
 		}
 		delete(endsAt, t.Parent)
-		fork[t.Seq], endsAt[t.Seq] = from, i
+		fork[t.Seq] = from
+		endsAt[t.Seq] = i
 		branches[from][i].Turns = append(branches[from][i].Turns, t)
 	}
 	for _, sections := range branches {
@@ -150,17 +156,19 @@ func abandonedBranches(turns, live []*turn) map[int][]section {
 
 // arrange puts each abandoned branch just after the turn at which it left the live one.
 func arrange(live []*turn, branches map[int][]section) []section {
-	sections, start := branches[0], 0
+	sections := branches[0]
+	start := 0
 	for i, t := range live {
 		if left := branches[t.Seq]; left != nil || i == len(live)-1 {
-			sections = append(append(sections, section{Turns: live[start : i+1]}), left...)
+			sections = append(sections, section{Turns: live[start : i+1]})
+			sections = append(sections, left...)
 			start = i + 1
 		}
 	}
 	return sections
 }
 
-// Hidden says whether all there is to show of t stands beside earlier calls.
+// Hidden reports whether t holds only results, which are shown beside their calls.
 func (t *turn) Hidden() bool {
 	isResult := func(b canonical.Block) bool { return b.Kind == canonical.KindResult }
 	return len(t.Parts) == 0 && len(t.Metadata) == 0 && slices.ContainsFunc(t.Blocks, isResult)

@@ -59,3 +59,24 @@ func withEllipsis(start, whole string) string {
 	}
 	return whole
 }
+
+// Wrap breaks the lines of s at spaces, so that each fits in that many columns. A longer word stays whole.
+func Wrap(s string, columns int) string {
+	var lines []string
+	for long := range strings.SplitSeq(s, "\n") {
+		line := ""
+		for word := range strings.FieldsSeq(long) {
+			switch {
+			case line == "":
+				line = word
+			case Width(line+" "+word) <= columns:
+				line += " " + word
+			default:
+				lines = append(lines, line)
+				line = word
+			}
+		}
+		lines = append(lines, line)
+	}
+	return strings.Join(lines, "\n")
+}

@@ -21,6 +21,7 @@ func TestWords(t *testing.T) {
 		{Time(time.Date(2026, 2, 3, 10, 0, 59, 0, time.FixedZone("", 3600))), "2026-02-03 09:00 UTC"},
 		{Clip("blåbær", 6), "blåbær"},
 		{Clip("blåbær", 3), "blå…"},
+		{Wrap("a bc d toolong e\nf 天気 g", 4), "a bc\nd\ntoolong\ne\nf\n天気\ng"},
 	} {
 		if c.got != c.want {
 			t.Errorf("got %q, want %q", c.got, c.want)

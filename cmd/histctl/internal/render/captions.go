@@ -27,7 +27,7 @@ func (t *transcript) Totals() []string {
 	if t.unanswered > 0 {
 		totals = append(totals, number(t.unanswered)+" unanswered")
 	}
-	return present(append(totals, tokens(t.usage))...)
+	return nonEmpty(append(totals, tokens(t.usage))...)
 }
 
 // About lists what is known of the conversation as a whole.
@@ -37,7 +37,10 @@ func (t *transcript) About() []field {
 		{"created", words.Time(t.Created)}, {"updated", words.Time(t.Updated)},
 		{"models", strings.Join(t.models, ", ")},
 	}
-	about = slices.DeleteFunc(about, func(f field) bool { return f.Value == "" || f == field{"id", t.Heading()} })
+	about = slices.DeleteFunc(about, func(f field) bool {
+		repeatsHeading := f.Name == "id" && f.Value == t.Heading()
+		return f.Value == "" || repeatsHeading
+	})
 	return append(about, sorted(t.Metadata)...)
 }
 
@@ -64,9 +67,9 @@ func (t *turn) Marks() []string {
 	return marks
 }
 
-// Notes are the turn's small print.
+// Notes are the details shown under the turn: tokens, why it stopped, and metadata.
 func (t *turn) Notes() []string {
-	notes := present(tokens(t.Usage))
+	notes := nonEmpty(tokens(t.Usage))
 	if t.Stop != "" {
 		notes = append(notes, "stop: "+t.Stop)
 	}
@@ -84,8 +87,8 @@ func (t *turn) Notes() []string {
 // Tool is the name of a call's or a result's tool.
 func (p *part) Tool() string { return cmp.Or(p.Name, "unnamed tool") }
 
-// Stray says why a result does not stand beside a call.
-func (p *part) Stray() string {
+// WhyUnpaired says why a result does not stand beside a call.
+func (p *part) WhyUnpaired() string {
 	if p.ID == "" {
 		return "no matching call"
 	}
@@ -114,9 +117,10 @@ func (p *part) Caption() string {
 	case m.URL == "" && p.Text == "":
 		where = "held by the provider"
 	}
-	return cmp.Or(strings.Join(present(m.Name, m.Type, words.Clip(where, 300)), ", "), "document")
+	return cmp.Or(strings.Join(nonEmpty(m.Name, m.Type, words.Clip(where, 300)), ", "), "document")
 }
 
+// tokens describes usage, or returns "" if there is none.
 func tokens(u canonical.Usage) string {
 	if u == (canonical.Usage{}) {
 		return ""
@@ -128,7 +132,8 @@ func tokens(u canonical.Usage) string {
 		return number(n) + " " + label
 	}
 	total := func(n int, label string, shares ...string) string {
-		if shares = present(shares...); len(shares) > 0 {
+		shares = nonEmpty(shares...)
+		if len(shares) > 0 {
 			label += " (" + strings.Join(shares, ", ") + ")"
 		}
 		return number(n) + " " + label
@@ -139,6 +144,7 @@ func tokens(u canonical.Usage) string {
 
 func count(n int, noun string) string { return number(n) + " " + words.Noun(n, noun) }
 
+// number writes n with commas between thousands.
 func number(n int) string {
 	s := strconv.Itoa(n)
 	for i := len(s) - 3; i > 0 && s[i-1] != '-'; i -= 3 {
@@ -147,10 +153,12 @@ func number(n int) string {
 	return s
 }
 
-func present(texts ...string) []string {
+// nonEmpty returns the texts that are not empty.
+func nonEmpty(texts ...string) []string {
 	return slices.DeleteFunc(texts, func(s string) bool { return s == "" })
 }
 
+// sorted returns the entries of m by name.
 func sorted(m map[string]string) []field {
 	var list []field
 	for _, name := range slices.Sorted(maps.Keys(m)) {

@@ -1,0 +1,34 @@
+package main
+
+import (
+	"slices"
+	"strings"
+)
+
+// A chart is a table whose rows end in a bar, on a terminal.
+type chart struct {
+	*table
+	values []int
+}
+
+func newChart(heading ...string) *chart { return &chart{table: newTable(append(heading, "")...)} }
+
+func (c *chart) add(value int, cells ...any) {
+	c.table.add(append(cells, "")...)
+	c.values = append(c.values, value)
+}
+
+func (a *app) printChart(c *chart) {
+	const cells = 24
+	if len(c.rows) == 0 {
+		return
+	}
+	most := slices.Max(c.values)
+	for i, row := range c.rows {
+		if value := c.values[i]; a.terminal && value > 0 {
+			row[len(row)-1] = a.paint(cyan, strings.Repeat("■", max(1, value*cells/most)))
+		}
+	}
+	a.line("")
+	a.printTable(c.table)
+}
