@@ -50,7 +50,7 @@ func listFiles(paths []string) []file {
 // foreignDirs hold no histories. Claude Code keeps long tool output in the second.
 var foreignDirs = []string{".git", "tool-results"}
 
-// walk follows links to files. Links to directories could form a loop.
+// walk lists the files under dir. It follows links to files, but not to directories, which could form a loop.
 func walk(dir string) []file {
 	var files []file
 	entries, err := os.ReadDir(dir)
@@ -63,15 +63,19 @@ func walk(dir string) []file {
 			if !slices.Contains(foreignDirs, entry.Name()) {
 				files = append(files, walk(path)...)
 			}
-		} else if info, err := os.Stat(path); err != nil {
+			continue
+		}
+		switch info, err := os.Stat(path); {
+		case err != nil:
 			files = append(files, file{path: path, err: err})
-		} else if info.Mode().IsRegular() {
+		case info.Mode().IsRegular():
 			files = append(files, file{path: path, size: info.Size(), walked: true})
 		}
 	}
 	return files
 }
 
+// totalSize returns the bytes of all the files, or zero if any file's size is unknown.
 func totalSize(files []file) int64 {
 	var total int64
 	for _, f := range files {
@@ -129,18 +133,23 @@ var errNoHistory = errors.New("skipped: it holds no history")
 var sidecars = []string{"sessions-index.json", ".meta.json", "logs.json", "settings.json"}
 
 // harmless reports whether err only means that there is nothing to migrate in f.
-// What is named as JSON is taken for a history, so that a broken one is not passed over.
 func (f file) harmless(err error) bool {
-	name := strings.TrimSuffix(strings.ToLower(f.path), ".gz")
 	switch {
-	case errors.Is(err, errNoMessages), f.walked && errors.Is(err, errEmpty):
+	case errors.Is(err, errNoMessages):
 		return true
 	case !f.walked:
 		return false
-	case slices.Contains([]string{".json", ".jsonl", ".ndjson"}, filepath.Ext(name)):
-		return errors.Is(err, provider.ErrUndetected) && slices.ContainsFunc(sidecars, func(s string) bool { return strings.HasSuffix(name, s) })
+	case errors.Is(err, errEmpty):
+		return true
 	}
-	return errors.Is(err, textfile.ErrNotJSON) || errors.Is(err, provider.ErrUndetected)
+	name := strings.TrimSuffix(strings.ToLower(f.path), ".gz")
+	undetected := errors.Is(err, provider.ErrUndetected)
+	// A file that is named as JSON is taken for a history, so that a broken one is not passed over.
+	if slices.Contains([]string{".json", ".jsonl", ".ndjson"}, filepath.Ext(name)) {
+		isSidecar := slices.ContainsFunc(sidecars, func(ending string) bool { return strings.HasSuffix(name, ending) })
+		return undetected && isSidecar
+	}
+	return undetected || errors.Is(err, textfile.ErrNotJSON)
 }
 
 // A meter counts what is read, until its context ends.

@@ -112,7 +112,8 @@ func TestDirectory(t *testing.T) {
 }
 
 func TestAnIDThatIsTakenIsNotOverwritten(t *testing.T) {
-	dir, h := t.TempDir(), newHistory()
+	dir := t.TempDir()
+	h := newHistory()
 	write(t, filepath.Join(dir, "ann.jsonl"), row("1", "Ann's", ""))
 	write(t, filepath.Join(dir, "bo.jsonl"), row("1", "Bo's", ""))
 	if _, err := migrations.Migrate(t.Context(), h, []string{dir}, migrations.Options{}); !errors.Is(err, history.ErrDiverged) {
@@ -130,7 +131,8 @@ func greetings(n, padding int) string {
 }
 
 func TestChatsThatStartAlikeStayApart(t *testing.T) {
-	h, path := newHistory(), write(t, filepath.Join(t.TempDir(), "hi.jsonl"), greetings(10_000, 0))
+	h := newHistory()
+	path := write(t, filepath.Join(t.TempDir(), "hi.jsonl"), greetings(10_000, 0))
 	migrate(t, h, path)
 	same(t, 10_000, conversations(t, h))
 }
@@ -143,7 +145,8 @@ func TestCallersCanStopIt(t *testing.T) {
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	summary, err := migrations.Migrate(ctx, newHistory(), []string{samples}, migrations.Options{Stored: func(migrations.Stored) { cancel() }})
-	if cancel(); !errors.Is(err, context.Canceled) || summary.Conversations >= len(index(t)) {
+	cancel()
+	if !errors.Is(err, context.Canceled) || summary.Conversations >= len(index(t)) {
 		t.Errorf("got %+v, %v", summary, err)
 	}
 }
@@ -172,7 +175,8 @@ func open(t testing.TB, dir string) *history.History {
 
 func TestKilledRunFinishesOnTheNextTry(t *testing.T) {
 	const chats = 600
-	dir, text := t.TempDir(), greetings(chats, 20_000)
+	dir := t.TempDir()
+	text := greetings(chats, 20_000)
 	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestChild$")
 	child.Env = append(os.Environ(), childDir+"="+dir)
 	in, _ := child.StdinPipe()
@@ -185,7 +189,8 @@ func TestKilledRunFinishesOnTheNextTry(t *testing.T) {
 
 	h := open(t, dir)
 	before := conversations(t, h)
-	if same(t, 3, len(load(t, h, strings.TrimSpace(acknowledged)).Turns)); before == chats {
+	same(t, 3, len(load(t, h, strings.TrimSpace(acknowledged)).Turns))
+	if before == chats {
 		t.Fatal("the child finished")
 	}
 	_, stored := migrate(t, h, write(t, filepath.Join(dir, "chats.jsonl"), text))

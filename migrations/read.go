@@ -1,6 +1,7 @@
 package migrations
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -40,7 +41,9 @@ func Read(r io.Reader, name string, opts ReadOptions) iter.Seq2[canonical.Conver
 		}}
 		if err := checkSource(opts.From); err != nil {
 			in.fail(0, err)
-		} else if err := in.read(r); err != nil {
+			return
+		}
+		if err := in.read(r); err != nil {
 			in.fail(0, err)
 		}
 	}
@@ -72,14 +75,18 @@ type input struct {
 	name, from string
 	emit       func(event) bool
 
-	stopped bool // nobody wants more
+	stopped bool // emit has returned false
 	results int  // conversations and failures so far
 	skipped map[string]int
-	// unclaimed is the size of the lines of a log that no conversation has been charged with.
+	// unclaimed is the bytes of a log that are not yet counted in the size of any conversation.
 	unclaimed int
 }
 
-func (in *input) send(e event) { in.stopped = in.stopped || !in.emit(e) }
+func (in *input) send(e event) {
+	if !in.stopped {
+		in.stopped = !in.emit(e)
+	}
+}
 
 func (in *input) yield(c found) {
 	in.results++
@@ -94,7 +101,7 @@ func (in *input) fail(line int, err error) {
 
 func (in *input) warn(line int, err error) { in.send(event{warning: in.problem(line, err)}) }
 
-// problem places err at line, unless it knows its own.
+// problem places err at line, unless err names a line of its own.
 func (in *input) problem(line int, err error) *Problem {
 	if placed, ok := errors.AsType[*textfile.Error](err); ok {
 		line, err = placed.Line, placed.Err
@@ -118,10 +125,11 @@ func (in *input) skip(reason string) {
 	in.skipped[reason]++
 }
 
-// unknown is skip for what may be history in a version that we do not know.
+// unknown skips an entry of an unknown type. It warns once for each type, as a later version of the tool may keep history in it.
 func (in *input) unknown(line int, kind string) {
 	reason := fmt.Sprintf("unknown type %.40q", kind)
-	if in.skip(reason); in.skipped[reason] == 1 {
+	in.skip(reason)
+	if in.skipped[reason] == 1 {
 		in.warn(line, fmt.Errorf("%s is skipped, here and below", reason))
 	}
 }
@@ -140,16 +148,12 @@ func (in *input) read(r io.Reader) error {
 	file := reading{input: in}
 	defer file.groups.close()
 	for v, err := range textfile.Values(r) {
-		if err = file.next(v, err); err != nil || in.stopped {
+		if err := file.next(v, err); err != nil || in.stopped {
 			return err
 		}
 	}
-	switch {
-	case file.source != nil:
-	case file.early != nil:
-		return file.early
-	default:
-		return errEmpty
+	if file.source == nil {
+		return cmp.Or(file.early, errEmpty)
 	}
 	if err := file.source.finish(); err != nil || in.results > 0 {
 		return err

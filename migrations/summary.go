@@ -35,13 +35,15 @@ func (s *Summary) countFile(skipped map[string]int) {
 func (s *Summary) countConversation(turns []canonical.Turn) {
 	s.Conversations++
 	s.Turns += len(turns)
-	seen, open := map[string]bool{}, map[string]bool{}
+	seen := map[string]bool{} // raw ids
+	open := map[string]bool{} // ids of calls with no result so far
 	for i := range turns {
 		for j := range turns[i].Blocks {
 			switch b := &turns[i].Blocks[j]; {
 			case b.Kind == canonical.KindCall:
 				s.countCall(b, seen[b.RawID])
-				seen[b.RawID], open[b.ID] = true, true
+				seen[b.RawID] = true
+				open[b.ID] = true
 			case b.Kind == canonical.KindResult && b.ID == "":
 				s.Orphans++
 			case b.Kind == canonical.KindResult:
@@ -53,7 +55,8 @@ func (s *Summary) countConversation(turns []canonical.Turn) {
 }
 
 func (s *Summary) countCall(call *canonical.Block, reused bool) {
-	if s.Calls++; call.RawID == "" {
+	s.Calls++
+	if call.RawID == "" {
 		s.MissingIDs++
 		return
 	}

@@ -62,7 +62,7 @@ func (r *Report) check(c canonical.Conversation) bool {
 				r.Calls++
 			}
 			if id := derived.Blocks[i].ID; id != stored.ID {
-				r.Differences = append(r.Differences, Difference{c.ID, derived.Seq, stored.Kind, stored.ID, id})
+				r.Differences = append(r.Differences, Difference{Conversation: c.ID, Seq: derived.Seq, Kind: stored.Kind, Stored: stored.ID, Derived: id})
 			}
 		}
 	})

@@ -46,7 +46,8 @@ func TestAlteredRecordFails(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := memory.New()
-			h, into := history.New(s), newHistory()
+			h := history.New(s)
+			into := newHistory()
 			storeTrip(t, h, "bad")
 			storeTrip(t, h, "good")
 			overwrite(t, s, "bad", c.seq, func(data []byte) []byte {

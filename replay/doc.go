@@ -6,5 +6,5 @@
 //   - A [Processor] folds turns into state that knows when it is stale. [Stats] is built on one.
 //
 // All of it rests on one invariant: ids are derived from stored facts, never
-// drawn, so the same turns give the same ids and the same requests on every run.
+// random, so the same turns give the same ids and the same requests on every run.
 package replay

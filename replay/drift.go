@@ -69,7 +69,7 @@ func madeBy(fingerprint string) provenance {
 }
 
 // after returns what is known once code with that fingerprint has run. Drift stays
-// even if the old code comes back, as the new may have left its mark on the state.
+// even if the old code comes back, as the new code may have changed the state.
 func (p provenance) after(fingerprint string, folded bool) provenance {
 	switch {
 	case fingerprint == "":

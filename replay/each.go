@@ -13,7 +13,7 @@ import (
 )
 
 // each visits the named conversations in order, once each, or all if none is named.
-// Damage to one does not keep it from the others: it comes back at the end.
+// A damaged conversation does not stop the others: its error is returned at the end.
 func each(ctx context.Context, h *history.History, ids []string, visit func(*history.Conversation) error) error {
 	return eachAtOnce(ctx, h, ids, 1, visit)
 }
@@ -27,15 +27,19 @@ func eachAtOnce(ctx context.Context, h *history.History, ids []string, n int, vi
 	)
 	for id, err := range named(ctx, h, ids) {
 		slots <- struct{}{}
-		if faults.add(err) {
+		faults.add(err)
+		if faults.isFatal() {
 			break
 		}
 		visits.Go(func() {
 			defer func() { <-slots }()
-			if err == nil {
-				if err := visit(h.Conversation(id)); len(ids) > 0 || !errors.Is(err, history.ErrNotFound) { // else deleted since it was listed
-					faults.add(err)
-				}
+			if err != nil {
+				return
+			}
+			err := visit(h.Conversation(id))
+			deletedSinceListed := len(ids) == 0 && errors.Is(err, history.ErrNotFound)
+			if !deletedSinceListed {
+				faults.add(err)
 			}
 		})
 	}
@@ -44,6 +48,7 @@ func eachAtOnce(ctx context.Context, h *history.History, ids []string, n int, vi
 	return errors.Join(append(faults.damage, faults.fatal)...)
 }
 
+// named yields ids without repeats, or every id in h if there are none.
 func named(ctx context.Context, h *history.History, ids []string) iter.Seq2[string, error] {
 	if len(ids) == 0 {
 		return h.IDs(ctx, "")
@@ -59,14 +64,15 @@ func named(ctx context.Context, h *history.History, ids []string) iter.Seq2[stri
 	}
 }
 
+// faults gathers the errors of visits. Damage lets the other visits go on, and any other error is fatal.
 type faults struct {
 	mu     sync.Mutex
 	damage []error
 	fatal  error // the first of any other kind
 }
 
-// add notes err, which may be nil, and reports whether it is time to stop.
-func (f *faults) add(err error) bool {
+// add notes err, which may be nil.
+func (f *faults) add(err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if _, damaged := errors.AsType[*store.CorruptError](err); damaged {
@@ -74,5 +80,10 @@ func (f *faults) add(err error) bool {
 	} else if f.fatal == nil {
 		f.fatal = err
 	}
+}
+
+func (f *faults) isFatal() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	return f.fatal != nil
 }

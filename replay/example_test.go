@@ -15,7 +15,8 @@ import (
 )
 
 func ExampleSteps() {
-	ctx, chat := context.Background(), history.New(memory.New()).Conversation("demo")
+	ctx := context.Background()
+	chat := history.New(memory.New()).Conversation("demo")
 	if _, err := chat.Append(ctx, canonical.User("Rain in Oslo?"), canonical.Assistant("Yes.")); err != nil {
 		log.Fatal(err)
 	}
@@ -52,7 +53,8 @@ func ExamplePlayer() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	ctx, client := context.Background(), &http.Client{Transport: player}
+	ctx := context.Background()
+	client := &http.Client{Transport: player}
 
 	_, err = askClaude(ctx, client, "Rain in Rome?")
 	fmt.Println(err, player.Unplayed())
@@ -95,7 +97,8 @@ func ExampleProcessor() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	ctx, chat := context.Background(), history.New(memory.New()).Conversation("demo")
+	ctx := context.Background()
+	chat := history.New(memory.New()).Conversation("demo")
 	for _, text := range []string{"Rain in Oslo?", "And Rome?"} {
 		if _, err := chat.Append(ctx, canonical.User(text)); err != nil {
 			log.Fatal(err)

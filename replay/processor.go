@@ -52,7 +52,8 @@ func NewProcessor[S any](fold func(state *S, turn canonical.Turn) error, opts Pr
 	if err != nil {
 		return nil, fmt.Errorf("the configuration of processor %q: %w", opts.Name, err)
 	}
-	if p.fingerprint, err = fingerprint.Of(opts.Source); err != nil {
+	p.fingerprint, err = fingerprint.Of(opts.Source)
+	if err != nil {
 		return nil, fmt.Errorf("the source of processor %q: %w", opts.Name, err)
 	}
 	return p, nil
@@ -72,19 +73,21 @@ type Run struct {
 // with its cursor. With an error nothing is stored. In a database that was opened for
 // reading only, it returns the state without storing it.
 func (p *Processor[S]) Run(ctx context.Context, chat *history.Conversation) (S, Run, error) {
-	return p.run(ctx, chat, runOptions{mayNotSave: func(err error) bool { return errors.Is(err, bolt.ErrReadOnly) }})
+	return p.run(ctx, chat, runOptions{ignoreSaveError: func(err error) bool { return errors.Is(err, bolt.ErrReadOnly) }})
 }
 
 // AcceptDrift runs the processor, and declares that its present code means the same
 // as the code that made the conversation's state. The state is kept.
 func (p *Processor[S]) AcceptDrift(ctx context.Context, chat *history.Conversation) error {
-	_, _, err := p.run(ctx, chat, runOptions{accept: true, mayNotSave: func(error) bool { return false }})
+	_, _, err := p.run(ctx, chat, runOptions{accept: true, ignoreSaveError: func(error) bool { return false }})
 	return err
 }
 
 type runOptions struct {
-	accept     bool
-	mayNotSave func(error) bool // whether the run stands although saving failed so
+	// accept declares that the present code means the same as the code that made the state.
+	accept bool
+	// ignoreSaveError reports whether a run still succeeds when saving its state fails with that error.
+	ignoreSaveError func(error) bool
 }
 
 const statePrefix = "processor/"
@@ -98,7 +101,7 @@ type checkpoint struct {
 	State  json.RawMessage `json:"state"`
 }
 
-// maxAttempts bounds the runs that are lost to rewinds and redactions under way.
+// maxAttempts is how often a run is tried, as a rewind or a redaction during it makes it start again.
 const maxAttempts = 10
 
 func (p *Processor[S]) run(ctx context.Context, chat *history.Conversation, opts runOptions) (S, Run, error) {
@@ -129,10 +132,12 @@ func (p *Processor[S]) attempt(ctx context.Context, chat *history.Conversation, 
 			return run, fmt.Errorf("the state in conversation %q no longer fits its type, so change the version: %w", chat.ID(), err)
 		}
 	}
-	if run.Turns, err = p.advance(ctx, chat, &c, state); err != nil {
+	run.Turns, err = p.advance(ctx, chat, &c, state)
+	if err != nil {
 		return run, err
 	}
-	if c.provenance = c.after(p.fingerprint, run.Turns > 0); opts.accept {
+	c.provenance = c.after(p.fingerprint, run.Turns > 0)
+	if opts.accept {
 		c.provenance = madeBy(p.fingerprint)
 	}
 	if p.fingerprint != "" {
@@ -179,15 +184,16 @@ func (p *Processor[S]) advance(ctx context.Context, chat *history.Conversation, 
 	return n, err
 }
 
-// save fails with errOutdated unless the turns that were folded are still those of head's epoch.
+// save stores a checkpoint. It fails with errOutdated if the conversation was rewound or redacted since head was read.
 func (p *Processor[S]) save(ctx context.Context, chat *history.Conversation, head history.Head, data []byte, opts runOptions) error {
 	err := chat.SetState(ctx, statePrefix+p.opts.Name, head, data)
 	if _, conflict := errors.AsType[*history.ConflictError](err); conflict {
 		return errOutdated
 	}
-	if err == nil || !opts.mayNotSave(err) {
+	if err == nil || !opts.ignoreSaveError(err) {
 		return err
 	}
+	// Nothing was saved, so SetState has not checked the head.
 	info, err := chat.Info(ctx)
 	if err == nil && info.Head.Epoch != head.Epoch {
 		return errOutdated

@@ -45,7 +45,8 @@ func wantRun(t *testing.T, p *replay.Processor[[]string], chat *history.Conversa
 }
 
 func TestRunReadsOnlyNewTurns(t *testing.T) {
-	path, p := tempDB(t), collector(replay.ProcessorOptions{})
+	path := tempDB(t)
+	p := collector(replay.ProcessorOptions{})
 	h := openDB(t, path, false)
 	chat := say(t, h.Conversation("a"), "1", "2")
 	wantRun(t, p, chat, 2, "1", "2")
@@ -75,8 +76,10 @@ func (s *failing) Update(ctx context.Context, id string, fn func(store.Reader) (
 }
 
 func TestAFailedRunCountsNothingTwice(t *testing.T) {
-	s, crash := &failing{Store: memory.New()}, errors.New("crash")
-	chat, p := say(t, history.New(s).Conversation("a"), "1"), collector(replay.ProcessorOptions{})
+	s := &failing{Store: memory.New()}
+	crash := errors.New("crash")
+	chat := say(t, history.New(s).Conversation("a"), "1")
+	p := collector(replay.ProcessorOptions{})
 	wantRun(t, p, chat, 1, "1")
 	say(t, chat, "2", "3")
 
@@ -94,7 +97,8 @@ func TestAFailedRunCountsNothingTwice(t *testing.T) {
 }
 
 func TestConcurrentRunsCountNothingTwice(t *testing.T) {
-	chat, p := newHistory().Conversation("a"), collector(replay.ProcessorOptions{})
+	chat := newHistory().Conversation("a")
+	p := collector(replay.ProcessorOptions{})
 	var wg sync.WaitGroup
 	for range 16 {
 		wg.Go(func() {
@@ -130,7 +134,8 @@ func TestIdentityIsVersionAndConfiguration(t *testing.T) {
 }
 
 func TestChangesToThePastDiscardState(t *testing.T) {
-	ctx, p := t.Context(), collector(replay.ProcessorOptions{})
+	ctx := t.Context()
+	p := collector(replay.ProcessorOptions{})
 	chat := say(t, newHistory().Conversation("a"), "1", "secret", "3")
 	wantRun(t, p, chat, 3, "1", "secret", "3")
 	ok(t, chat.Rewind(ctx, 2))

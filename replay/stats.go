@@ -81,7 +81,7 @@ func runBuiltIn[S any](ctx context.Context, chat *history.Conversation, get func
 		return state, err
 	}
 	// Each back end has its own way to refuse a write, and the counts are right without it.
-	state, _, err = p.run(ctx, chat, runOptions{mayNotSave: func(error) bool { return true }})
+	state, _, err = p.run(ctx, chat, runOptions{ignoreSaveError: func(error) bool { return true }})
 	return state, err
 }
 

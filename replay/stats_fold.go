@@ -6,7 +6,10 @@ import (
 	"github.com/histstore/histstore/canonical"
 )
 
-// This file is the source of the built-in processors' fingerprint.
+// The built-in processors' fingerprint is taken from this file, and is stored in users'
+// databases. Any edit outside a comment changes it, and then needs new versions in
+// stats.go. Two releases that share a database would then keep rebuilding each
+// other's state, so do not edit this code only for style.
 
 type turnCounts struct {
 	Roles map[canonical.Role]int `json:"roles"`

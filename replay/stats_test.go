@@ -12,7 +12,8 @@ import (
 )
 
 func TestStats(t *testing.T) {
-	ctx, h := t.Context(), newHistory()
+	ctx := t.Context()
+	h := newHistory()
 	storeTrip(t, h, "a")
 	ok(t, storeTrip(t, h, "b").Rewind(ctx, 4))
 	equal(t, "database", must(replay.Stats(ctx, h)), replay.Totals{
@@ -34,7 +35,8 @@ func TestStats(t *testing.T) {
 }
 
 func TestStatsNeedNoWrites(t *testing.T) {
-	path, refusing := tempDB(t), &failing{Store: memory.New()}
+	path := tempDB(t)
+	refusing := &failing{Store: memory.New()}
 	writer := openDB(t, path, false)
 	storeTrip(t, writer, "a")
 	ok(t, writer.Close())

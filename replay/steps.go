@@ -23,7 +23,7 @@ type Step struct {
 	Conversation string          `json:"conversation"`
 	Seq          int             `json:"turn"` // of the answer
 	Format       provider.Format `json:"format"`
-	// Model is for the URL of Gemini and Bedrock. It is empty if none is known.
+	// Model is for the formats that take it in the URL, such as Gemini. It is empty if none is known.
 	Model   string          `json:"model,omitzero"`
 	Request json.RawMessage `json:"request"`
 	// Tools are those in force then.
@@ -62,13 +62,14 @@ type StepOptions struct {
 func Steps(ctx context.Context, chat *history.Conversation, opts StepOptions) iter.Seq2[Step, error] {
 	return func(yield func(Step, error) bool) {
 		for t, err := range chat.Turns(ctx, history.TurnsOptions{}) {
-			if err == nil && !isAnswer(&t) {
+			if err != nil {
+				yield(Step{}, err)
+				return
+			}
+			if !isAnswer(&t) {
 				continue
 			}
-			var s Step
-			if err == nil {
-				s, err = stepTo(ctx, chat, t, opts)
-			}
+			s, err := stepTo(ctx, chat, t, opts)
 			if !yield(s, err) || err != nil {
 				return
 			}
@@ -81,7 +82,8 @@ func isAnswer(t *canonical.Turn) bool { return t.Role == canonical.RoleAssistant
 func stepTo(ctx context.Context, chat *history.Conversation, answer canonical.Turn, opts StepOptions) (Step, error) {
 	made := provider.Format(answer.Origin.Format)
 	if opts.Format == "" {
-		if opts.Format = made; !slices.Contains(provider.Formats(), made) {
+		opts.Format = made
+		if !slices.Contains(provider.Formats(), made) {
 			opts.Format = provider.OpenAIChat
 		}
 	}
@@ -97,7 +99,8 @@ func stepTo(ctx context.Context, chat *history.Conversation, answer canonical.Tu
 	}
 	s := Step{Conversation: chat.ID(), Seq: answer.Seq, Format: opts.Format, Model: req.Model, Request: req.Body, Report: req.Report}
 	if answer.Setup != nil {
-		s.Tools, answer.Setup = slices.Clone(answer.Setup.Tools), nil
+		s.Tools = slices.Clone(answer.Setup.Tools)
+		answer.Setup = nil
 	}
 	s.Answer = answer
 	return s, nil

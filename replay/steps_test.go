@@ -14,7 +14,8 @@ import (
 )
 
 func TestStepsRepeatWhatWasSent(t *testing.T) {
-	ctx, chat := t.Context(), storeTrip(t, newHistory(), "a")
+	ctx := t.Context()
+	chat := storeTrip(t, newHistory(), "a")
 	clock := canonical.Tool{Name: "clock"}
 	exchanges := []struct {
 		format provider.Format

@@ -24,7 +24,8 @@ type Server struct {
 	port     int
 	process  *syscall.SysProcAttr
 	watchdog *exec.Cmd
-	lifeline io.Closer
+	// watchdogInput is closed to make the watchdog remove the server.
+	watchdogInput io.Closer
 }
 
 // NewServer starts a server for t alone, which ends with t.
@@ -57,11 +58,13 @@ func (s *Server) Restart(t testing.TB) {
 
 func newServer() (s *Server, err error) {
 	s = &Server{}
-	if s.bin, err = findPrograms(); err != nil {
+	s.bin, err = findPrograms()
+	if err != nil {
 		return nil, err
 	}
 	// Not under t.TempDir, which another user cannot enter.
-	if s.dir, err = os.MkdirTemp("", "pgtest-"); err != nil {
+	s.dir, err = os.MkdirTemp("", "pgtest-")
+	if err != nil {
 		return nil, err
 	}
 	if err := s.create(); err != nil {
@@ -84,11 +87,13 @@ func findPrograms() (string, error) {
 }
 
 func (s *Server) create() (err error) {
-	password, file := rand.Text(), filepath.Join(s.dir, "password")
+	password := rand.Text()
+	file := filepath.Join(s.dir, "password")
 	if err := os.WriteFile(file, []byte(password), 0o600); err != nil {
 		return err
 	}
-	if s.process, err = unprivileged(s.dir, file); err != nil {
+	s.process, err = unprivileged(s.dir, file)
+	if err != nil {
 		return err
 	}
 	if err := s.watch(); err != nil {
@@ -98,7 +103,8 @@ func (s *Server) create() (err error) {
 	if err != nil {
 		return err
 	}
-	if s.port, err = freePort(); err != nil {
+	s.port, err = freePort()
+	if err != nil {
 		return err
 	}
 	s.URL = fmt.Sprintf("postgres://histstore:%s@127.0.0.1:%d/postgres?sslmode=disable", password, s.port)
@@ -111,7 +117,8 @@ func (s *Server) create() (err error) {
 func (s *Server) watch() (err error) {
 	const script = `read -r _; stop() { "$1/pg_ctl" stop -D data -m immediate; }; stop "$1" || { sleep 0.3; stop "$1"; }; rm -rf "$2"`
 	cmd := s.command("/bin/sh", "-c", script, "pgtest", s.bin, s.dir)
-	if s.lifeline, err = cmd.StdinPipe(); err != nil {
+	s.watchdogInput, err = cmd.StdinPipe()
+	if err != nil {
 		return err
 	}
 	if err := cmd.Start(); err != nil {
@@ -123,7 +130,7 @@ func (s *Server) watch() (err error) {
 
 func (s *Server) remove() {
 	if s.watchdog != nil {
-		_ = s.lifeline.Close()
+		_ = s.watchdogInput.Close()
 		_ = s.watchdog.Wait()
 	}
 	_ = os.RemoveAll(s.dir)
@@ -140,7 +147,8 @@ func (s *Server) start() error {
 
 func (s *Server) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)
-	cmd.Dir, cmd.SysProcAttr = s.dir, s.process
+	cmd.Dir = s.dir
+	cmd.SysProcAttr = s.process
 	return cmd
 }
 

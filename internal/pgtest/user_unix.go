@@ -14,7 +14,7 @@ import (
 // unprivileged says how to run the server's programs, and gives their user the
 // files. PostgreSQL refuses to run as root.
 func unprivileged(files ...string) (*syscall.SysProcAttr, error) {
-	// A process group of their own, or Ctrl-C would end the watchdog before its work.
+	// They get a process group of their own, or Ctrl-C would end the watchdog before it has cleaned up.
 	attr := &syscall.SysProcAttr{Setpgid: true}
 	if os.Geteuid() != 0 {
 		return attr, nil

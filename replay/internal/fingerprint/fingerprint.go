@@ -1,5 +1,5 @@
 // Package fingerprint digests Go source, so that a change of code shows and a
-// change of layout does not. When in doubt, it changes.
+// change of layout does not. Where that is in doubt, the digest changes.
 package fingerprint
 
 import (
@@ -53,7 +53,7 @@ type declaration struct {
 
 // normalize returns a file's declarations, sorted by name.
 func normalize(name string, src []byte) ([]byte, error) {
-	// gofmt changes a few tokens, as in "if (x)" and 0XFF. The parser below names any fault better.
+	// gofmt changes a few tokens, as in "if (x)" and 0XFF. Its error is ignored, as the parser gives a better one.
 	if formatted, err := format.Source(src); err == nil {
 		src = formatted
 	}
@@ -63,7 +63,7 @@ func normalize(name string, src []byte) ([]byte, error) {
 		return nil, err
 	}
 	// In a cgo file, comments are code.
-	cgo := slices.ContainsFunc(file.Imports, func(s *ast.ImportSpec) bool { return s.Path.Value[1:] == "C"+s.Path.Value[:1] })
+	cgo := slices.ContainsFunc(file.Imports, func(s *ast.ImportSpec) bool { return s.Path.Value == `"C"` || s.Path.Value == "`C`" })
 	l := lexer{allComments: cgo}
 	l.Init(files.File(file.Package), src, nil, scanner.ScanComments)
 	l.advance()
@@ -75,7 +75,7 @@ func normalize(name string, src []byte) ([]byte, error) {
 			tokens = slices.DeleteFunc(tokens, func(t string) bool { return !isDirective(t) })
 			declarations[0].tokens = append(declarations[0].tokens, tokens...)
 		} else {
-			declarations = append(declarations, declaration{key(decl), append(tokens, shape(decl))})
+			declarations = append(declarations, declaration{key(decl), append(tokens, typeParamCounts(decl))})
 		}
 	}
 	declarations = append(declarations, declaration{"end", l.upTo(file.FileEnd + 1)})
@@ -95,6 +95,7 @@ func normalize(name string, src []byte) ([]byte, error) {
 	return out, nil
 }
 
+// key is what a declaration is sorted by.
 func key(decl ast.Decl) string {
 	switch d := decl.(type) {
 	case *ast.FuncDecl:
@@ -103,8 +104,10 @@ func key(decl ast.Decl) string {
 		}
 		return "func " + d.Name.Name
 	case *ast.GenDecl:
-		if len(d.Specs) == 0 || d.Tok == token.VAR && calls(d) {
-			return d.Tok.String() // initializers run in their order
+		// Initializers with effects run in order, so they share a key and keep that order.
+		orderMatters := d.Tok == token.VAR && mayHaveEffects(d)
+		if len(d.Specs) == 0 || orderMatters {
+			return d.Tok.String()
 		}
 		switch spec := d.Specs[0].(type) {
 		case *ast.TypeSpec:
@@ -116,8 +119,8 @@ func key(decl ast.Decl) string {
 	return ""
 }
 
-// calls reports whether evaluating the declaration may have effects.
-func calls(d ast.Decl) bool {
+// mayHaveEffects reports whether the declaration calls a function or receives from a channel.
+func mayHaveEffects(d ast.Decl) bool {
 	for n := range ast.Preorder(d) {
 		if _, ok := n.(*ast.CallExpr); ok {
 			return true
@@ -129,8 +132,9 @@ func calls(d ast.Decl) bool {
 	return false
 }
 
-// shape covers the one trailing comma that means something: "type T[P *C,] int" is no array.
-func shape(d ast.Decl) string {
+// typeParamCounts tells the generic "type T[P *C,] int" from the array "type T[P *C] int".
+// They differ only in a trailing comma, which the lexer drops.
+func typeParamCounts(d ast.Decl) string {
 	var b strings.Builder
 	for n := range ast.Preorder(d) {
 		if spec, ok := n.(*ast.TypeSpec); ok {
@@ -155,18 +159,33 @@ func (l *lexer) advance() { l.pos, l.tok, l.lit = l.Scan() }
 func (l *lexer) upTo(end token.Pos) []string {
 	var tokens []string
 	for ; l.tok != token.EOF && l.pos < end; l.advance() {
-		switch n := len(tokens); {
+		n := len(tokens)
+		switch {
 		case l.tok == token.COMMENT && !l.allComments && !isDirective(l.lit):
-		case l.tok == token.SEMICOLON && n == 0: // ends the declaration before
+			// An ordinary comment does not count.
+		case l.tok == token.SEMICOLON && n == 0:
+			// It ends the declaration before this one.
 		case l.tok.IsLiteral() || l.tok == token.COMMENT:
 			tokens = append(tokens, l.lit)
-		case (l.tok == token.RPAREN || l.tok == token.RBRACE || l.tok == token.RBRACK) && n > 0 && (tokens[n-1] == ";" || tokens[n-1] == ","):
+		case isClosingBracket(l.tok) && endsInSeparator(tokens):
 			tokens[n-1] = l.tok.String()
 		default:
 			tokens = append(tokens, l.tok.String())
 		}
 	}
 	return tokens
+}
+
+func isClosingBracket(tok token.Token) bool {
+	return tok == token.RPAREN || tok == token.RBRACE || tok == token.RBRACK
+}
+
+func endsInSeparator(tokens []string) bool {
+	if len(tokens) == 0 {
+		return false
+	}
+	last := tokens[len(tokens)-1]
+	return last == ";" || last == ","
 }
 
 func isDirective(comment string) bool {
