@@ -13,14 +13,18 @@ import (
 )
 
 func (r *run) append() {
-	for _, writers := range []int{1, 64} {
-		exchanges := workload(max(r.scaled(map[int]int{1: 1500, 64: 6400}[writers]), writers), 2)
-		// on gives each round a new file.
+	for _, load := range []struct{ writers, exchanges int }{{1, 1500}, {64, 6400}} {
+		writers := load.writers
+		exchanges := workload(max(r.scaled(load.exchanges), writers), 2)
+		// on makes a contender that writes to a new file in each round.
 		on := func(name string, open func(path string) (write func(string, exchange), closeIt func() error)) contender {
 			return contender{name: name, round: func() time.Duration {
 				path := r.path()
 				write, closeIt := open(path)
-				defer func() { check(closeIt()); check(os.Remove(path)) }()
+				defer func() {
+					check(closeIt())
+					check(os.Remove(path))
+				}()
 				return inParallel(writers, exchanges, write)
 			}}
 		}
@@ -33,7 +37,8 @@ func (r *run) append() {
 			on("SQLite (baseline)", openPlainSQLite), on("SQLite, group commit", openGroupedSQLite),
 			on("a plain file, group fdatasync (limit)", openPlainFile), on("bare bbolt Update", openBareBolt), ours)
 		if writers == 1 {
-			r.add(row{Work: work, Contender: "histstore, against bare bbolt", Median: ms[4], Unit: "ms", Ratio: ms[3] / ms[4], RatioIs: "speed"}, target{atLeast: 0.9})
+			bareMS, oursMS := ms[3], ms[4]
+			r.add(row{Work: work, Contender: "histstore, against bare bbolt", Median: oursMS, Unit: "ms", Ratio: bareMS / oursMS, RatioIs: "speed"}, target{atLeast: 0.9})
 		}
 	}
 }
@@ -74,10 +79,12 @@ func grouped(commit func([]batch), closeIt func() error) (func(string, exchange)
 	queue := make(chan write, 1024)
 	go func() {
 		for first := range queue {
-			writes, batches := []write{first}, []batch{first.batch}
+			writes := []write{first}
+			batches := []batch{first.batch}
 			for len(queue) > 0 {
 				next := <-queue
-				writes, batches = append(writes, next), append(batches, next.batch)
+				writes = append(writes, next)
+				batches = append(batches, next.batch)
 			}
 			commit(batches)
 			for _, w := range writes {
@@ -85,11 +92,16 @@ func grouped(commit func([]batch), closeIt func() error) (func(string, exchange)
 			}
 		}
 	}()
-	return func(id string, x exchange) {
+	enqueue := func(id string, x exchange) {
 		w := write{newBatch(id, x.messages()), make(chan struct{})}
 		queue <- w
 		<-w.done
-	}, func() error { close(queue); return closeIt() }
+	}
+	stop := func() error {
+		close(queue)
+		return closeIt()
+	}
+	return enqueue, stop
 }
 
 // openBareBolt puts the same texts under sequence keys, and does nothing else: it does not even encode them.
@@ -107,7 +119,8 @@ func openBareBolt(path string) (func(string, exchange), func() error) {
 }
 
 func (r *run) size() {
-	exchanges, raw := workload(r.scaled(100_000), 3), 0
+	exchanges := workload(r.scaled(100_000), 3)
+	raw := 0
 	for _, x := range exchanges {
 		for _, m := range x.messages() {
 			raw += len(plainJSON(m))

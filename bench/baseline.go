@@ -106,7 +106,8 @@ func newBatch(session string, messages []message) batch {
 
 func (s *sqlite) commit(batches ...batch) {
 	tx := must(s.BeginTx(ctx, nil))
-	touch, insert := tx.StmtContext(ctx, s.touch), tx.StmtContext(ctx, s.insert)
+	touch := tx.StmtContext(ctx, s.touch)
+	insert := tx.StmtContext(ctx, s.insert)
 	for _, b := range batches {
 		must(touch.ExecContext(ctx, b.session, time.Now().UnixMicro()))
 		for _, data := range b.rows {

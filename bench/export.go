@@ -21,11 +21,14 @@ func exportOf(c *history.Conversation, f provider.Format) []byte {
 
 func (r *run) export() {
 	for _, size := range []struct{ exchanges, rounds int }{{1000, 31}, {10_000, 9}} {
-		exchanges, id := workload(r.scaled(size.exchanges), 1), conversationID(0)
-		db, h := openSQLite(r.path()), must(history.Open(r.path()))
+		exchanges := workload(r.scaled(size.exchanges), 1)
+		id := conversationID(0)
+		db := openSQLite(r.path())
+		h := must(history.Open(r.path()))
 		db.commit(newBatch(id, flatten(exchanges, exchange.messages)))
 		inParallel(1, exchanges, appendTo(h))
-		chat, messages := h.Conversation(id), db.load(id)
+		chat := h.Conversation(id)
+		messages := db.load(id)
 		checkExports(chat, messages)
 
 		body := toOpenAI(messages)
@@ -92,7 +95,7 @@ func throughSDK(messages []message) {
 	sink = must(params.MarshalJSON())
 }
 
-// checkExports holds our output against the baseline's, which is given our ids for the purpose.
+// checkExports fails unless our exports equal the baseline's. The baseline is given our call ids first.
 func checkExports(chat *history.Conversation, messages []message) {
 	calls := must(chat.Calls(ctx))
 	for f, baseline := range map[provider.Format]func([]message) []byte{provider.OpenAIChat: toOpenAI, provider.Anthropic: toAnthropic} {

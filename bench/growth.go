@@ -19,8 +19,8 @@ func atSizes[T any](r *run, work string, rounds int, atMost float64, names [2]st
 		contender{names[1], func() time.Duration { return do(on[1]) }, target{atMost: atMost}})
 }
 
-// often times a quick thing many times, and returns the time of one.
-func often(n int, fn func()) time.Duration {
+// meanTime calls fn n times, and returns the time of one call.
+func meanTime(n int, fn func()) time.Duration {
 	return timed(func() {
 		for range n {
 			fn()
@@ -35,13 +35,14 @@ func (r *run) manyTurns() {
 	for i, turns := range []int{r.scaled(1000), r.scaled(100_000)} {
 		h := must(history.Open(r.path()))
 		defer func() { check(h.Close()) }()
-		chats[i], names[i] = h.Conversation(conversationID(0)), fmt.Sprintf("at %d turns", turns)
+		chats[i] = h.Conversation(conversationID(0))
+		names[i] = fmt.Sprintf("at %d turns", turns)
 		for some := range slices.Chunk(append(workload(turns/3, 5), tail...), 100) {
 			must(chats[i].Append(ctx, flatten(some, exchange.turns)...))
 		}
 	}
 	atSizes(r, "export the last 20 turns", 31, 1.3, names, chats, func(c *history.Conversation) time.Duration {
-		return often(200, func() { must(c.Export(ctx, provider.Anthropic, history.ExportOptions{Model: model, Last: 20})) })
+		return meanTime(200, func() { must(c.Export(ctx, provider.Anthropic, history.ExportOptions{Model: model, Last: 20})) })
 	})
 	atSizes(r, "append an exchange", 31, 1.3, names, chats, func(c *history.Conversation) time.Duration {
 		return timed(func() {
@@ -61,7 +62,8 @@ func (r *run) manyConversations() {
 func (r *run) listAtSizes(work string, atMost float64, id func(*history.History, int) string) {
 	var paths, names [2]string
 	for i, count := range []int{r.scaled(1000), r.scaled(100_000)} {
-		paths[i], names[i] = r.path(), fmt.Sprintf("at %d conversations", count)
+		paths[i] = r.path()
+		names[i] = fmt.Sprintf("at %d conversations", count)
 		h := must(history.Open(paths[i]))
 		var all []canonical.Conversation
 		for n, x := range workload(count, 6) {
@@ -75,7 +77,7 @@ func (r *run) listAtSizes(work string, atMost float64, id func(*history.History,
 		check(h.Close())
 	}
 	atSizes(r, work, 31, atMost, names, paths, func(path string) time.Duration {
-		return often(10, func() {
+		return meanTime(10, func() {
 			h := must(history.Open(path))
 			must(h.List(ctx, history.ListOptions{}))
 			check(h.Close())
@@ -87,7 +89,8 @@ func (r *run) linear() {
 	var logs, names [2]string
 	var histories [2]*history.History
 	for i, size := range []int{r.scaled(20e6), r.scaled(200e6)} {
-		logs[i], names[i] = r.writeLog(size), fmt.Sprintf("at %d MB", size/1e6)
+		logs[i] = r.writeLog(size)
+		names[i] = fmt.Sprintf("at %d MB", size/1e6)
 		histories[i] = must(history.Open(r.path()))
 		defer func() { check(histories[i].Close()) }()
 		migrateInto(histories[i], logs[i])

@@ -14,7 +14,8 @@ func TestTinyRun(t *testing.T) {
 			if s.name == "postgres" {
 				r.postgres = pgtest.URL(t)
 			}
-			if r.inScratch(t.TempDir(), s.run); len(r.rows) < 2 {
+			r.inScratch(t.TempDir(), s.run)
+			if len(r.rows) < 2 {
 				t.Errorf("the rows are %v", r.rows)
 			}
 			for _, line := range r.rows {

@@ -29,9 +29,11 @@ type target struct{ atLeast, atMost float64 }
 func (r *run) add(line row, t target) {
 	switch {
 	case t.atLeast > 0:
-		line.Target, line.Met = fmt.Sprint(">= ", t.atLeast), new(line.Ratio >= t.atLeast)
+		line.Target = fmt.Sprint(">= ", t.atLeast)
+		line.Met = new(line.Ratio >= t.atLeast)
 	case t.atMost > 0:
-		line.Target, line.Met = fmt.Sprint("<= ", t.atMost), new(line.Ratio <= t.atMost)
+		line.Target = fmt.Sprint("<= ", t.atMost)
+		line.Met = new(line.Ratio <= t.atMost)
 	}
 	if r.tiny {
 		line.Met = nil
@@ -52,8 +54,8 @@ func timed(fn func()) time.Duration {
 	return time.Since(start)
 }
 
-// warm gives the mean of the calls after the first, as an agent exports again and again.
-// One quick call would bear either a whole garbage collection or none.
+// warm times the mean of the calls after the first, as an agent exports again and again.
+// The time of a single quick call would include either a whole garbage collection or none.
 func warm(fn func()) func() time.Duration {
 	return func() time.Duration {
 		fn()
@@ -129,8 +131,12 @@ func printTable(w io.Writer, rows []row) error {
 			_, _ = fmt.Fprintf(table, "\n%s\n", work)
 		}
 		verdict := ""
-		if line.Met != nil {
-			verdict = map[bool]string{true: "met", false: "MISSED"}[*line.Met]
+		switch {
+		case line.Met == nil:
+		case *line.Met:
+			verdict = "met"
+		default:
+			verdict = "MISSED"
 		}
 		_, _ = fmt.Fprintf(table, "  %s\t%9.2f %s\t%7.2fx %s\t%s\t%s\n", line.Contender, line.Median, line.Unit, line.Ratio, line.RatioIs, line.Target, verdict)
 	}

@@ -80,14 +80,16 @@ func (r *run) migrateBaseline(log string) time.Duration {
 	path := r.path()
 	defer func() { check(os.Remove(path)) }()
 	return timed(func() {
-		db, f := openSQLite(path), must(os.Open(log))
+		db := openSQLite(path)
+		f := must(os.Open(log))
 		lines := bufio.NewScanner(f)
 		lines.Buffer(nil, 64<<20)
 		var batches []batch
 		for n := 0; lines.Scan(); n++ {
 			var req request[message]
 			check(json.Unmarshal(lines.Bytes(), &req))
-			if batches = append(batches, newBatch(conversationID(n), req.Messages)); len(batches) == 500 {
+			batches = append(batches, newBatch(conversationID(n), req.Messages))
+			if len(batches) == 500 {
 				db.commit(batches...)
 				batches = nil
 			}

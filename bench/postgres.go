@@ -20,7 +20,8 @@ func (r *run) onPostgres() {
 		fmt.Fprintln(os.Stderr, "  left out: there is no --postgres")
 		return
 	}
-	schema, address := fmt.Sprint("histstore_bench_", time.Now().UnixNano()), must(url.Parse(r.postgres))
+	schema := fmt.Sprint("histstore_bench_", time.Now().UnixNano())
+	address := must(url.Parse(r.postgres))
 	query := address.Query()
 	query.Set("search_path", schema)
 	address.RawQuery = query.Encode()
@@ -37,7 +38,8 @@ func (r *run) onPostgres() {
 	h := history.New(must(postgres.Open(ctx, address.String(), postgres.Options{})))
 	defer func() { check(h.Close()) }()
 
-	exchanges, id := workload(r.scaled(1000), 1), conversationID(0)
+	exchanges := workload(r.scaled(1000), 1)
+	id := conversationID(0)
 	inParallel(1, exchanges, plain.append)
 	inParallel(1, exchanges, appendTo(h))
 	checkExports(h.Conversation(id), plain.load(id))

@@ -43,7 +43,8 @@ var corpus = sync.OnceValue(func() string {
 
 // workload returns the same exchanges for the same seed. Sizes vary by half either way.
 func workload(n int, seed uint64) []exchange {
-	random, all := rand.New(rand.NewPCG(seed, 0)), corpus()
+	random := rand.New(rand.NewPCG(seed, 0))
+	all := corpus()
 	text := func(size int) string {
 		size = size/2 + random.IntN(size)
 		at := random.IntN(len(all) - size)

@@ -37,6 +37,7 @@ func (a *app) run(ctx context.Context) error {
 		case errors.Is(err, history.ErrNotFound):
 			err = a.listen(ctx)
 		case err != nil:
+			return err
 		case len(pending) > 0:
 			err = a.call(ctx, pending[0])
 		default:
@@ -48,7 +49,7 @@ func (a *app) run(ctx context.Context) error {
 	}
 }
 
-// takeTurn gives the word to whoever did not have the last one.
+// takeTurn asks the user if the model spoke last, and otherwise the model.
 func (a *app) takeTurn(ctx context.Context) error {
 	for last, err := range a.chat.Turns(ctx, history.TurnsOptions{Reverse: true, Limit: 1}) {
 		if err != nil {

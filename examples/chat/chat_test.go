@@ -46,7 +46,9 @@ func start(t *testing.T, dir string, server *modeltest.Server) *terminal {
 	must(t, err)
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	cmd := exec.CommandContext(ctx, program, "-anthropic", "claude", "-openai", "gpt")
-	cmd.Dir, cmd.Env, cmd.Stderr = dir, append(server.Env(), "RUN_CHAT=1"), os.Stderr
+	cmd.Dir = dir
+	cmd.Env = append(server.Env(), "RUN_CHAT=1")
+	cmd.Stderr = os.Stderr
 	keyboard, err := cmd.StdinPipe()
 	must(t, err)
 	screen, err := cmd.StdoutPipe()
@@ -106,7 +108,8 @@ func transcript(r modeltest.Request) (lines []string) {
 }
 
 func TestKilledDuringACallAndSwitchedInMidLoop(t *testing.T) {
-	dir, shown := t.TempDir(), make(chan struct{})
+	dir := t.TempDir()
+	shown := make(chan struct{})
 	must(t, os.WriteFile(filepath.Join(dir, "oslo"), []byte("rain"), 0o600))
 	must(t, os.WriteFile(filepath.Join(dir, "rome"), []byte("sun"), 0o600))
 	server := modeltest.NewServer(t, func(r modeltest.Request) modeltest.Reply {

@@ -35,7 +35,8 @@ func main() {
 	}
 
 	// This is all the glue. Each SDK finds its key in the environment.
-	anthropicClient, openaiClient := anthropic.NewClient(), openai.NewClient()
+	anthropicClient := anthropic.NewClient()
+	openaiClient := openai.NewClient()
 	models := [2]model{
 		{*claude, provider.Anthropic, func(ctx context.Context, req *history.Request) (resp *http.Response, err error) {
 			err = anthropicClient.Post(ctx, "v1/messages", req.Body, &resp)

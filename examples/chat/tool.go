@@ -31,7 +31,8 @@ func (a *app) call(ctx context.Context, call canonical.Block) error {
 	result := canonical.ErrorResult(call.ID, "The user declined.")
 	if reply == "y" {
 		text, err := readFile(args.Path)
-		if result = canonical.Result(call.ID, text); err != nil {
+		result = canonical.Result(call.ID, text)
+		if err != nil {
 			result = canonical.ErrorResult(call.ID, err.Error())
 		}
 	}

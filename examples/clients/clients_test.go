@@ -82,7 +82,8 @@ func TestThroughEachSDK(t *testing.T) {
 		server.Setenv()
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
-		chat, out := importEarlier(t, format), &screen{release: sync.OnceFunc(func() { close(shown) })}
+		chat := importEarlier(t, format)
+		out := &screen{release: sync.OnceFunc(func() { close(shown) })}
 		must(t, ask(ctx, chat, "Where is my order?", format, opts, out))
 
 		answer, err := chat.Turn(ctx, 4)

@@ -34,7 +34,7 @@ func sendGemini(ctx context.Context, req *history.Request, stream bool) (io.Read
 	}
 	if stream {
 		for _, err = range client.Models.GenerateContentStream(ctx, req.Model, nil, config) {
-			break // an error, as the SDK sees no events
+			break // The SDK is given an empty stream, so it can only yield an error.
 		}
 	} else {
 		_, err = client.Models.GenerateContent(ctx, req.Model, nil, config)
@@ -48,7 +48,8 @@ type catcher struct{ body io.ReadCloser }
 func (c *catcher) RoundTrip(r *http.Request) (*http.Response, error) {
 	resp, err := http.DefaultTransport.RoundTrip(r)
 	if err == nil && resp.StatusCode == http.StatusOK {
-		c.body, resp.Body = resp.Body, http.NoBody
+		c.body = resp.Body
+		resp.Body = http.NoBody
 	}
 	return resp, err
 }

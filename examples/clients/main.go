@@ -43,7 +43,7 @@ func main() {
 	}
 	question := strings.Join(flag.Args(), " ")
 	err = ask(context.Background(), h.Conversation("clients"), question, provider.Format(*to), opts, os.Stdout)
-	if err = errors.Join(err, h.Close()); err != nil {
+	if err := errors.Join(err, h.Close()); err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println()

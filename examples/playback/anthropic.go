@@ -20,9 +20,12 @@ func anthropicAgent(ctx context.Context, c connection, questions ...string) (ans
 			if err != nil {
 				return "", err
 			}
-			params.Messages, answer, next = append(params.Messages, message.ToParam()), "", nil
+			params.Messages = append(params.Messages, message.ToParam())
+			answer = ""
+			next = nil
 			for _, block := range message.Content {
-				if answer += block.Text; block.Type == "tool_use" {
+				answer += block.Text
+				if block.Type == "tool_use" {
 					next = append(next, anthropic.NewToolResultBlock(block.ID, weather(string(block.Input)), false))
 				}
 			}

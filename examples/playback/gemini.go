@@ -27,9 +27,11 @@ func geminiAgent(ctx context.Context, c connection, questions ...string) (answer
 			if err != nil {
 				return "", err
 			}
-			answer, next = "", nil
+			answer = ""
+			next = nil
 			for _, part := range parts {
-				if answer += part.Text; part.FunctionCall != nil {
+				answer += part.Text
+				if part.FunctionCall != nil {
 					next = append(next, runCall(part.FunctionCall))
 				}
 			}

@@ -31,7 +31,8 @@ func chatAgent(ctx context.Context, c connection, questions ...string) (answer s
 			for _, call := range message.ToolCalls {
 				params.Messages = append(params.Messages, openai.ToolMessage(weather(call.Function.Arguments), call.ID))
 			}
-			answer, calling = message.Content, len(message.ToolCalls) > 0
+			answer = message.Content
+			calling = len(message.ToolCalls) > 0
 		}
 	}
 	return answer, nil
@@ -80,7 +81,8 @@ func responsesAgent(ctx context.Context, c connection, questions ...string) (ans
 				}
 			}
 			add(results...)
-			answer, calling = response.OutputText(), len(results) > 0
+			answer = response.OutputText()
+			calling = len(results) > 0
 		}
 	}
 	return answer, nil

@@ -52,7 +52,8 @@ func converse(t *testing.T, sdk string, c connection) {
 }
 
 func record(t *testing.T, sdk string, stream bool) canonical.Conversation {
-	h, server := history.New(memory.New()), modeltest.NewServer(t, model)
+	h := history.New(memory.New())
+	server := modeltest.NewServer(t, model)
 	recorder := replay.NewRecorder(h, replay.RecorderOptions{Transport: &http.Transport{}, OnError: func(err error) { t.Error(err) }})
 	converse(t, sdk, connection{&http.Client{Transport: recorder}, server.URL, modeltest.Key, stream})
 
@@ -94,7 +95,8 @@ func lessAnswers(t *testing.T, body []byte) map[string][]string {
 		}
 		for _, entry := range entries {
 			var e struct{ Role, Type string }
-			if _ = json.Unmarshal(entry, &e); e.Role != "assistant" && e.Role != "model" && e.Type != "function_call" {
+			_ = json.Unmarshal(entry, &e) // An entry that is no object has no role, and is kept.
+			if e.Role != "assistant" && e.Role != "model" && e.Type != "function_call" {
 				kept[name] = append(kept[name], string(entry))
 			}
 		}

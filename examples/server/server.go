@@ -61,7 +61,9 @@ func remove(h *history.History, r *http.Request) (struct{}, error) {
 // post stores a question and returns its answer. However often it
 // is sent with one Idempotency-Key, each of the two is stored once.
 func (s *server) post(h *history.History, r *http.Request) (*message, error) {
-	ctx, chat, key := r.Context(), h.Conversation(r.PathValue("id")), r.Header.Get("Idempotency-Key")
+	ctx := r.Context()
+	chat := h.Conversation(r.PathValue("id"))
+	key := r.Header.Get("Idempotency-Key")
 	var in message
 	if json.NewDecoder(r.Body).Decode(&in) != nil || in.Text == "" || key == "" {
 		return nil, fmt.Errorf(`%w: send an Idempotency-Key and {"text": ...}`, history.ErrInvalid)
@@ -93,11 +95,14 @@ func find(ctx context.Context, chat *history.Conversation, key string) (*message
 
 // regenerate returns all versions of an answer, the new one last. If the model fails, the old one stays.
 func (s *server) regenerate(h *history.History, r *http.Request) ([]*message, error) {
-	ctx, chat := r.Context(), h.Conversation(r.PathValue("id"))
+	ctx := r.Context()
+	chat := h.Conversation(r.PathValue("id"))
 	seq, _ := strconv.Atoi(r.PathValue("seq")) // zero is no turn
-	if old, err := chat.Turn(ctx, seq); err != nil {
+	old, err := chat.Turn(ctx, seq)
+	if err != nil {
 		return nil, err
-	} else if old.Role != canonical.RoleAssistant {
+	}
+	if old.Role != canonical.RoleAssistant {
 		return nil, fmt.Errorf("%w: message %d is no answer", history.ErrInvalid, seq)
 	}
 	if _, err := s.answer(ctx, chat, "", history.ExportOptions{Repeat: seq}); err != nil {

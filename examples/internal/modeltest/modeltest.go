@@ -98,22 +98,25 @@ func (s *Server) handler(format provider.Format, keyHeader string) http.HandlerF
 }
 
 func read(format provider.Format, r *http.Request) (req Request, err error) {
-	if req.Body, err = io.ReadAll(r.Body); err != nil {
+	req.Body, err = io.ReadAll(r.Body)
+	if err != nil {
 		return req, err
 	}
 	findings, err := provider.Lint(format, req.Body)
-	if findings = slices.DeleteFunc(findings, func(f provider.Finding) bool { return f.Warning }); len(findings) > 0 {
-		err = fmt.Errorf("%v", findings)
-	}
 	if err != nil {
 		return req, err
+	}
+	findings = slices.DeleteFunc(findings, func(f provider.Finding) bool { return f.Warning })
+	if len(findings) > 0 {
+		return req, fmt.Errorf("%v", findings)
 	}
 	var asked struct {
 		Model  string
 		Stream bool
 	}
 	if model, method, ok := strings.Cut(r.PathValue("action"), ":"); ok {
-		asked.Model, asked.Stream = model, method == "streamGenerateContent"
+		asked.Model = model
+		asked.Stream = method == "streamGenerateContent"
 	} else if err := json.Unmarshal(req.Body, &asked); err != nil {
 		return req, err
 	}

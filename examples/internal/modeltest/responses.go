@@ -11,10 +11,12 @@ import (
 // responses write a reply as each provider would. All count 12 tokens in and 5 out.
 var responses = map[provider.Format]func(model string, r Reply) string{
 	provider.OpenAIChat: func(model string, r Reply) string {
-		calls, stop := "", "stop"
+		calls := ""
+		stop := "stop"
 		if len(r.Calls) > 0 {
 			list := r.calls(`,{"id":%[1]s,"type":"function","function":{"name":%[2]s,"arguments":%[4]s}}`)
-			calls, stop = `,"tool_calls":[`+list[1:]+`]`, "tool_calls"
+			calls = `,"tool_calls":[` + list[1:] + `]`
+			stop = "tool_calls"
 		}
 		return fmt.Sprintf(`{"id":"chatcmpl-1","object":"chat.completion","model":%s,
 			"choices":[{"index":0,"message":{"role":"assistant","content":%s%s},"finish_reason":%q}],
