@@ -147,7 +147,8 @@ func BenchmarkCheck(b *testing.B) {
 		var uses, results []string
 		for i := range n {
 			id := fmt.Sprintf(`"id%d"`, i)
-			uses, results = append(uses, strings.Replace(use, `"a"`, id, 1)), append(results, strings.Replace(result, `"a"`, id, 1))
+			uses = append(uses, strings.Replace(use, `"a"`, id, 1))
+			results = append(results, strings.Replace(result, `"a"`, id, 1))
 		}
 		slices.Reverse(results)
 		v := jsonx.Must(claude("", hi, answers(strings.Join(uses, ",")), asks(strings.Join(results, ","))))

@@ -7,26 +7,40 @@ import (
 
 // mediaRules say what media a format takes.
 type mediaRules struct {
-	rule              string
-	userOnly          bool // no media in the model's turns or the system prompt
-	dataURLs          bool // bytes come as a data URL, which names their type
-	images, documents set  // the types of inline bytes; nil means any
+	encoding          mediaEncoding
+	userOnly          bool   // no media in the model's turns or the system prompt
+	images, documents set    // the types of inline bytes; nil means any
+	typeMember        string // if set, inline bytes must give their type in this member
 }
+
+// mediaEncoding says how a format writes inline bytes.
+type mediaEncoding int
+
+const (
+	anyEncoding mediaEncoding = iota // the provider lists no encodings or types, so none are checked
+	bareBase64
+	dataURLs
+)
 
 var webImages = words("image/jpeg image/png image/gif image/webp")
 
 func checkMedia(c *checker) {
-	// Compatible hosts take more than OpenAI's own models do.
-	rule, s := cmp.Or(c.media.rule, ruleMedia), failIf(!c.media.dataURLs || c.model.openAI())
+	media := c.rules.media
+	rule := cmp.Or(c.rules.codes.media, ruleMedia)
+	// Data URLs are OpenAI's encoding, and other hosts of its APIs take more than its own models do.
+	s := failIf(media.encoding != dataURLs || c.model.openAI())
 	for m, p := range c.parts(mediaPart) {
-		if c.media.userOnly && (m.role == assistant || m.role == system) {
+		misplaced := m.role == assistant || m.role == system
+		if media.userOnly && misplaced {
 			c.report(s, rule, p.node, "media stands in a turn that is not the user's", "move it to a user message")
 		}
-		switch {
-		case p.payload == nil || p.payload.Missing():
-		case c.media.dataURLs:
-			c.checkURL(s, p)
-		case c.pairing != nextMessages: // the other chat formats take URLs, of types that they do not list
+		if p.payload == nil || p.payload.Missing() {
+			continue
+		}
+		switch media.encoding {
+		case dataURLs:
+			c.checkDataURL(s, rule, p)
+		case bareBase64:
 			c.checkBase64(rule, p.payload)
 			c.checkMediaType(s, rule, p)
 		}
@@ -34,26 +48,35 @@ func checkMedia(c *checker) {
 }
 
 func (c *checker) checkMediaType(s severity, rule string, p *part) {
-	types := map[string]set{"image": c.media.images, "document": c.media.documents}[p.class]
-	if types != nil && !types.has(p.mimeType) {
-		c.report(s, rule, p.node, c.format+" takes no "+p.class+" of type "+quote(p.mimeType), "convert it to one of: "+types.String())
-	} else if p.mimeType == "" && p.class == "" {
-		c.fail(rule, p.node, "the inline data has no media type", `set "mimeType"`)
+	media := c.rules.media
+	var types set
+	switch p.class {
+	case "image":
+		types = media.images
+	case "document":
+		types = media.documents
+	}
+	switch {
+	case p.mimeType == "" && media.typeMember != "":
+		c.fail(rule, p.node, "the inline data has no media type", "set "+quote(media.typeMember))
+	case types != nil && !types.has(p.mimeType):
+		c.report(s, rule, p.node, c.target.Format+" takes no "+p.class+" of type "+quote(p.mimeType), "convert it to one of: "+types.String())
 	}
 }
 
-func (c *checker) checkURL(s severity, p *part) {
-	switch url := p.payload.Str(); {
-	case p.class == "audio":
+func (c *checker) checkDataURL(s severity, rule string, p *part) {
+	recording := strings.HasPrefix(p.mimeType, "audio/") || strings.HasPrefix(p.mimeType, "video/")
+	switch {
+	case p.class == "audio": // Audio alone is bare base64, with its format beside it.
 		if format := p.get("input_audio", "format"); format.Str() != "wav" && format.Str() != "mp3" {
-			c.report(s, ruleMedia, format, "audio is not in the format wav or mp3", "convert it to one of them")
+			c.report(s, rule, format, "audio is not in the format wav or mp3", "convert it to one of them")
 		}
-	case p.class == "document" && (strings.HasPrefix(p.mimeType, "audio/") || strings.HasPrefix(p.mimeType, "video/")):
-		c.report(s, ruleMedia, p.payload, "a file cannot be of type "+quote(p.mimeType), "send a document, such as a PDF, or a transcript as text")
+	case p.class == "document" && recording:
+		c.report(s, rule, p.payload, "a file cannot be of type "+quote(p.mimeType), "send a document, such as a PDF, or a transcript as text")
 	case p.mimeType != "":
-		c.checkMediaType(s, ruleMedia, p)
-	case !isURL(url):
-		c.report(s, ruleMedia, p.payload, "the media is neither a URL nor a data URL", "write it as data:TYPE;base64,DATA")
+		c.checkMediaType(s, rule, p)
+	case !isURL(p.payload.Str()):
+		c.report(s, rule, p.payload, "the media is neither a URL nor a data URL", "write it as data:TYPE;base64,DATA")
 	}
 }
 
@@ -63,5 +86,21 @@ func (c *checker) checkBase64(rule string, payload *node) {
 	}
 }
 
-// isURL relies on base64 having no colon.
-func isURL(s string) bool { return strings.Contains(s[:min(len(s), 16)], ":") }
+// isURL looks for the colon that ends a scheme. Base64 has no colon.
+func isURL(s string) bool {
+	const longestScheme = 16
+	return strings.Contains(s[:min(len(s), longestScheme)], ":")
+}
+
+// refuseMedia reports all media of a class that only some models take.
+func (c *checker) refuseMedia(s severity, rule, class string) {
+	problem := "only some models take " + class + " input"
+	if s == failure {
+		problem = "the model " + quote(string(c.model)) + " takes no " + class + " input"
+	}
+	for _, p := range c.parts(mediaPart) {
+		if p.class == class {
+			c.report(s, rule, p.node, problem, "use a model that does, or put text in its place")
+		}
+	}
+}

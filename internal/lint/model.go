@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -10,9 +11,12 @@ import (
 // model is the lower-case name that a body gives its model, or "".
 type model string
 
+// maxModelName bounds the cost of the checks that search the name.
+const maxModelName = 256
+
 func modelOf(body *jsonx.Value) model {
 	name := body.Any("model", "modelId").Str()
-	return model(strings.ToLower(name[:min(len(name), 256)]))
+	return model(strings.ToLower(name[:min(len(name), maxModelName)]))
 }
 
 // is reports whether the name begins with one of the prefixes.
@@ -32,20 +36,28 @@ func (m model) openAI() bool { return m.is("gpt-3", "gpt-4", "gpt-5", "o1", "o3"
 // versionPattern reads claude-opus-4-6, claude-3-5-haiku and gemini-2.5-pro, but takes no date for a minor version.
 var versionPattern = regexp.MustCompile(`(claude|gemini)-(?:[a-z]+-)?(\d)(?:[-.](\d))?\b`)
 
-// version returns 46 for version 4.6 of a family, and 0 for any other model.
-func (m model) version(family string) int {
+// version returns 46 for version 4.6 of a line of models, "claude" or "gemini", and 0 for any other model.
+func (m model) version(line string) int {
 	found := versionPattern.FindStringSubmatch(string(m))
-	if found == nil || found[1] != family {
+	if found == nil || found[1] != line {
 		return 0
 	}
-	return int(found[2][0]-'0')*10 + int((found[3] + "0")[0]-'0')
+	major := found[2][0] - '0'
+	minor := cmp.Or(found[3], "0")[0] - '0'
+	return int(major*10 + minor)
 }
 
-// gate is the severity of a rule that depends on the model: a warning, unless
-// the model is known to be exempt or known to need it.
-func gate(exempt, needs bool) severity {
-	if exempt {
-		return allowed
-	}
-	return failIf(needs)
+// beforeGemini3 reports whether the model is known to be older than Gemini 3.
+func (m model) beforeGemini3() bool {
+	version := m.version("gemini")
+	return 0 < version && version < 30
+}
+
+// fromGemini3 reports whether the model is known to be Gemini 3 or later.
+func (m model) fromGemini3() bool { return m.version("gemini") >= 30 }
+
+// upToGemini31 reports whether the model is known to be Gemini 3.1 or older.
+func (m model) upToGemini31() bool {
+	version := m.version("gemini")
+	return 0 < version && version <= 31
 }

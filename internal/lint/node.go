@@ -14,7 +14,7 @@ type node struct {
 	*jsonx.Value
 	parent *node
 	name   string
-	index  int // from 1, for an item of a list
+	index  int // of an item in a list, counted from 1; zero for a member
 }
 
 func (n *node) get(path ...string) *node {
@@ -32,7 +32,7 @@ func (n *node) field(camel string) *node {
 	return n.get(camel)
 }
 
-// either returns the first of two members that is there, else the first.
+// either returns the member named first, unless only the one named second is there.
 func (n *node) either(first, second string) *node {
 	if n.Get(first).Missing() && !n.Get(second).Missing() {
 		return n.get(second)
@@ -59,28 +59,35 @@ func (n *node) members() []*node {
 // str returns a member's text.
 func (n *node) str(path ...string) string { return n.Get(path...).Str() }
 
+// present reports whether the value is in the body, even as null.
+func (n *node) present() bool { return n.Value != nil }
+
+func (n *node) emptyList() bool { return n.Kind() == jsonx.Array && n.Empty() }
+
+// plainName holds the names that a place can show without quotes.
 var plainName = ident.Grammar{Max: maxQuoted, Limited: true, Extra: "_-$"}
 
-// maxSteps keeps a place readable, and its cost bounded.
-const maxSteps = 32
+// maxPlaceDepth keeps a place readable, and its cost bounded.
+const maxPlaceDepth = 32
 
+// place returns the path from the body to n. A very long one loses its beginning.
 func (n *node) place() string {
 	if n.parent == nil {
 		return "body"
 	}
-	var steps []string
-	for ; n.parent != nil && len(steps) < maxSteps; n = n.parent {
+	var elements []string
+	for ; n.parent != nil && len(elements) < maxPlaceDepth; n = n.parent {
 		switch {
 		case n.index > 0:
-			steps = append(steps, "["+strconv.Itoa(n.index-1)+"]")
+			elements = append(elements, "["+strconv.Itoa(n.index-1)+"]")
 		case plainName.Legal(n.name):
-			steps = append(steps, "."+n.name)
+			elements = append(elements, "."+n.name)
 		default:
-			steps = append(steps, "["+quote(n.name)+"]")
+			elements = append(elements, "["+quote(n.name)+"]")
 		}
 	}
-	slices.Reverse(steps)
-	path := strings.TrimPrefix(strings.Join(steps, ""), ".")
+	slices.Reverse(elements)
+	path := strings.TrimPrefix(strings.Join(elements, ""), ".")
 	if n.parent != nil {
 		return "..." + path
 	}

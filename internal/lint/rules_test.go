@@ -2,7 +2,7 @@ package lint
 
 import "strings"
 
-// A ruleCase is a body with one hole, written @. Filled with sound it gives no
+// A ruleCase is a body with one gap, written @. Filled with sound it gives no
 // finding at all; filled with breaking it gives the one wanted.
 type ruleCase struct {
 	want                  string // rule and place, then "warning" if it is one
@@ -88,6 +88,7 @@ var ruleCases = map[string][]ruleCase{
 		{"OC7 messages[0]", chat("", `{"role":"assistant","content":@}`), `""`, "null"},
 		{"OC7 messages[1].content[0]", chat("", callA, `{"role":"tool","tool_call_id":"a","content":[@]}`), text, image},
 		{"shape messages[0].content[0]", chat("", asks("@")), `{"type":"next_year"}`, result},
+		{"shape messages[1]", chat("", callA, `{"role":"function","tool_call_id":"a","name":"@","content":"ok"}`), "f", "g"},
 		{"shape messages[0]", chat("", "@"), hi, "7"},
 		{"shape messages", `{"model":"m","@":[` + hi + `]}`, "messages", "contents"},
 		{"model model warning", chat(`"model":@,`, hi), `"m"`, "null"},
@@ -108,6 +109,7 @@ var ruleCases = map[string][]ruleCase{
 		{"OR1 input[0]", strings.ReplaceAll(input("", callItem, output), `"a"`, `"@"`), strings.Repeat("a", 64), strings.Repeat("a", 65)},
 		{"OR2 input[0]", input("", callItem, hi, "@"), output, hi},
 		{"OR2 input[0]", input("@", output), `"previous_response_id":"r",`, ""},
+		{"OR2 input[1]", input("", "@", output), `{"type":"item_reference","id":"fc_1"}`, hi},
 		{"OR2 input[1]", input(`"model":"@",`, callItem, hello, output), "gpt-5", "deepseek-v4"},
 		{"OR3 input[2]", input("", callItem, output, "@"), hi, callItem + "," + output},
 		{"OR4 input[1].id", input("", reasoned, `{"id":"@",`+callItem[1:], output), "fc_1", "call_1"},
@@ -161,6 +163,8 @@ var ruleCases = map[string][]ruleCase{
 		{"GE8 tools[0].functionDeclarations[0].name", contents(declared(`{"name":"@"}`), userParts(bare)), "a.b", "1a"},
 		{"GE9 tools[0].functionDeclarations[0].parameters.properties.const.const", contents(declared(`{"name":"f","@":{"properties":{"const":{"const":1}}}}`), userParts(bare)), "parametersJsonSchema", "parameters"},
 		{"GE9 tools[0].functionDeclarations[0].parameters.type", contents(declared(`{"name":"f","parameters":{"type":@}}`), userParts(bare)), `"OBJECT"`, `["object"]`},
+		{"GE9 tools[0].functionDeclarations[0].parameters", contents(declared(`{"name":"f",@"parametersJsonSchema":{}}`), userParts(bare)), "", `"parameters":{},`},
+		{"GE9 tools[0].functionDeclarations[0].parameters", contents(declared(`{"name":"f","parameters":{"type":"array"@}}`), userParts(bare)), `,"items":{}`, ""},
 		{"GE10 contents[0].parts[0].cache_control", contents("", userParts(`{"text":"a","@":{}}`)), "part_metadata", "cache_control"},
 		{"GE11 contents[2].parts[0].functionResponse.parts", contents(`"model":"@",`, userParts(bare), modelParts(signed), userParts(`{"functionResponse":{"name":"f","response":{},"parts":[{}]}}`)), "gemini-3-pro", "gemini-2.5-pro"},
 		{"media contents[0].parts[0].inlineData.data", contents("", userParts(`{"inlineData":{"mimeType":"image/png","data":"@AA=="}}`)), "", "data:image/png;base64,"},
@@ -214,6 +218,7 @@ var ruleCases = map[string][]ruleCase{
 		{"BR9 messages[0].content[1].document.name", converse("", asks(bare+","+strings.Replace(document, `"d"`, `"@"`, 1))), "d", "d.pdf"},
 		{"BR10 messages[2].content[2] warning", converse("", asks(bare), answers(toolUse), asks(toolDone+","+bare+",@")), picture, document},
 		{"BR11 messages[1].content[1] warning", converse("", asks(bare), answers("@"), asks(toolDone)), bare + "," + toolUse, toolUse + "," + bare},
+		{"tool-choice toolConfig.toolChoice.tool.name", chat(`"toolConfig":{"toolChoice":{"tool":{"name":"@"}},"tools":[`+toolSpec+`]},`, asks(bare)), "f", "g"},
 		{"tool-choice toolConfig.toolChoice", chat(`"additionalModelRequestFields":{"thinking":{"type":"enabled"}},"toolConfig":{"toolChoice":{"@":{}},"tools":[`+toolSpec+`]},`, asks(bare)), "auto", "any"},
 	},
 	"ollama": {

@@ -1,15 +1,8 @@
 package lint
 
-import (
-	"cmp"
-	"strings"
-
-	"github.com/histstore/histstore/internal/jsonx"
-)
-
 // checkTools looks at the tool definitions.
 func checkTools(c *checker) {
-	if c.toolList.Kind() == jsonx.Array && c.toolList.Empty() {
+	if c.toolList.emptyList() {
 		c.warn(ruleTools, c.toolList, "the list of tools is empty", "leave it out")
 	}
 	defined := map[string]bool{}
@@ -20,67 +13,60 @@ func checkTools(c *checker) {
 			c.fail(ruleTools, t.node, "the tool "+quote(name)+" is defined twice", "keep one definition")
 		}
 		defined[name] = true
-		if c.format != "ollama" { // which reads little of a schema: see OL4
-			c.checkSchema(t.schema)
-		}
+		c.checkSchema(t.schema)
 	}
 }
 
-var schemaTypes = words("object array string number integer boolean null")
-
-func (c *checker) checkSchema(root *node) {
-	rule, required := cmp.Or(c.schemaRule, ruleSchema), c.format == "anthropic" || c.format == "bedrock"
-	if root.Missing() && !required || !c.expect(rule, root, jsonx.Object) {
-		return
-	}
-	if kind := root.get("type"); !strings.EqualFold(kind.Str(), "object") && (required || !kind.Missing()) {
-		c.report(failIf(required || c.model.openAI()), rule, kind, "a tool's schema is not of type object", `set "type":"object", and make the value a property`)
-	}
-	certain := required || c.format == "mistral" || c.model.openAI()
-	walkSchema(root, func(schema *node) {
-		kinds := schema.get("type")
-		for _, kind := range append(kinds.items(), kinds) {
-			if kind.Kind() == jsonx.String && !schemaTypes.has(kind.Str()) {
-				c.report(failIf(certain), rule, kind, "JSON Schema has no type "+quote(kind.Str()), "use one of: "+schemaTypes.String())
+func checkToolChoice(c *checker) {
+	// Each of these members can bring tools that the body does not list.
+	unlisted := c.body.Any("mcp_servers", "cachedContent", "prompt")
+	hasTools := !c.toolList.Empty() || !unlisted.Empty()
+	switch choice := c.choice; {
+	case choice.Missing():
+	case choice.legal != "":
+		c.fail(ruleChoice, choice.node, "the tool choice has no form that "+c.target.Format+" takes", "send "+choice.legal)
+	case choice.forced && !hasTools:
+		c.fail(ruleChoice, choice.node, "a tool call is forced, but no tools are defined", "define tools, or leave the tool choice out")
+	default:
+		defined := c.toolNames()
+		for _, name := range choice.names {
+			if !defined[name.Str()] {
+				c.fail(ruleChoice, name, "the tool choice names "+quote(name.Str())+", which is not defined", "define that tool, or name another")
 			}
 		}
-		for _, keyword := range []string{"required", "enum", "anyOf", "oneOf", "allOf"} {
-			if list := schema.get(keyword); !list.Missing() && list.Kind() != jsonx.Array {
-				c.report(failIf(certain), rule, list, "the keyword "+quote(keyword)+" is not a list", "make it a list")
+	}
+}
+
+// toolNames returns the names of the request's functions, and of its server tools and namespaced ones.
+func (r *request) toolNames() map[string]bool {
+	names := map[string]bool{}
+	for _, t := range r.tools {
+		names[t.str("name")] = true
+	}
+	for _, t := range r.toolList.items() {
+		namespaced := t.get("tools").items()
+		for _, named := range append(namespaced, t, t.get("systemTool"), t.get("function")) {
+			if name := named.str("name"); name != "" {
+				names[name] = true
 			}
 		}
-	})
+	}
+	return names
 }
 
-var (
-	schemaMaps     = words("properties patternProperties $defs definitions")
-	schemaKeywords = words("items prefixItems anyOf any_of oneOf allOf not additionalProperties")
-)
-
-// walkSchema visits a schema and those in it. The names of properties, and values such as defaults, are no schemas.
-func walkSchema(schema *node, visit func(*node)) {
-	if schema.Kind() != jsonx.Object {
-		return
-	}
-	visit(schema)
-	for _, member := range schema.members() {
-		var inner []*node
-		if schemaMaps.has(member.name) {
-			inner = member.members()
-		} else if schemaKeywords.has(member.name) {
-			inner = append(member.items(), member)
-		}
-		for _, sub := range inner {
-			walkSchema(sub, visit)
-		}
+// checkUnforced reports a forced tool choice, for a model that is thinking.
+func (c *checker) checkUnforced(s severity) {
+	if c.choice.forced {
+		c.report(s, ruleChoice, c.choice.node, "a tool call cannot be forced while the model is thinking", "let the model choose, or turn thinking off")
 	}
 }
 
-// walkProperties visits the schema of each property, at any depth.
-func walkProperties(root *node, visit func(*node)) {
-	walkSchema(root, func(schema *node) {
-		for _, property := range schema.get("properties").members() {
-			visit(property)
+// readFlatTools reads a list of tools in which a function has its name and parameters beside its type.
+func (c *checker) readFlatTools() {
+	c.toolList = c.body.get("tools")
+	for _, t := range c.objects(c.toolList) {
+		if t.str("type") == "function" {
+			c.tools = append(c.tools, tool{t, t.get("parameters")})
 		}
-	})
+	}
 }

@@ -1,14 +1,42 @@
 package lint
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/histstore/histstore/internal/jsonx"
+)
+
+var mistralRules = ruleSet{
+	read:      readMistral,
+	history:   "messages",
+	roles:     basicChatRoles,
+	blocks:    words("text image_url document_url file input_audio thinking"),
+	arguments: []jsonx.Kind{jsonx.String, jsonx.Object},
+	pairing:   inToolMessages,
+	schemas:   validSchemas,
+	codes: codes{
+		id: "MI1", uniqueID: "MI2", unanswered: "MI2", orphan: "MI2", secondResult: "MI2",
+		role: "MI3", name: "MI7", schema: "MI7", block: "MI8",
+	},
+	checks: []check{checkEmptyCalls(warning, "OC5"), checkMistralOrder, checkMistralContent, checkMistralFields, checkMistralMedia},
+}
+
+// readMistral also takes "any", Mistral's own word for a tool choice of "required".
+func readMistral(c *checker) {
+	readChat(c)
+	if c.choice.Str() == "any" {
+		c.choice = choice{node: c.choice.node, forced: true}
+	}
+}
 
 func checkMistralOrder(c *checker) {
 	before := ""
 	for _, m := range c.messages {
+		afterModelOrTool := before == assistant || before == toolRole
 		switch {
-		case m.role == toolRole && before != assistant && before != toolRole:
+		case m.role == toolRole && !afterModelOrTool:
 			c.fail("MI3", m.node, "a tool message follows neither the assistant's nor another tool message", "move it to just after its call")
-		case m.role == system && (before == assistant || before == toolRole):
+		case m.role == system && afterModelOrTool:
 			c.fail("MI3", m.node, "a system message follows one with the role "+before, "move it to the start, or send it as user text")
 		case m.role == user && before == toolRole:
 			c.warn("MI4", m.node, "a user message directly follows a tool message", "put a short assistant message between them")
@@ -22,7 +50,7 @@ func checkMistralOrder(c *checker) {
 
 func checkMistralContent(c *checker) {
 	for _, m := range c.messages {
-		if m.role == assistant && !m.says() && !m.has(reasoningPart) {
+		if m.role == assistant && !m.hasContent() && !m.has(reasoningPart) {
 			c.fail("MI6", m.node, "the assistant's message has neither content nor calls", "give it content, or leave it out")
 		}
 	}
@@ -39,10 +67,11 @@ var mistralMessageFields = words("role content tool_calls tool_call_id name pref
 func checkMistralFields(c *checker) {
 	c.checkSettings("MI8", words("max_completion_tokens seed store user thinking logit_bias"))
 	for _, m := range c.messages {
-		c.checkFields("MI8", m.node, mistralMessageFields)
+		c.checkFields("MI8", m.node, mistralMessageFields.has)
 	}
 	for _, p := range c.everyPart {
-		if marker := p.get("cache_control"); marker.Value != nil && p.kind != resultPart {
+		// A result is a whole message, and its fields were checked above.
+		if marker := p.get("cache_control"); marker.present() && p.kind != resultPart {
 			c.fail("MI8", marker, "mistral has no cache markers", "remove it")
 		}
 	}
@@ -54,15 +83,20 @@ func checkMistralFields(c *checker) {
 }
 
 func checkMistralMedia(c *checker) {
-	voxtral := c.model.is("voxtral")
-	c.refuseMedia("audio", ruleMedia, gate(voxtral, c.model.is("mistral-", "ministral", "magistral", "pixtral", "codestral", "devstral")))
-	if voxtral {
-		c.refuseMedia("image", ruleMedia, failure)
+	audioModel := c.model.is("voxtral")
+	otherModel := c.model.is("mistral-", "ministral", "magistral", "pixtral", "codestral", "devstral")
+	c.refuseMedia(byModel(audioModel, otherModel), ruleMedia, "audio")
+	if audioModel {
+		c.refuseMedia(failure, ruleMedia, "image")
 	}
 	for _, p := range c.parts(mediaPart) {
-		// An AAC frame begins FF F1 or FF F9.
-		if p.class == "audio" && (strings.HasPrefix(p.payload.Str(), "//F") || strings.HasPrefix(p.payload.Str(), "//l")) {
+		if p.class == "audio" && isAAC(p.payload.Str()) {
 			c.fail(ruleMedia, p.payload, "the audio is AAC", "convert it to mp3 or wav")
 		}
 	}
+}
+
+// isAAC reports whether base64 begins with the bytes FF F1 or FF F9, as AAC audio does.
+func isAAC(base64 string) bool {
+	return strings.HasPrefix(base64, "//F") || strings.HasPrefix(base64, "//l")
 }
