@@ -18,7 +18,8 @@ type request struct {
 	tools    []tool // the functions
 	choice   choice
 
-	hiddenTurns bool // the provider holds earlier turns that the body does not show
+	historyOptional bool // the body refers to stored messages, so it need have none of its own
+	hiddenTurns     bool // a result may answer a call in a stored turn, which the body does not show
 }
 
 // The roles of a request's messages.
@@ -90,7 +91,14 @@ var noChoice = choice{node: &node{}}
 
 // newRequest returns a request with no messages and no tools, for a reader to fill in.
 func newRequest(body *jsonx.Value) request {
-	return request{body: &node{Value: body}, model: modelOf(body), toolList: &node{}, choice: noChoice}
+	stored := body.Any("previous_response_id", "conversation", "prompt", "promptVariables")
+	return request{
+		body:            &node{Value: body},
+		model:           modelOf(body),
+		toolList:        &node{},
+		choice:          noChoice,
+		historyOptional: !stored.Missing(),
+	}
 }
 
 // addMessage adds a message with no parts yet. Its content is the member of that name.

@@ -33,10 +33,8 @@ func checkModelNamed(c *checker) {
 
 func checkHistory(c *checker) {
 	history := c.body.get(c.rules.history)
-	// Each of these members refers to messages that the provider has stored.
-	stored := c.body.Any("previous_response_id", "conversation", "prompt", "promptVariables")
 	switch {
-	case history.Missing() && stored.Missing():
+	case history.Missing() && !c.historyOptional:
 		c.fail(ruleShape, history, fmt.Sprintf("the request has no %q", c.rules.history), "add the history, or name the format that the body is in")
 	case history.emptyList():
 		c.report(failIf(c.rules.needsMessage), ruleShape, history, "the history is empty", "send at least one message")
