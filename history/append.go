@@ -1,7 +1,6 @@
 package history
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,7 +8,7 @@ import (
 	"github.com/histstore/histstore/canonical"
 )
 
-// root is the parent of a first turn, where zero would mean the head.
+// root stands for the parent of a first turn in AppendOptions, where zero means the head.
 const root = -1
 
 // AppendOptions are the choices of [Conversation.AppendWith].
@@ -47,13 +46,20 @@ func (c *Conversation) Append(ctx context.Context, turns ...canonical.Turn) (App
 
 // AppendWith is [Conversation.Append] with options.
 func (c *Conversation) AppendWith(ctx context.Context, opts AppendOptions, turns ...canonical.Turn) (Appended, error) {
-	if len(turns) > 0 && turns[0].Request != nil && turns[0].Seq == 0 && opts.Parent+opts.Replace == 0 {
-		opts.Parent = turns[0].Parent // an answer to an earlier turn, which AppendResponse handed back
+	if len(turns) > 0 && isHandedBack(&turns[0]) && opts.atHead() {
+		opts.Parent = turns[0].Parent
 	}
-	return c.append(ctx, opts, turns, func(w *writer) bool {
-		return w.header != nil || turns[0].Request == nil && !hasResult(&turns[0])
-	})
+	return c.append(ctx, opts, turns, func(w *writer) bool { return w.header != nil || mayBegin(&turns[0]) })
 }
+
+func (o AppendOptions) atHead() bool { return o.Parent == 0 && o.Replace == 0 }
+
+// isHandedBack reports whether t is an answer that AppendResponse returned without
+// storing it. Its Parent is then the turn that it answers.
+func isHandedBack(t *canonical.Turn) bool { return t.Request != nil && t.Seq == 0 }
+
+// mayBegin reports whether t may create a conversation.
+func mayBegin(t *canonical.Turn) bool { return t.Request == nil && !hasResult(t) }
 
 // append stores turns if found says that the conversation is the one meant.
 func (c *Conversation) append(ctx context.Context, opts AppendOptions, turns []canonical.Turn, found func(*writer) bool) (Appended, error) {
@@ -69,10 +75,13 @@ func (c *Conversation) append(ctx context.Context, opts AppendOptions, turns []c
 		if !found(w) {
 			return w.notFound()
 		}
-		if done.Turns, err = w.duplicates(drafts); err == nil {
-			if done.Duplicate = done.Turns != nil; !done.Duplicate {
-				done.Turns, err = w.append(drafts, opts)
-			}
+		done.Turns, err = w.duplicates(drafts)
+		if err != nil {
+			return err
+		}
+		done.Duplicate = done.Turns != nil
+		if !done.Duplicate {
+			done.Turns, err = w.append(drafts, opts)
 		}
 		done.Head = w.head()
 		return err
@@ -84,50 +93,52 @@ func (c *Conversation) append(ctx context.Context, opts AppendOptions, turns []c
 }
 
 func (w *writer) append(drafts []draft, opts AppendOptions) ([]canonical.Turn, error) {
-	if want, got := opts.IfHead, w.head(); want != nil && (want.Seq != got.Seq || want.Epoch != 0 && want.Epoch != got.Epoch) {
+	if opts.IfHead != nil && !opts.IfHead.accepts(w.head()) {
 		if w.header == nil {
 			return nil, w.notFound()
 		}
-		return nil, &ConflictError{w.id, *want, got}
+		return nil, &ConflictError{w.id, *opts.IfHead, w.head()}
 	}
-	var err error
 	if w.header == nil {
-		err = w.create(opts.Labels, "")
+		if err := w.create(opts.Labels, ""); err != nil {
+			return nil, err
+		}
 	}
-	if err == nil {
-		err = w.branchOff(opts)
-	}
-	stored := make([]canonical.Turn, len(drafts))
-	for i := 0; i < len(drafts) && err == nil; i++ {
-		stored[i], err = w.add(&drafts[i])
-	}
+	parent, err := w.parentFor(opts)
 	if err != nil {
 		return nil, err
+	}
+	if err := w.moveHead(parent); err != nil {
+		return nil, err
+	}
+	stored := make([]canonical.Turn, len(drafts))
+	for i := range drafts {
+		stored[i], err = w.add(&drafts[i])
+		if err != nil {
+			return nil, err
+		}
 	}
 	w.touch(w.now)
 	return stored, nil
 }
 
-func (w *writer) branchOff(opts AppendOptions) error {
+// parentFor returns the seq of the turn to append under, or zero for a first turn.
+func (w *writer) parentFor(opts AppendOptions) (int, error) {
 	switch {
+	case opts.atHead():
+		return w.header.Head, nil
 	case opts.Parent != 0 && opts.Replace != 0:
-		return fmt.Errorf("%w: Parent excludes Replace", ErrInvalid)
+		return 0, fmt.Errorf("%w: Parent excludes Replace", ErrInvalid)
 	case opts.Parent == root:
-		return w.moveHead(0)
-	case opts.Parent+opts.Replace == 0:
-		return nil
+		return 0, nil
+	case opts.Parent != 0:
+		return opts.Parent, w.has(opts.Parent)
 	}
-	if err := w.has(opts.Parent + opts.Replace); err != nil {
-		return err
+	if err := w.has(opts.Replace); err != nil {
+		return 0, err
 	}
-	if opts.Replace == 0 {
-		return w.moveHead(opts.Parent)
-	}
-	old, _, err := w.turn(opts.Replace)
-	if err != nil {
-		return err
-	}
-	return w.moveHead(old.Parent)
+	replaced, _, err := w.turn(opts.Replace)
+	return replaced.Parent, err
 }
 
 // duplicates returns the stored turns if the drafts repeat an earlier append.
@@ -140,17 +151,26 @@ func (w *writer) duplicates(drafts []draft) ([]canonical.Turn, error) {
 	if seq == 0 || err != nil {
 		return nil, err
 	}
+	first := seq - keyed // where the earlier append would have begun
 	stored := make([]canonical.Turn, len(drafts))
 	for i := range drafts {
-		if w.has(seq-keyed+i) != nil {
+		if w.has(first+i) != nil {
 			return nil, w.keyReused(drafts[keyed].Key, seq)
 		}
-		if stored[i], _, err = w.turn(seq - keyed + i); err != nil {
+		stored[i], _, err = w.turn(first + i)
+		if err != nil {
 			return nil, err
 		}
-		if cmp.Or(drafts[i].Key, stored[i].Key) != stored[i].Key || digestOf(&stored[i]) != digestOf(&drafts[i].Turn) {
+		if !drafts[i].repeats(&stored[i]) {
 			return nil, w.keyReused(drafts[keyed].Key, seq)
 		}
 	}
 	return stored, nil
+}
+
+func (d *draft) repeats(stored *canonical.Turn) bool {
+	if d.Key != "" && d.Key != stored.Key {
+		return false
+	}
+	return digestOf(&d.Turn) == digestOf(stored)
 }

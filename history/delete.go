@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"time"
-
-	"github.com/histstore/histstore/internal/record"
 )
 
 // Delete removes the conversation and all that was derived from it. Its bytes may
@@ -15,10 +13,13 @@ func (c *Conversation) Delete(ctx context.Context) error {
 }
 
 func (w *writer) delete() error {
-	for _, key := range w.indexKeys() {
-		w.remove(key)
-	}
-	return w.removeAll(record.Everything(w.id))
+	return w.eachKey(func(t *table, key []byte) {
+		if t == nil { // whatever it is, it belongs to this conversation
+			removeKey(w.snapshot, key)
+			return
+		}
+		t.delete(w.snapshot, key)
+	})
 }
 
 // PruneOptions choose what [History.Prune] deletes. One of OlderThan and All must be set.
@@ -34,23 +35,32 @@ func (h *History) Prune(ctx context.Context, opts PruneOptions) ([]string, error
 		return nil, fmt.Errorf("%w: prune needs either an age above zero or All", ErrInvalid)
 	}
 	cutoff := time.Now().Add(-opts.OlderThan)
-	due := func(s *snapshot) bool { return opts.All || s.header.Updated.Before(cutoff) }
 	var ids []string
 	err := h.each(ctx, func(c *Conversation) error {
-		doomed := false
-		err := c.view(ctx, func(s *snapshot) error { doomed = due(s); return nil })
-		if err == nil && doomed && !opts.DryRun {
-			err = c.change(ctx, func(w *writer) error {
-				if doomed = due(w.snapshot); !doomed { // appended to meanwhile
-					return nil
-				}
-				return w.delete()
-			})
-		}
-		if err == nil && doomed {
+		pruned, err := c.prune(ctx, cutoff, opts)
+		if pruned && err == nil {
 			ids = append(ids, c.id)
 		}
 		return err
 	})
 	return ids, err
+}
+
+func (c *Conversation) prune(ctx context.Context, cutoff time.Time, opts PruneOptions) (pruned bool, err error) {
+	due := func(info Info) bool { return opts.All || info.Updated.Before(cutoff) }
+	info, err := c.Info(ctx)
+	if err != nil || !due(info) {
+		return false, err
+	}
+	if opts.DryRun {
+		return true, nil
+	}
+	err = c.change(ctx, func(w *writer) error {
+		pruned = due(w.info()) // it may have been appended to meanwhile
+		if !pruned {
+			return nil
+		}
+		return w.delete()
+	})
+	return pruned, err
 }

@@ -21,7 +21,8 @@ type digest struct {
 
 // digestOf returns the digest of a turn as it arrived.
 func digestOf(t *canonical.Turn) digest {
-	if b, err := hex.DecodeString(t.Redacted); err == nil && len(b) == 16 {
+	const size = 8 + 4 + 4
+	if b, err := hex.DecodeString(t.Redacted); err == nil && len(b) == size {
 		return digest{binary.BigEndian.Uint64(b), binary.BigEndian.Uint32(b[8:]), binary.BigEndian.Uint32(b[12:])}
 	}
 	d := digester{answer: t.Role == canonical.RoleAssistant}
@@ -31,7 +32,9 @@ func digestOf(t *canonical.Turn) digest {
 }
 
 func (d digest) append(dst []byte) []byte {
-	return binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(dst, d.said), d.ids), d.hidden)
+	dst = binary.BigEndian.AppendUint64(dst, d.said)
+	dst = binary.BigEndian.AppendUint32(dst, d.ids)
+	return binary.BigEndian.AppendUint32(dst, d.hidden)
 }
 
 func (d digest) String() string { return hex.EncodeToString(d.append(nil)) }
@@ -39,9 +42,14 @@ func (d digest) String() string { return hex.EncodeToString(d.append(nil)) }
 // matches reports whether input that says d is the stored turn.
 func (d digest) matches(t *canonical.Turn) bool {
 	other := digestOf(t)
+	if d.said != other.said {
+		return false
+	}
+	if !t.Imported {
+		return true // the input has been through an export, which respells ids and drops reasoning
+	}
 	agree := func(a, b uint32) bool { return a == b || a == 0 || b == 0 }
-	// What was not imported has been through an export, which respells ids and drops reasoning.
-	return d.said == other.said && (!t.Imported || agree(d.ids, other.ids) && agree(d.hidden, other.hidden))
+	return agree(d.ids, other.ids) && agree(d.hidden, other.hidden)
 }
 
 func sum64(b []byte) uint64 {
@@ -52,6 +60,7 @@ func sum64(b []byte) uint64 {
 	return binary.BigEndian.Uint64(sum[:])
 }
 
+// A digester gathers the input of each of a digest's three hashes.
 type digester struct {
 	answer            bool
 	said, ids, hidden []byte
@@ -71,16 +80,22 @@ func (d *digester) blocks(blocks []canonical.Block) {
 		case canonical.KindText:
 			text = append(text, b.Text...)
 		case canonical.KindCall:
-			d.said = ident.AppendSegment(ident.AppendSegment(d.said, "call", b.Name), "arguments", jsonx.NormalArguments(b.Arguments))
+			d.said = ident.AppendSegment(d.said, "call", b.Name)
+			d.said = ident.AppendSegment(d.said, "arguments", jsonx.NormalArguments(b.Arguments))
 		case canonical.KindResult:
-			d.said = ident.AppendSegment(d.said, "result", map[bool]string{true: "error"}[b.IsError])
+			outcome := ""
+			if b.IsError {
+				outcome = "error"
+			}
+			d.said = ident.AppendSegment(d.said, "result", outcome)
 			d.blocks(b.Content)
 			if b.RawID == "" && b.Name != "" {
 				d.ids = ident.AppendSegment(d.ids, "tool", b.Name)
 			}
 		case canonical.KindMedia:
-			d.said = ident.AppendSegment(d.said, "media", b.Media.Data+b.Media.URL+b.Text)
-			if b.Media.Data+b.Media.URL+b.Text == "" {
+			content := b.Media.Data + b.Media.URL + b.Text
+			d.said = ident.AppendSegment(d.said, "media", content)
+			if content == "" { // the provider holds the file, and only the template names it
 				d.hidden = ident.AppendSegment(d.hidden, "held", b.Wire.Form)
 			}
 		case canonical.KindReasoning:

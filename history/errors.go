@@ -7,7 +7,8 @@ import (
 	"github.com/histstore/histstore/internal/stored"
 )
 
-// Errors to test for with [errors.Is]. Damage is a *store.CorruptError.
+// Errors to test for with [errors.Is]. Damage is a *store.CorruptError, and data that
+// needs a later release is a *store.NewerError.
 var (
 	// ErrNotFound is for a conversation or a turn that is not there, or is another owner's.
 	ErrNotFound = errors.New("not found")
@@ -20,13 +21,6 @@ var (
 	// ErrTooLarge is for input past a limit: 64 MiB for a turn, 512 bytes for an id, a key or an owner.
 	ErrTooLarge = stored.ErrTooLarge
 )
-
-// Head is where a conversation stands.
-type Head struct {
-	Seq int `json:"seq"`
-	// Epoch changes when the conversation is created, rewound, branched or redacted.
-	Epoch uint64 `json:"epoch"`
-}
 
 // ConflictError is the error of a write that expected another head.
 type ConflictError struct {

@@ -39,9 +39,10 @@ import (
 type History struct {
 	*database
 	owner  string
-	scoped bool // to owner
+	scoped bool // it sees only the conversations of owner
 }
 
+// A database is what all handles on one store share.
 type database struct {
 	store  store.Store
 	listed atomic.Int64 // the latest time that this process has listed a conversation under
@@ -117,8 +118,8 @@ func (c *Conversation) view(ctx context.Context, fn func(*snapshot) error) error
 	if err := c.check(); err != nil {
 		return err
 	}
-	return c.h.store.View(ctx, func(r store.Reader) error {
-		s, err := c.open(&tx{Reader: r})
+	return c.h.read(ctx, func(t *tx) error {
+		s, err := c.open(t)
 		if err != nil {
 			return err
 		}
@@ -129,16 +130,17 @@ func (c *Conversation) view(ctx context.Context, fn func(*snapshot) error) error
 	})
 }
 
+// rehearse runs a change on a snapshot, and drops what it writes.
+func (c *Conversation) rehearse(ctx context.Context, fn func(*writer) error) error {
+	return c.view(ctx, func(s *snapshot) error { return fn(c.h.newWriter(s)) })
+}
+
 // update changes a conversation, which need not exist. fn may run again.
 func (c *Conversation) update(ctx context.Context, fn func(*writer) error) error {
 	if err := c.check(); err != nil {
 		return err
 	}
-	return c.h.store.Update(ctx, c.id, func(r store.Reader) ([]store.Entry, error) {
-		t := &tx{Reader: r, entries: make([]store.Entry, 0, 8)}
-		err := c.write(t, fn)
-		return t.entries, err
-	})
+	return c.h.commit(ctx, c.id, func(t *tx) error { return c.write(t, fn) })
 }
 
 // change is update for a conversation that exists.

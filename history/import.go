@@ -66,25 +66,17 @@ func (h *History) ImportAll(ctx context.Context, conversations []canonical.Conve
 		lock = inputs[0].ID // which is All if the id is yet to be chosen
 	}
 	done := make([]Imported, len(inputs))
-	importAll := func(r store.Reader) []store.Entry {
-		t := &tx{Reader: r}
+	importAll := func(t *tx) error {
 		for i, in := range inputs {
-			mark, err := len(t.entries), in.err
-			if err == nil {
-				done[i], err = h.importOne(t, in)
-			}
-			if err != nil {
-				t.undo(mark)
-				done[i] = Imported{ID: in.ID, Err: err}
-			}
+			done[i] = h.importOrUndo(t, in)
 		}
-		return t.entries
+		return nil
 	}
 	var err error
 	if opts.DryRun {
-		err = h.store.View(ctx, func(r store.Reader) error { importAll(r); return nil })
+		err = h.read(ctx, importAll)
 	} else {
-		err = h.store.Update(ctx, lock, func(r store.Reader) ([]store.Entry, error) { return importAll(r), nil })
+		err = h.commit(ctx, lock, importAll)
 	}
 	if err != nil {
 		return nil, err
@@ -92,54 +84,25 @@ func (h *History) ImportAll(ctx context.Context, conversations []canonical.Conve
 	return done, nil
 }
 
-// An input is a conversation to import, as a tree: drafts[i] has Seq i+1.
-type input struct {
-	canonical.Conversation
-	ImportOptions
-	drafts  []draft
-	digests []digest // made only if something is stored to compare with
-	err     error
-}
-
-func (h *History) newInput(c canonical.Conversation, opts ImportOptions) *input {
-	in := &input{Conversation: c, ImportOptions: opts}
-	if in.Head = cmp.Or(c.Head, len(c.Turns)); h.scoped {
-		in.Owner = cmp.Or(c.Owner, h.owner)
+// importOrUndo leaves none of an input's writes in the transaction if it fails.
+func (h *History) importOrUndo(t *tx, in *input) Imported {
+	if in.err != nil {
+		return Imported{ID: in.ID, Err: in.err}
 	}
-	switch {
-	case len(c.Turns) == 0:
-		in.err = fmt.Errorf("%w: the conversation has no turns", ErrInvalid)
-	case in.Head < 1 || in.Head > len(c.Turns):
-		in.err = fmt.Errorf("%w: the head, %d, is none of the %d turns", ErrInvalid, c.Head, len(c.Turns))
-	case c.ID != "":
-		in.err = checkName("conversation id", c.ID)
+	before := len(t.entries)
+	done, err := h.importOne(t, in)
+	if err != nil {
+		t.undo(before)
+		return Imported{ID: in.ID, Err: t.classify(err)}
 	}
-	if in.err == nil {
-		in.drafts, in.err = newDrafts(c.Turns)
-	}
-	for i := range in.drafts {
-		d := &in.drafts[i]
-		if c.Turns[0].Seq == 0 {
-			d.Seq, d.Parent = i+1, i
-		}
-		if d.Seq != i+1 || d.Parent < 0 || d.Parent > i || d.KeepFrom < 0 || d.KeepFrom > i {
-			in.err = fmt.Errorf("%w: turn %d has seq %d and parent %d: seqs count from 1, and a turn refers only to earlier ones", ErrInvalid, i+1, d.Seq, d.Parent)
-			break
-		}
-	}
-	return in
-}
-
-func (in *input) digest(i int) digest {
-	for len(in.digests) <= i {
-		in.digests = append(in.digests, digestOf(&in.drafts[len(in.digests)].Turn))
-	}
-	return in.digests[i]
+	return done
 }
 
 func (h *History) importOne(t *tx, in *input) (done Imported, err error) {
-	if done.ID = in.ID; in.ID == "" {
-		if done.ID, err = h.chooseID(t, in); err != nil {
+	done.ID = in.ID
+	if in.ID == "" {
+		done.ID, err = h.chooseID(t, in)
+		if err != nil {
 			return done, err
 		}
 	}
@@ -153,7 +116,8 @@ func (h *History) importOne(t *tx, in *input) (done Imported, err error) {
 		case m.diverged && !in.Branch:
 			return fmt.Errorf("conversation %q %w, at turn %d of the input", w.id, ErrDiverged, m.firstNew+1)
 		}
-		done.Created, done.Turns = w.header == nil, m.turns
+		done.Created = w.header == nil
+		done.Turns = m.turns
 		done.Added, err = w.merge(in, m)
 		done.Seq = m.turns[in.Head-1].Seq
 		return err
@@ -173,39 +137,52 @@ func (w *writer) merge(in *input, m *match) (added int, err error) {
 		if m.turns[i].Seq != 0 {
 			continue
 		}
-		d := in.drafts[i]
-		d.KeepFrom = m.seq(d.KeepFrom)
-		if err := w.moveHead(m.seq(d.Parent)); err != nil {
-			return 0, err
-		}
-		m.turns[i], err = w.add(&d)
-		if errors.Is(err, ErrKeyReused) && in.Branch {
-			d.Key = fmt.Sprintf("%s~%d", d.Key, w.header.Last+1) // a log wrote more under it, or moved it
-			m.turns[i], err = w.add(&d)
-		}
-		if err != nil {
-			return 0, fmt.Errorf("turn %d: %w", i+1, err)
-		}
-		if err := checkIDs(&d.Turn, &m.turns[i]); err != nil {
+		if err := w.mergeTurn(in, m, i); err != nil {
 			return 0, err
 		}
 		added++
-		w.touch(cmp.Or(in.Updated, m.turns[i].Time))
 	}
+	h := w.header
+	head := m.seq(in.Head)
 	// A log can also grow by a mere rewind. The head then follows, unless the app has moved it since.
-	h, head := w.header, m.seq(in.Head)
-	rewound := in.Branch && h.Head == h.ImportedHead && len(in.drafts) == h.Last
-	if added > 0 || rewound && head != h.Head {
-		h.ImportedHead, h.Title = head, cmp.Or(h.Title, in.Title)
-		err = w.moveHead(head)
+	onlyImported := h.Head == h.ImportedHead && len(in.drafts) == h.Last
+	rewound := in.Branch && onlyImported && head != h.Head
+	if added == 0 && !rewound {
+		return 0, nil
 	}
-	return added, err
+	h.ImportedHead = head
+	h.Title = cmp.Or(h.Title, in.Title)
+	return added, w.moveHead(head)
+}
+
+// mergeTurn stores turn i of an input, and notes it in m.
+func (w *writer) mergeTurn(in *input, m *match, i int) error {
+	d := in.drafts[i]
+	d.KeepFrom = m.seq(d.KeepFrom)
+	if err := w.moveHead(m.seq(d.Parent)); err != nil {
+		return err
+	}
+	stored, err := w.add(&d)
+	if errors.Is(err, ErrKeyReused) && in.Branch {
+		// A log has written more under the key, or has moved its turn.
+		d.Key = fmt.Sprintf("%s~%d", d.Key, w.header.Last+1)
+		stored, err = w.add(&d)
+	}
+	if err != nil {
+		return fmt.Errorf("turn %d: %w", i+1, err)
+	}
+	m.turns[i] = stored
+	w.touch(cmp.Or(in.Updated, stored.Time))
+	return checkIDs(&d.Turn, &stored)
 }
 
 // checkIDs refuses a turn that came with call ids which its own facts do not give.
 func checkIDs(given, stored *canonical.Turn) error {
+	if given.Key != stored.Key {
+		return nil // ids follow from the key
+	}
 	for i, b := range given.Blocks {
-		if b.Kind == canonical.KindCall && b.ID != "" && b.ID != stored.Blocks[i].ID && given.Key == stored.Key {
+		if b.Kind == canonical.KindCall && b.ID != "" && b.ID != stored.Blocks[i].ID {
 			return fmt.Errorf("%w: turn %d: the call id %q does not follow from its turn key, raw id and tool", ErrInvalid, given.Seq, b.ID)
 		}
 	}

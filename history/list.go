@@ -1,12 +1,12 @@
 package history
 
 import (
-	"bytes"
 	"context"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/histstore/histstore/internal/record"
@@ -25,110 +25,110 @@ type Page struct {
 	Next          string // empty on the last page
 }
 
+const defaultListLimit = 50
+
 // List returns conversations, the most recently appended to first. It reads no turns.
-// Use [History.ForOwner] to list an owner's. If some are damaged, it returns the
-// others together with the error.
+// Use [History.ForOwner] to list an owner's. If some are damaged or need a newer
+// histstore, it returns the others together with the error.
 func (h *History) List(ctx context.Context, opts ListOptions) (Page, error) {
 	if err := h.check(); err != nil {
 		return Page{}, err
 	}
+	limit := opts.Limit
+	if limit <= 0 {
+		limit = defaultListLimit
+	}
 	prefix := record.ListPrefix(h.owner)
 	r := record.Under(prefix)
-	if r.Reverse, r.Limit = true, opts.Limit+1; opts.Limit <= 0 {
-		r.Limit = 51
-	}
+	r.Reverse = true
+	r.Limit = limit + 1 // the one more tells whether there is another page
 	if opts.Cursor != "" {
-		after, err := base64.RawURLEncoding.DecodeString(opts.Cursor)
-		if err != nil || len(after) <= 8 {
+		// A cursor is the rest of the last key listed: a time of 8 bytes, and an id.
+		last, err := base64.RawURLEncoding.DecodeString(opts.Cursor)
+		if err != nil || len(last) <= 8 {
 			return Page{}, fmt.Errorf("%w: %.40q is no cursor of a listing", ErrInvalid, opts.Cursor)
 		}
-		r.To = append(bytes.Clone(prefix), after...)
+		r.To = slices.Concat(prefix, last)
 	}
 	var page Page
-	var damage []error
-	err := h.store.View(ctx, func(reader store.Reader) error {
-		t := &tx{Reader: reader}
-		entries, err := t.suffixes(r, len(prefix))
-		if len(entries) == r.Limit {
-			entries = entries[:r.Limit-1]
-			page.Next = base64.RawURLEncoding.EncodeToString([]byte(entries[len(entries)-1]))
+	var unreadable []error
+	err := h.read(ctx, func(t *tx) error {
+		keys, scanErr := t.keys(r)
+		if len(keys) > limit {
+			keys = keys[:limit]
+			page.Next = base64.RawURLEncoding.EncodeToString(keys[limit-1][len(prefix):])
 		}
-		for _, entry := range entries {
-			s := &snapshot{tx: t, id: entry[min(8, len(entry)):]}
-			if err := s.readHeader(); err != nil || s.header == nil {
-				damage = append(damage, err)
-			} else if h.sees(s.header.Owner) {
+		for _, key := range keys {
+			s := &snapshot{tx: t, id: record.IndexedID(key)}
+			if err := s.readHeader(); err != nil {
+				unreadable = append(unreadable, t.classify(err))
+			} else if s.header != nil && h.sees(s.header.Owner) {
 				page.Conversations = append(page.Conversations, s.info())
 			}
 		}
-		return err
+		return scanErr
 	})
-	return page, errors.Join(append(damage, err)...)
-}
-
-// suffixes returns the keys of a range, less their first bytes.
-func (t *tx) suffixes(r store.Range, skip int) (keys []string, err error) {
-	err = t.Scan(r, func(key, _ []byte) bool {
-		keys = append(keys, string(key[skip:]))
-		return true
-	})
-	return keys, err
+	return page, errors.Join(append(unreadable, err)...)
 }
 
 // IDs yields the ids that begin with prefix: in byte order, or on a handle for one
 // owner by last activity. It reads a page at a time, so the loop may write. An error ends it.
 func (h *History) IDs(ctx context.Context, prefix string) iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
-		start, skip := record.CatalogKey(""), 0
-		r := store.Range{From: record.CatalogKey(prefix), To: append(record.CatalogKey(prefix), 0xFF)}
-		if h.scoped {
-			start, skip = record.ListPrefix(h.owner), 8
-			r = record.Under(start)
+		if err := h.check(); err != nil {
+			yield("", err)
+			return
 		}
+		rest := store.Range{From: record.CatalogKey(prefix), To: append(record.CatalogKey(prefix), 0xFF)}
+		if h.scoped {
+			rest = record.Under(record.ListPrefix(h.owner))
+		}
+		rest.Limit = keysAtOnce
 		seen := map[string]bool{} // an append moves a conversation along its owner's list
-		for r.Limit = 1024; ; {
-			var keys []string
-			err := h.check()
-			if err == nil {
-				err = h.store.View(ctx, func(reader store.Reader) (err error) {
-					keys, err = (&tx{Reader: reader}).suffixes(r, len(start))
-					return err
-				})
-			}
+		for {
+			var keys [][]byte
+			err := h.read(ctx, func(t *tx) (err error) {
+				keys, err = t.keys(rest)
+				return err
+			})
 			if err != nil {
 				yield("", err)
 				return
 			}
 			for _, key := range keys {
-				id := key[min(skip, len(key)):]
-				if strings.HasPrefix(id, prefix) && !seen[id] && !yield(id, nil) {
-					return
+				id := record.IndexedID(key)
+				if seen[id] || !strings.HasPrefix(id, prefix) {
+					continue
 				}
 				if h.scoped {
 					seen[id] = true
 				}
+				if !yield(id, nil) {
+					return
+				}
 			}
-			if len(keys) < r.Limit {
+			if len(keys) < rest.Limit {
 				return
 			}
-			r.From = append(append(bytes.Clone(start), keys[len(keys)-1]...), 0)
+			rest.From = after(keys[len(keys)-1])
 		}
 	}
 }
 
-// each calls fn for every conversation. One that is deleted meanwhile is passed
-// over; so is one that is damaged, whose error is returned at the end.
+// each calls fn for every conversation. One that is deleted meanwhile is passed over.
+// So is one that is damaged or needs a newer histstore, whose error is returned at the end.
 func (h *History) each(ctx context.Context, fn func(*Conversation) error) error {
-	var damage []error
+	var unreadable []error
 	for id, err := range h.IDs(ctx, "") {
 		if err == nil {
 			err = fn(h.Conversation(id))
 		}
-		if _, damaged := errors.AsType[*store.CorruptError](err); damaged {
-			damage = append(damage, err)
-		} else if err != nil && !errors.Is(err, ErrNotFound) {
+		switch {
+		case isDamage(err) || isNewer(err):
+			unreadable = append(unreadable, err)
+		case err != nil && !errors.Is(err, ErrNotFound):
 			return err
 		}
 	}
-	return errors.Join(damage...)
+	return errors.Join(unreadable...)
 }

@@ -1,7 +1,6 @@
 package history
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,75 +15,202 @@ import (
 // the conversations that [History.Verify] faults, from the turns that are left, and puts
 // a turn that says so in the place of each lost one. It returns what was lost, each a
 // [*store.CorruptError]. Run it on a copy that bolt.Salvage made, never on the only one.
+//
+// A conversation that needs a newer histstore is left as it is, damaged or not. Mend
+// does all the rest, and its error joins a [*store.NewerError] for each.
 func (h *History) Mend(ctx context.Context) ([]error, error) {
 	var losses []error
-	err := h.audit(ctx, func(id string, strayKey []byte, fault error) error {
-		if id == "" && strayKey == nil {
-			return fault
+	err := h.audit(ctx, func(f fault) error {
+		if f.id == "" && f.strayKey == nil {
+			return f.err
 		}
 		var lost []error
-		err := h.store.Update(ctx, store.All, func(r store.Reader) (_ []store.Entry, err error) {
-			t := &tx{Reader: r}
-			if strayKey != nil {
-				t.remove(strayKey)
-			} else {
-				lost, err = h.rebuild(&snapshot{tx: t, id: id})
+		err := h.commit(ctx, store.All, func(t *tx) error {
+			if f.strayKey != nil {
+				t.remove(f.strayKey)
+				return nil
 			}
-			return t.entries, err
+			m := &mender{snapshot: &snapshot{tx: t, id: f.id}}
+			err := m.mend(h)
+			lost = m.lost
+			return err
 		})
-		losses = append(losses, lost...)
+		if err == nil {
+			losses = append(losses, lost...)
+		}
 		return err
 	})
 	return losses, err
 }
 
-func (h *History) rebuild(s *snapshot) (lost []error, err error) {
-	whole := canonical.Conversation{ID: s.id}
-	last := 0
-	if s.readHeader() == nil && s.header != nil {
-		info := s.info()
-		whole.Labels, whole.Parent, whole.Created, whole.Updated = info.Labels, info.Parent, info.Created, info.Updated
-		whole.Head, last = info.Head.Seq, info.Turns
-	} else {
-		s.header = nil
-		lost = append(lost, s.damaged("the header", errors.New("it is lost, with the owner, the title and the place of the head")))
-	}
-	turns := record.Under(record.Key(s.id, record.Turns, ""))
-	turns.Reverse, turns.Limit = true, 1
-	if err := s.Scan(turns, func(key, _ []byte) bool { last = max(last, record.LastInt(key)); return false }); err != nil {
-		return nil, err
-	}
-	var gaps []span
-	for seq := 1; seq <= last; seq++ {
-		t, _, err := s.turn(seq)
-		if t.Seq == 0 {
-			t = canonical.User("[This turn was lost to damage.]")
-			t.Seq, t.Parent, t.Metadata = seq, seq-1, map[string]string{"lost": "true"}
-			if n := len(gaps); n == 0 || gaps[n-1].last != seq-1 {
-				gaps = append(gaps, span{seq, seq})
-			}
-			gaps[len(gaps)-1].last = seq
-		} else if err != nil && !slices.ContainsFunc(lost, func(other error) bool { return other.Error() == err.Error() }) {
-			lost = append(lost, err)
+// A mender stores one damaged conversation again, from what is left of it.
+type mender struct {
+	*snapshot
+	saved contents
+	gaps  []span // the lost turns
+	lost  []error
+}
+
+func (m *mender) mend(h *History) error {
+	for _, read := range []func() error{m.checkNothingNewer, m.saveHeader, m.findLast, m.saveTurns} {
+		if err := read(); err != nil {
+			return err
 		}
-		for i := range t.Blocks {
-			t.Blocks[i].ID = ""
-		}
-		whole.Turns = append(whole.Turns, t)
 	}
-	for _, gap := range gaps {
+	if err := m.clear(); err != nil {
+		return err
+	}
+	if m.saved.last == 0 {
+		return nil
+	}
+	in, err := m.saved.input(h)
+	if err != nil {
+		return err
+	}
+	return h.Conversation(m.id).write(m.tx, func(w *writer) error {
+		if _, err := w.merge(in, in.unmatched()); err != nil {
+			return err
+		}
+		if m.header != nil {
+			w.header.Unknown = m.header.Unknown
+		}
+		return nil
+	})
+}
+
+// unlessDamage returns nil if err is damage, which mending gets past, and any other error as it is.
+func (m *mender) unlessDamage(err error) error {
+	err = m.classify(err)
+	if isDamage(err) {
+		return nil
+	}
+	return err
+}
+
+// checkNothingNewer looks at what mending removes without reading: the unknown tables,
+// and the blobs whose turns are lost.
+func (m *mender) checkNothingNewer() error {
+	known, err := m.registry()
+	if err != nil {
+		return err
+	}
+	if err := m.checkTablesKnown(known); err != nil {
+		return err
+	}
+	return m.eachBlob(func(_ []byte, _ *record.Blob, err error) error { return m.unlessDamage(err) })
+}
+
+func (m *mender) saveHeader() error {
+	if err := m.unlessDamage(m.readHeader()); err != nil {
+		return err
+	}
+	if m.header == nil {
+		m.saved.ID = m.id
+		m.lose(m.damaged("the header", errors.New("it is lost, with the owner, the title and the place of the head")))
+		return nil
+	}
+	m.saved.last = m.header.Last
+	return copyHeader(m.snapshot, &m.saved)
+}
+
+// findLast counts the stored turns too, as the header may be lost or out of date.
+func (m *mender) findLast() error {
+	turns := record.Table(m.id, record.Turns)
+	turns.Reverse = true
+	newest, err := m.firstKey(turns)
+	if err != nil {
+		return err
+	}
+	m.saved.last = max(m.saved.last, record.LastInt(newest))
+	if m.saved.last > 0 {
+		return nil
+	}
+	// Optional data that is left needs a conversation to belong to, and that needs a turn.
+	optional, err := m.hasPrimaryEntries()
+	if optional {
+		m.saved.last = 1
+	}
+	return err
+}
+
+func (m *mender) hasPrimaryEntries() (bool, error) {
+	version, err := m.version()
+	if err != nil || version == record.Version1 {
+		return false, err
+	}
+	for _, letter := range []byte{record.PrimaryTables, record.Claims} {
+		key, err := m.firstKey(record.Table(m.id, letter))
+		if key != nil || err != nil {
+			return key != nil, err
+		}
+	}
+	return false, nil
+}
+
+func (m *mender) saveTurns() error {
+	for seq := 1; seq <= m.saved.last; seq++ {
+		if err := m.saveTurn(seq); err != nil {
+			return err
+		}
+	}
+	for _, gap := range m.gaps {
 		what := fmt.Sprintf("turns %d to %d", gap.first, gap.last)
 		if gap.len() == 1 {
 			what = fmt.Sprintf("turn %d", gap.first)
 		}
-		lost = append(lost, s.damaged(what, errors.New("lost")))
+		m.lost = append(m.lost, m.damaged(what, errors.New("lost")))
 	}
-	if err := (&writer{snapshot: s}).delete(); err != nil || last == 0 {
-		return lost, err
+	return nil
+}
+
+func (m *mender) saveTurn(seq int) error {
+	t, err := m.turnWithoutSetup(seq)
+	if err != nil {
+		m.replaceTurn(seq)
+		return m.unlessDamage(err)
 	}
-	in := h.newInput(whole, ImportOptions{})
-	return lost, cmp.Or(in.err, h.Conversation(s.id).write(s.tx, func(w *writer) error {
-		_, err := w.merge(in, in.unmatched())
-		return err
-	}))
+	for i := range t.Blocks {
+		t.Blocks[i].ID = "" // they are derived again
+	}
+	setup, err := m.storedSetup(t.Link.Setup)
+	t.Setup = setup.joined
+	m.saved.add(&t, setup.blobs)
+	if err != nil {
+		m.lose(err)
+	}
+	return m.unlessDamage(err)
+}
+
+// replaceTurn puts a turn that says so in the place of a lost one.
+func (m *mender) replaceTurn(seq int) {
+	t := canonical.User("[This turn was lost to damage.]")
+	t.Seq = seq
+	t.Parent = seq - 1
+	t.Metadata = map[string]string{"lost": "true"}
+	m.saved.add(&record.Turn{Turn: t}, nil)
+
+	if n := len(m.gaps); n > 0 && m.gaps[n-1].last == seq-1 {
+		m.gaps[n-1].last = seq
+	} else {
+		m.gaps = append(m.gaps, span{seq, seq})
+	}
+}
+
+// lose reports a loss once, however many turns meet it.
+func (m *mender) lose(err error) {
+	same := func(other error) bool { return other.Error() == err.Error() }
+	if !slices.ContainsFunc(m.lost, same) {
+		m.lost = append(m.lost, err)
+	}
+}
+
+// clear removes all that storing the conversation again replaces.
+func (m *mender) clear() error {
+	return m.eachKey(func(t *table, key []byte) {
+		if t == nil { // only version 1 gets here, where no release has a use for the key
+			removeKey(m.snapshot, key)
+			return
+		}
+		t.mend(m.snapshot, key)
+	})
 }

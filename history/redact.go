@@ -1,14 +1,13 @@
 package history
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"regexp"
+	"unicode/utf8"
 
-	"github.com/histstore/histstore/internal/record"
-	"github.com/histstore/histstore/internal/scrub"
+	"github.com/histstore/histstore/history/internal/scrub"
 )
 
 // RedactOptions say what to redact. One of Text and Pattern must be set.
@@ -27,6 +26,17 @@ type Redaction struct {
 	// Kept counts the matches that stay, as ids derive from them or find things: in
 	// conversation ids, owners, turn keys, raw ids and the names of tools and models.
 	Kept int `json:"kept"`
+	// Removed counts the optional fields and entries, written by a newer histstore, that
+	// had a match. This release cannot rewrite them, so each was removed whole.
+	Removed int `json:"removed,omitzero"`
+}
+
+func (r *Redaction) add(other Redaction) {
+	r.Conversations += other.Conversations
+	r.Turns += other.Turns
+	r.Matches += other.Matches
+	r.Kept += other.Kept
+	r.Removed += other.Removed
 }
 
 // Redact replaces text wherever the conversation holds it, in one commit: in messages,
@@ -44,7 +54,7 @@ func (c *Conversation) Redact(ctx context.Context, opts RedactOptions) (Redactio
 		return err
 	}
 	// Looking first keeps the conversations with no match from holding up any writer.
-	err = c.view(ctx, func(s *snapshot) error { return redact(&writer{snapshot: s}) })
+	err = c.rehearse(ctx, redact)
 	if err == nil && done.Conversations > 0 && !opts.DryRun {
 		err = c.change(ctx, redact)
 	}
@@ -63,78 +73,29 @@ func (h *History) Redact(ctx context.Context, opts RedactOptions) (Redaction, er
 	}
 	err := h.each(ctx, func(c *Conversation) error {
 		one, err := c.Redact(ctx, opts)
-		all = Redaction{all.Conversations + one.Conversations, all.Turns + one.Turns, all.Matches + one.Matches, all.Kept + one.Kept}
+		all.add(one)
 		return err
 	})
 	return all, err
 }
 
 func (o RedactOptions) pattern() (*regexp.Regexp, error) {
-	pattern := o.Pattern
-	if (o.Text == "") == (pattern == nil) {
+	if (o.Text == "") == (o.Pattern == nil) {
 		return nil, fmt.Errorf("%w: redact needs either a text or a pattern", ErrInvalid)
 	}
+	if !utf8.ValidString(o.Text) {
+		return nil, fmt.Errorf("%w: the text to redact is not UTF-8", ErrInvalid)
+	}
+	pattern := o.Pattern
 	if pattern == nil {
 		var err error
-		if pattern, err = regexp.Compile(regexp.QuoteMeta(o.Text)); err != nil {
-			return nil, fmt.Errorf("%w: the text to redact is not UTF-8", ErrInvalid)
+		pattern, err = regexp.Compile(regexp.QuoteMeta(o.Text))
+		if err != nil {
+			return nil, fmt.Errorf("%w: the text to redact: %w", ErrInvalid, err)
 		}
 	}
 	if pattern.MatchString("") {
 		return nil, fmt.Errorf("%w: the pattern matches the empty string, and so everywhere", ErrInvalid)
 	}
 	return pattern, nil
-}
-
-func (w *writer) redact(s *scrub.Scrubber) (done Redaction, err error) {
-	h := w.header
-	if err := w.redactBlobs(s); err != nil {
-		return done, err
-	}
-	setupChanged := s.Matches > 0
-	for seq := 1; seq <= h.Last; {
-		turns, links, err := w.page(span{seq, h.Last}, false)
-		if err != nil {
-			return done, err
-		}
-		for i := range turns {
-			t, before := &turns[i], s.Matches
-			arrived := digestOf(t).String()
-			// Marking the roots tells exports that what signed thinking followed has changed.
-			if s.Turn(t); s.Matches == before && (!setupChanged || t.Parent != 0) {
-				continue
-			}
-			t.Redacted = arrived
-			body, err := record.EncodeBody(t)
-			if err != nil {
-				return done, fmt.Errorf("conversation %q: turn %d: %w", w.id, t.Seq, err)
-			}
-			w.put(record.TurnKey(w.id, t.Seq), record.EncodeTurn(t, &links[i], body))
-			done.Turns++
-		}
-		seq += len(turns)
-	}
-	h.Title, h.Metadata = s.Text(h.Title), s.Map(h.Metadata)
-	s.Keep(w.id, h.Owner, h.Parent)
-	if done.Matches, done.Kept = s.Matches, s.Kept; s.Matches == 0 {
-		return done, nil
-	}
-	done.Conversations = 1
-	h.Redactions++
-	return done, w.nextEpoch()
-}
-
-// redactBlobs rewrites blobs under their old refs, which the turns hold.
-func (w *writer) redactBlobs(s *scrub.Scrubber) error {
-	return w.each(record.Under(record.Key(w.id, record.Blobs, "")), func(key, data []byte) error {
-		b, err := record.DecodeBlob(data)
-		if err != nil {
-			return w.damaged("a stored system prompt or tool set", err)
-		}
-		before := s.Matches
-		if s.Blob(b); s.Matches > before {
-			w.put(bytes.Clone(key), b.Encode())
-		}
-		return nil
-	})
 }

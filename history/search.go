@@ -40,10 +40,16 @@ func (h *History) Search(ctx context.Context, text string) iter.Seq2[Hit, error]
 		wanted := fold(text)
 		err := h.eachTurn(ctx, func(id string, t *canonical.Turn) error {
 			for _, b := range t.Blocks {
-				if hit, ok := findIn(&b, wanted); ok {
-					if hit.Conversation, hit.Seq, hit.Role, hit.Kind = id, t.Seq, t.Role, b.Kind; !yield(hit, nil) {
-						return errStop
-					}
+				hit, ok := findIn(&b, wanted)
+				if !ok {
+					continue
+				}
+				hit.Conversation = id
+				hit.Seq = t.Seq
+				hit.Role = t.Role
+				hit.Kind = b.Kind
+				if !yield(hit, nil) {
+					return errStop
 				}
 			}
 			return nil
@@ -94,10 +100,13 @@ func find(text, wanted string) (Hit, bool) {
 		return Hit{}, false
 	}
 	// Folding keeps the number of characters, though not of bytes.
-	runes, start := []rune(text), utf8.RuneCountInString(folded[:at])
+	runes := []rune(text)
+	start := utf8.RuneCountInString(folded[:at])
 	end := min(start+utf8.RuneCountInString(wanted), len(runes))
 	return Hit{
-		Before: string(runes[max(start-hitContext, 0):start]), Match: string(runes[start:end]), After: string(runes[end:min(end+hitContext, len(runes))]),
+		Before: string(runes[max(start-hitContext, 0):start]),
+		Match:  string(runes[start:end]),
+		After:  string(runes[end:min(end+hitContext, len(runes))]),
 	}, true
 }
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/internal/pairing"
 	"github.com/histstore/histstore/internal/record"
 	"github.com/histstore/histstore/store"
 )
@@ -15,7 +14,10 @@ type snapshot struct {
 	*tx
 	id     string
 	header *record.Header // nil if the conversation does not exist
-	setups map[uint64]*canonical.Setup
+
+	// What has been read so far, by ref.
+	blobs  map[uint64]*record.Blob
+	setups map[uint64]storedSetup
 }
 
 func (c *Conversation) open(t *tx) (*snapshot, error) {
@@ -34,28 +36,40 @@ func (s *snapshot) readHeader() error {
 	if err != nil {
 		return err
 	}
-	if data != nil {
-		s.header, err = record.DecodeHeader(data)
+	if data == nil {
+		// A lost header must not pass for a new conversation, whose turns would overwrite the old.
+		listed, err := s.Get(record.CatalogKey(s.id))
+		if listed != nil {
+			return s.damaged("the header", errMissing)
+		}
+		return err
+	}
+	header, err := record.DecodeHeader(data)
+	if err == nil && len(header.Unknown) > 0 {
+		err = s.allowOptional()
+	}
+	if err != nil {
 		return s.damaged("the header", err)
 	}
-	// A lost header must not pass for a new conversation, whose turns would overwrite the old.
-	listed, err := s.Get(record.CatalogKey(s.id))
-	if listed != nil {
-		return s.damaged("the header", errMissing)
-	}
-	return err
+	s.header = header
+	return nil
 }
 
 var errMissing = errors.New("it is missing")
 
 func (s *snapshot) notFound() error { return fmt.Errorf("conversation %q: %w", s.id, ErrNotFound) }
 
-// damaged returns nil if err is.
+// damaged returns the error for a part of the conversation that cannot be read, or nil if
+// err is nil. A part that needs something unknown is not damaged but newer: see [tx.classify].
 func (s *snapshot) damaged(what string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return &store.CorruptError{Conversation: s.id, Err: fmt.Errorf("%s: %w", what, err)}
+	err = fmt.Errorf("%s: %w", what, err)
+	if errors.Is(err, record.ErrUnknown) {
+		return &store.NewerError{Conversation: s.id, Err: err}
+	}
+	return &store.CorruptError{Conversation: s.id, Err: err}
 }
 
 func (s *snapshot) damagedTurn(seq int, err error) error {
@@ -63,13 +77,6 @@ func (s *snapshot) damagedTurn(seq int, err error) error {
 		return nil
 	}
 	return s.damaged(fmt.Sprintf("turn %d", seq), err)
-}
-
-func (s *snapshot) head() Head {
-	if s.header == nil {
-		return Head{}
-	}
-	return Head{s.header.Head, s.header.Epoch}
 }
 
 // has checks a seq that a caller gave.
@@ -80,6 +87,7 @@ func (s *snapshot) has(seq int) error {
 	return nil
 }
 
+// record returns the bytes of a turn.
 func (s *snapshot) record(seq int) ([]byte, error) {
 	data, err := s.Get(record.TurnKey(s.id, seq))
 	if data == nil && err == nil {
@@ -90,19 +98,33 @@ func (s *snapshot) record(seq int) ([]byte, error) {
 
 // turn reads a turn with its setup.
 func (s *snapshot) turn(seq int) (canonical.Turn, record.Link, error) {
-	data, err := s.record(seq)
-	if err != nil {
-		return canonical.Turn{}, record.Link{}, err
+	t, err := s.turnWithoutSetup(seq)
+	if err == nil {
+		t.Setup, err = s.setup(t.Link.Setup)
 	}
-	t, link, err := record.DecodeTurn(seq, data)
-	if err != nil {
-		return t, link, s.damagedTurn(seq, err)
-	}
-	t.Setup, err = s.setup(link.Setup)
-	return t, link, err
+	return t.Turn, t.Link, err
 }
 
-// link reads a turn's link. That of seq zero is the start's.
+func (s *snapshot) turnWithoutSetup(seq int) (record.Turn, error) {
+	data, err := s.record(seq)
+	if err != nil {
+		return record.Turn{}, err
+	}
+	t, err := record.DecodeTurn(seq, data)
+	if err != nil {
+		return record.Turn{}, s.damagedTurn(seq, err)
+	}
+	return t, s.checkOptional(&t)
+}
+
+func (s *snapshot) checkOptional(t *record.Turn) error {
+	if len(t.Unknown) == 0 {
+		return nil
+	}
+	return s.damagedTurn(t.Seq, s.allowOptional())
+}
+
+// link reads a turn's link. Seq zero, the start of the conversation, has an empty one.
 func (s *snapshot) link(seq int) (record.Link, error) {
 	if seq == 0 {
 		return record.Link{}, nil
@@ -114,7 +136,7 @@ func (s *snapshot) link(seq int) (record.Link, error) {
 	if err != nil {
 		return record.Link{}, err
 	}
-	_, link, err := record.DecodeLink(seq, data)
+	link, err := record.DecodeLink(seq, data)
 	return link, s.damagedTurn(seq, err)
 }
 
@@ -123,116 +145,86 @@ type span struct{ first, last int }
 
 func (p span) len() int { return p.last - p.first + 1 }
 
+func (p span) contains(seq int) bool { return p.first <= seq && seq <= p.last }
+
 // pageBytes is about how much of the store one page of turns holds.
 const pageBytes = 4 << 20
 
-// page reads the turns of a span from one of its ends: all of them, or at least
-// one and about pageBytes.
-func (s *snapshot) page(p span, reverse bool) (turns []canonical.Turn, links []record.Link, err error) {
-	seq, step, size := p.first, 1, 0
-	if reverse {
-		seq, step = p.last, -1
-	}
-	var failed error
-	r := store.Range{From: record.TurnKey(s.id, p.first), To: record.TurnKey(s.id, p.last+1), Reverse: reverse, Limit: p.len()}
-	err = s.Scan(r, func(key, data []byte) bool {
-		if record.LastInt(key) != seq {
-			return false
-		}
-		var t canonical.Turn
-		var link record.Link
-		if t, link, failed = record.DecodeTurn(seq, data); failed != nil {
-			return false
-		}
-		turns, links, seq, size = append(turns, t), append(links, link), seq+step, size+len(data)
-		return size < pageBytes
-	})
-	if failed == nil && len(turns) < p.len() && size < pageBytes {
-		failed = errMissing
-	}
-	if err == nil {
-		err = s.damagedTurn(seq, failed)
-	}
-	for i := 0; i < len(turns) && err == nil; i++ {
-		turns[i].Setup, err = s.setup(links[i].Setup)
-	}
-	return turns, links, err
-}
-
-// upTo reads every turn up to a seq.
-func (s *snapshot) upTo(last int) (turns []canonical.Turn, links []record.Link, err error) {
-	for len(turns) < last {
-		moreTurns, moreLinks, err := s.page(span{len(turns) + 1, last}, false)
-		if err != nil {
-			return nil, nil, err
-		}
-		turns, links = append(turns, moreTurns...), append(links, moreLinks...)
-	}
-	return turns, links, nil
-}
-
-// setup reads a setup, or one of its parts. It is nil for ref zero.
-func (s *snapshot) setup(ref uint64) (*canonical.Setup, error) {
-	if setup, ok := s.setups[ref]; ok || ref == 0 {
-		return setup, nil
-	}
-	data, err := s.Get(record.BlobKey(s.id, ref))
+// page reads the turns of a span, with their setups, from one of its ends: all of
+// them, or at least one and about pageBytes.
+func (s *snapshot) page(p span, reverse bool) ([]record.Turn, error) {
+	turns, err := s.scanPage(p, reverse)
 	if err != nil {
 		return nil, err
 	}
-	b, err := record.DecodeBlob(data)
-	if data == nil {
-		err = errMissing
-	}
-	if err != nil {
-		return nil, s.damaged("a stored system prompt or tool set", err)
-	}
-	setup := &canonical.Setup{
-		System: b.System, Tools: b.CanonicalTools(), Models: b.Models, MaxTokens: b.MaxTokens, Format: b.Format, Settings: b.Settings,
-	}
-	if s.setups == nil {
-		s.setups = map[uint64]*canonical.Setup{}
-	}
-	s.setups[ref] = setup
-	for _, partRef := range []uint64{b.SystemRef, b.ToolsRef} {
-		part, err := s.setup(partRef)
-		switch {
-		case err != nil:
-			delete(s.setups, ref)
+	for i := range turns {
+		t := &turns[i]
+		if err := s.checkOptional(t); err != nil {
 			return nil, err
-		case part == nil:
-		case partRef == b.SystemRef:
-			setup.System = part.System
-		default:
-			setup.Tools = part.Tools
+		}
+		t.Setup, err = s.setup(t.Link.Setup)
+		if err != nil {
+			return nil, err
 		}
 	}
-	return setup, nil
+	return turns, nil
 }
 
-// openCalls visits the unanswered calls of the branch that ends at seq, newest
-// first. It reads back only as far as the oldest.
-func (s *snapshot) openCalls(seq, count int, visit func(*canonical.Turn, canonical.Block, pairing.Call)) error {
-	answered := map[string]bool{}
-	for count > 0 && seq > 0 {
-		t, link, err := s.turn(seq)
+func (s *snapshot) scanPage(p span, reverse bool) ([]record.Turn, error) {
+	var turns []record.Turn
+	nextSeq := func() int {
+		if reverse {
+			return p.last - len(turns)
+		}
+		return p.first + len(turns)
+	}
+	var size int
+	var failed error
+	r := store.Range{From: record.TurnKey(s.id, p.first), To: record.TurnKey(s.id, p.last+1), Reverse: reverse, Limit: p.len()}
+	err := s.Scan(r, func(key, data []byte) bool {
+		if record.LastInt(key) != nextSeq() {
+			return false
+		}
+		t, err := record.DecodeTurn(nextSeq(), data)
+		if err != nil {
+			failed = err
+			return false
+		}
+		turns = append(turns, t)
+		size += len(data)
+		return size < pageBytes
+	})
+	if err != nil {
+		return nil, err
+	}
+	if failed == nil && len(turns) < p.len() && size < pageBytes {
+		failed = errMissing
+	}
+	return turns, s.damagedTurn(nextSeq(), failed)
+}
+
+// storedOrPending is page, but also sees the turns that this transaction wrote.
+func (s *snapshot) storedOrPending(p span) ([]record.Turn, error) {
+	if _, unwritten := s.pending(record.TurnKey(s.id, p.last)); !unwritten {
+		return s.page(p, false)
+	}
+	t, link, err := s.turn(p.first)
+	return []record.Turn{{Turn: t, Link: link}}, err
+}
+
+// eachTurn visits every turn up to a seq, and holds one page of them at a time.
+func (s *snapshot) eachTurn(last int, visit func(*record.Turn) error) error {
+	for seq := 1; seq <= last; {
+		turns, err := s.page(span{seq, last}, false)
 		if err != nil {
 			return err
 		}
-		number := link.Calls
-		for i := len(t.Blocks) - 1; i >= 0; i-- {
-			switch b := t.Blocks[i]; b.Kind {
-			case canonical.KindResult:
-				answered[b.ID] = true
-			case canonical.KindCall:
-				if number--; !answered[b.ID] {
-					visit(&t, b, pairing.Call{ID: b.ID, RawID: b.RawID, Name: b.Name, Seq: seq, Number: number})
-					count--
-				}
-			default:
+		for i := range turns {
+			if err := visit(&turns[i]); err != nil {
+				return err
 			}
 		}
-		seq = t.Parent
+		seq += len(turns)
 	}
 	return nil
 }

@@ -17,10 +17,9 @@ func (c *Conversation) States(ctx context.Context) (map[string][]byte, Head, err
 	var head Head
 	err := c.view(ctx, func(s *snapshot) error {
 		head = s.head()
-		prefix := record.Key(s.id, record.States, "")
-		return s.Scan(record.Under(prefix), func(key, value []byte) bool {
-			states[string(key[len(prefix):])] = bytes.Clone(value)
-			return true
+		return s.each(record.Table(s.id, record.States), func(key, value []byte) {
+			_, _, name := record.SplitKey(key)
+			states[string(name)] = bytes.Clone(value)
 		})
 	})
 	return states, head, err

@@ -14,23 +14,27 @@ type tree struct {
 	last  int
 }
 
+// A fork is a turn whose parent is not the turn before it.
 type fork struct{ seq, parent int }
 
 func (s *snapshot) tree() (tree, error) {
 	t := tree{last: s.header.Last}
-	prefix := record.Key(s.id, record.Forks, "")
-	add := func(key []byte) {
-		t.forks = append(t.forks, fork{record.LastInt(key), record.LastInt(key[:len(key)-8])})
-	}
-	err := s.Scan(record.Under(prefix), func(key, _ []byte) bool {
-		add(key)
-		return true
+	err := s.each(record.Table(s.id, record.Forks), func(key, _ []byte) {
+		parent, seq := record.SplitForkKey(key)
+		t.forks = append(t.forks, fork{seq, parent})
 	})
-	for _, key := range s.forked[s.id] {
-		add(key)
-	}
+	t.forks = append(t.forks, s.newForks[s.id]...)
 	slices.SortFunc(t.forks, func(a, b fork) int { return cmp.Compare(a.seq, b.seq) })
 	return t, err
+}
+
+// putFork also notes the fork in the transaction, as a scan does not see its writes.
+func (w *writer) putFork(f fork) {
+	w.putEmpty(record.ForkKey(w.id, f.parent, f.seq))
+	if w.newForks == nil {
+		w.newForks = map[string][]fork{}
+	}
+	w.newForks[w.id] = append(w.newForks[w.id], f)
 }
 
 // runStart returns the fork that begins the unbroken run that seq is in.
@@ -57,14 +61,15 @@ func (t tree) branch(seq int) []span {
 	var spans []span
 	for seq > 0 {
 		f := t.runStart(seq)
-		spans, seq = append(spans, span{f.seq, seq}), min(f.parent, f.seq-1)
+		spans = append(spans, span{f.seq, seq})
+		seq = min(f.parent, f.seq-1) // a damaged parent must not make a loop
 	}
 	slices.Reverse(spans)
 	return spans
 }
 
 func (t tree) leadsTo(ancestor, seq int) bool {
-	return ancestor == 0 || slices.ContainsFunc(t.branch(seq), func(p span) bool { return p.first <= ancestor && ancestor <= p.last })
+	return ancestor == 0 || slices.ContainsFunc(t.branch(seq), func(p span) bool { return p.contains(ancestor) })
 }
 
 // children returns the turns that follow parent, oldest first.

@@ -32,7 +32,11 @@ func TestVerifyFindsAndMendHealsAnyLostKey(t *testing.T) {
 	_, sample := withEveryKey(t)
 	for i, key := range keysOf(sample) {
 		for _, value := range [][]byte{nil, []byte("\x01\xff\xff\xff\xff\x0fclaims four gigabytes")} {
-			if strings.Contains(key, "whole") || value != nil && (key[0] == 0 || key[2] == record.Forks) {
+			id, table, _ := record.SplitKey([]byte(key))
+			if strings.Contains(key, "whole") || table == record.VersionMarks {
+				continue // a conversation is sound without its mark
+			}
+			if value != nil && (id == record.Global || table == record.Forks) {
 				continue // an index has no value to spoil
 			}
 			h, s := withEveryKey(t)
@@ -77,9 +81,9 @@ func TestVerifyDerivesIDsAgain(t *testing.T) {
 	h, s := withEveryKey(t)
 	var data []byte
 	ok(t, s.View(background, func(r store.Reader) error {
-		turn, link, err := record.DecodeTurn(2, must(r.Get(record.TurnKey("c", 2))))
+		turn, err := record.DecodeTurn(2, must(r.Get(record.TurnKey("c", 2))))
 		turn.Blocks[0].RawID = "altered"
-		data = record.EncodeTurn(&turn, &link, must(record.EncodeBody(&turn)))
+		data = record.EncodeTurn(&turn.Turn, &turn.Link, must(record.EncodeBody(&turn.Turn, nil)))
 		return err
 	}))
 	write(s, record.TurnKey("c", 2), data)

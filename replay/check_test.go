@@ -51,12 +51,12 @@ func TestAlteredRecordFails(t *testing.T) {
 			storeTrip(t, h, "bad")
 			storeTrip(t, h, "good")
 			overwrite(t, s, "bad", c.seq, func(data []byte) []byte {
-				turn, link, err := record.DecodeTurn(c.seq, data)
+				turn, err := record.DecodeTurn(c.seq, data)
 				if err != nil {
 					t.Error(err)
 				}
-				c.change(&turn)
-				return record.EncodeTurn(&turn, &link, must(record.EncodeBody(&turn)))
+				c.change(&turn.Turn)
+				return record.EncodeTurn(&turn.Turn, &turn.Link, must(record.EncodeBody(&turn.Turn, nil)))
 			})
 			report := must(replay.Check(t.Context(), h))
 			var turns []int

@@ -75,7 +75,9 @@ type faults struct {
 func (f *faults) add(err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if _, damaged := errors.AsType[*store.CorruptError](err); damaged {
+	_, damaged := errors.AsType[*store.CorruptError](err)
+	_, newer := errors.AsType[*store.NewerError](err)
+	if damaged || newer {
 		f.damage = append(f.damage, err)
 	} else if f.fatal == nil {
 		f.fatal = err

@@ -88,3 +88,19 @@ func (e *CorruptError) Error() string {
 }
 
 func (e *CorruptError) Unwrap() error { return e.Err }
+
+// NewerError reports stored data that only a later release of histstore can read.
+// It is not damage, and nothing removes it but the deletion of its conversation.
+type NewerError struct {
+	Conversation string // empty if the data belongs to none
+	Err          error
+}
+
+func (e *NewerError) Error() string {
+	if e.Conversation == "" {
+		return fmt.Sprintf("database was written by a newer histstore: %v", e.Err)
+	}
+	return fmt.Sprintf("conversation %q was written by a newer histstore: %v", e.Conversation, e.Err)
+}
+
+func (e *NewerError) Unwrap() error { return e.Err }

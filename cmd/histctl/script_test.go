@@ -183,13 +183,13 @@ func tamper(ts *testscript.TestScript, _ bool, args []string) {
 		if err != nil {
 			return nil, err
 		}
-		turn, link, err := record.DecodeTurn(seq, data)
+		turn, err := record.DecodeTurn(seq, data)
 		if err != nil {
 			return nil, err
 		}
 		turn.Key = "altered"
-		body, err := record.EncodeBody(&turn)
-		return []store.Entry{{Key: key, Value: record.EncodeTurn(&turn, &link, body)}}, err
+		body, err := record.EncodeBody(&turn.Turn, nil)
+		return []store.Entry{{Key: key, Value: record.EncodeTurn(&turn.Turn, &turn.Link, body)}}, err
 	})
 	ts.Check(errors.Join(err, s.Close()))
 }

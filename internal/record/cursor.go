@@ -9,9 +9,18 @@ type cursor struct {
 	bad bool
 }
 
+// fail marks the input as malformed, and ends it.
+func (c *cursor) fail() {
+	c.s = ""
+	c.bad = true
+}
+
+// finished reports whether all the input was read, with no error.
+func (c *cursor) finished() bool { return !c.bad && c.s == "" }
+
 func (c *cursor) take(n int) string {
 	if n < 0 || n > len(c.s) {
-		c.s, c.bad = "", true
+		c.fail()
 		return ""
 	}
 	taken := c.s[:n]
@@ -54,7 +63,8 @@ func (c *cursor) wideInt() int {
 		return c.bigEndian(1 << (code - msgpcode.Uint8))
 	case msgpcode.Int8 <= code && code <= msgpcode.Int64:
 		size := 1 << (code - msgpcode.Int8)
-		return c.bigEndian(size) << (64 - 8*size) >> (64 - 8*size)
+		unused := 64 - 8*size
+		return c.bigEndian(size) << unused >> unused // the shifts extend the sign
 	}
 	c.bad = true
 	return 0
@@ -77,7 +87,8 @@ func (c *cursor) str() string {
 func (c *cursor) arrayLen() int { return c.length(msgpcode.FixedArrayLow, msgpcode.Array16) }
 func (c *cursor) mapLen() int   { return c.length(msgpcode.FixedMapLow, msgpcode.Map16) }
 
-// length never claims more elements than there are bytes left.
+// length reads the length of an array or a map, given the codes of its short form and
+// its 16-bit form. It never claims more elements than there are bytes left.
 func (c *cursor) length(fixed, wide byte) int {
 	n := -1
 	switch code := c.code(); {
@@ -87,7 +98,7 @@ func (c *cursor) length(fixed, wide byte) int {
 		n = c.bigEndian(2 << (code - wide))
 	}
 	if n < 0 || n > len(c.s) {
-		c.s, c.bad = "", true
+		c.fail()
 		return 0
 	}
 	return n
@@ -96,15 +107,54 @@ func (c *cursor) length(fixed, wide byte) int {
 // tuple begins an array that must have n elements.
 func (c *cursor) tuple(n int) {
 	if c.arrayLen() != n {
-		c.s, c.bad = "", true
+		c.fail()
 	}
 }
 
-// pick reads an index into a list.
-func pick[T any](c *cursor, list []T) T {
-	i := c.int()
-	if i < 0 || i >= len(list) {
-		c.bad, i = true, 0
+// skip passes over one value of any type, and returns its msgpack.
+func (c *cursor) skip() string {
+	start := c.s
+	c.walk(func(string) {})
+	return start[:len(start)-len(c.s)]
+}
+
+// walk passes over one value, and visits each string, run of bytes and extension in it.
+// It counts the values that are left, so that deep nesting costs no stack.
+func (c *cursor) walk(visit func(string)) {
+	for left := 1; left > 0 && !c.bad; left-- {
+		if c.s == "" {
+			c.fail()
+			return
+		}
+		switch code := c.s[0]; {
+		case msgpcode.IsString(code), msgpcode.IsBin(code):
+			visit(c.str())
+		case msgpcode.IsExt(code):
+			visit(c.extension())
+		case msgpcode.IsFixedArray(code), code == msgpcode.Array16, code == msgpcode.Array32:
+			left += c.arrayLen()
+		case msgpcode.IsFixedMap(code), code == msgpcode.Map16, code == msgpcode.Map32:
+			left += 2 * c.mapLen()
+		case code == msgpcode.Nil, code == msgpcode.False, code == msgpcode.True:
+			c.take(1)
+		case code == msgpcode.Float:
+			c.take(1 + 4)
+		case code == msgpcode.Double:
+			c.take(1 + 8)
+		default:
+			c.int()
+		}
 	}
-	return list[i]
+}
+
+// extension reads a value of an extension type, and returns its data.
+func (c *cursor) extension() string {
+	var size int
+	if code := c.code(); msgpcode.IsFixedExt(code) {
+		size = 1 << (code - msgpcode.FixExt1)
+	} else {
+		size = c.bigEndian(1 << (code - msgpcode.Ext8))
+	}
+	c.take(1) // the type
+	return c.take(size)
 }

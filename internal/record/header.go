@@ -18,13 +18,13 @@ type Header struct {
 	Updated  time.Time
 	Listed   int64 // the time in its list keys, in microseconds
 
-	Born       uint64 // the first epoch, which tells it from a deleted namesake
+	Born       uint64 // the first epoch, which tells it from a deleted conversation of the same id
 	Epoch      uint64 // changes whenever the live branch does, other than by growing
 	Redactions int
 
 	Last  int // the highest seq
 	Head  int
-	Tip   Link           // the head's
+	Tip   Link           // the link of the head
 	Open  []pairing.Call // the newest of the Tip.Open unanswered calls
 	Usage canonical.Usage
 
@@ -33,6 +33,8 @@ type Header struct {
 	Lookalike bool // some caller's key has the shape of a minted one
 
 	ImportedHead int // where the last import left the head
+
+	Unknown Fields
 }
 
 // Link is what a turn knows of the branch that ends in it, so that any turn can
@@ -73,11 +75,11 @@ func (h *Header) Encode() []byte {
 	defer w.release()
 	w.buf.WriteByte(plain)
 
-	m := w.open(false)
+	m := w.open()
 	m.str(headerOwner, h.Owner)
 	m.str(headerTitle, h.Title)
 	if len(h.Metadata) > 0 {
-		m.field(headerMetadata).metadata(h.Metadata)
+		m.field(headerMetadata).stringMap(h.Metadata)
 	}
 	m.str(headerParent, h.Parent)
 	m.field(headerTimes).ints(int(h.Created.Unix()), h.Created.Nanosecond(), int(h.Updated.Unix()), h.Updated.Nanosecond(), int(h.Listed))
@@ -98,30 +100,37 @@ func (h *Header) Encode() []byte {
 	m.int(headerIndexed, h.Indexed)
 	m.int(headerLookalike, bit(h.Lookalike))
 	m.int(headerImportedHead, h.ImportedHead)
-	m.close()
+	m.close(h.Unknown)
 	return bytes.Clone(w.buf.Bytes())
 }
 
 // DecodeHeader reads a header. The result does not refer to data.
 func DecodeHeader(data []byte) (*Header, error) {
-	h, d := new(Header), decoder{cursor: cursor{s: string(data)}}
-	d.bad = d.code() != plain
+	h := new(Header)
+	d := decoder{cursor: cursor{s: string(data)}}
+	if d.flags() != plain {
+		d.fail()
+	}
 	for n := d.mapLen(); n > 0 && !d.bad; n-- {
-		switch d.int() {
+		switch field := d.int(); field {
 		case headerOwner:
 			h.Owner = d.str()
 		case headerTitle:
 			h.Title = d.str()
 		case headerMetadata:
-			h.Metadata = d.metadata()
+			h.Metadata = d.stringMap()
 		case headerParent:
 			h.Parent = d.str()
 		case headerTimes:
 			d.tuple(5)
-			h.Created, h.Updated, h.Listed = d.time(), d.time(), int64(d.int())
+			h.Created = d.time()
+			h.Updated = d.time()
+			h.Listed = int64(d.int())
 		case headerEpochs:
 			d.tuple(3)
-			h.Born, h.Epoch, h.Redactions = uint64(d.int()), uint64(d.int()), d.int()
+			h.Born = uint64(d.int())
+			h.Epoch = uint64(d.int())
+			h.Redactions = d.int()
 		case headerLast:
 			h.Last = d.int()
 		case headerHead:
@@ -142,16 +151,14 @@ func DecodeHeader(data []byte) (*Header, error) {
 		case headerImportedHead:
 			h.ImportedHead = d.int()
 		default:
-			d.bad = true
+			h.Unknown = d.unknownField(h.Unknown, field)
 		}
 	}
-	if d.bad || d.s != "" {
-		return nil, errMalformed
+	if err := d.err(); err != nil {
+		return nil, err
 	}
 	return h, nil
 }
-
-func (d *decoder) time() time.Time { return time.Unix(int64(d.int()), int64(d.int())).UTC() }
 
 func (w *writer) link(l *Link) {
 	w.ints(int(l.Setup), l.Lead, l.Summary, l.Ask, l.Tokens, l.Open, l.Calls, l.Latest, bit(l.InRun))

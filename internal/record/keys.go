@@ -1,15 +1,20 @@
 // Package record is the stored form of conversations: the keys, and the msgpack
 // under them. docs/file-format.md describes it field by field.
 //
-//	id 00 'b' ref          a setup, a system prompt or a tool set
-//	id 00 'f' parent seq   a turn that does not follow the one before it
-//	id 00 'k' turn key     its seq
-//	id 00 'p' name         derived state
-//	id 00 't' seq          a turn
-//	id 00 'z'              the header: last, so that it shares a page with the newest turn
-//	00 'C' id              every conversation
+//	id 00 'b' ref             a setup, a system prompt or a tool set
+//	id 00 'f' parent seq      a turn that does not follow the one before it
+//	id 00 'g' key             a claim: the global key 00 key belongs to the conversation
+//	id 00 'k' turn key        its seq
+//	id 00 'p' name            derived state
+//	id 00 't' seq             a turn
+//	id 00 'v'                 the version mark
+//	id 00 'z'                 the header: last, so that it shares a page with the newest turn
+//	00 'C' id                 every conversation
 //	00 'O' owner 00 time id   an owner's, by last activity
-//	00 'R' time id         all, by last activity
+//	00 'R' time id            all, by last activity
+//
+// The keys that share a letter are a table. A table with no id is global. The tables
+// '+' and '-', of a conversation or global, hold the optional tables of later releases.
 //
 // Numbers in keys are big-endian, or a scan would visit turn 256 before turn 2.
 package record
@@ -23,22 +28,62 @@ import (
 
 // The tables of a conversation.
 const (
-	Blobs   = 'b'
-	Forks   = 'f'
-	Keys    = 'k'
-	States  = 'p'
-	Turns   = 't'
-	headers = 'z'
+	Blobs        = 'b'
+	Forks        = 'f'
+	Claims       = 'g'
+	Keys         = 'k'
+	States       = 'p'
+	Turns        = 't'
+	VersionMarks = 'v'
+	Headers      = 'z'
 )
 
-// Key returns the key of a name in a table of a conversation.
+// The global tables.
+const (
+	Catalog    = 'C'
+	OwnerLists = 'O'
+	RecentList = 'R'
+	Requires   = 'r' // only RequiresKey
+	Version    = 'v' // only VersionKey
+)
+
+// The optional tables, of a conversation or global. They divide as optional fields do.
+const (
+	PrimaryTables = '+'
+	DerivedTables = '-'
+)
+
+// Global stands for the conversation's id in the keys of a global table.
+const Global = ""
+
+// Key returns the key of a name in a table.
 func Key(id string, table byte, name string) []byte {
-	key := make([]byte, 0, len(id)+len(name)+18)
-	return append(append(append(key, id...), 0, table), name...)
+	const roomForNumbers = 16
+	key := make([]byte, 0, len(id)+2+len(name)+roomForNumbers)
+	key = append(key, id...)
+	key = append(key, 0, table)
+	return append(key, name...)
+}
+
+// SplitKey is the reverse of [Key]. The table is zero if the key ends before it.
+func SplitKey(key []byte) (id string, table byte, name []byte) {
+	before, rest, _ := bytes.Cut(key, []byte{0})
+	if len(rest) == 0 {
+		return string(before), 0, nil
+	}
+	return string(before), rest[0], rest[1:]
+}
+
+// Table returns the range of the keys of a table.
+func Table(id string, table byte) store.Range {
+	if table == 0xFF {
+		return store.Range{From: Key(id, table, ""), To: Everything(id).To}
+	}
+	return Under(Key(id, table, ""))
 }
 
 // HeaderKey returns the key of a conversation's header.
-func HeaderKey(id string) []byte { return Key(id, headers, "") }
+func HeaderKey(id string) []byte { return Key(id, Headers, "") }
 
 // TurnKey returns the key of a turn's record.
 func TurnKey(id string, seq int) []byte { return AppendInt(Key(id, Turns, ""), seq) }
@@ -48,44 +93,60 @@ func ForkKey(id string, parent, seq int) []byte {
 	return AppendInt(AppendInt(Key(id, Forks, ""), parent), seq)
 }
 
+// SplitForkKey is the reverse of [ForkKey].
+func SplitForkKey(key []byte) (parent, seq int) {
+	return LastInt(key[:max(len(key)-8, 0)]), LastInt(key)
+}
+
+// ClaimedKey returns the global key that a key of the table Claims names. A claim
+// holds that key without the zero byte that begins it.
+func ClaimedKey(claim []byte) []byte {
+	_, _, name := SplitKey(claim)
+	return append([]byte{0}, name...)
+}
+
 // BlobKey returns the key of a blob.
 func BlobKey(id string, ref uint64) []byte {
 	return binary.BigEndian.AppendUint64(Key(id, Blobs, ""), ref)
 }
 
 // CatalogKey returns the key that says a conversation exists.
-func CatalogKey(id string) []byte { return append([]byte("\x00C"), id...) }
+func CatalogKey(id string) []byte { return Key(Global, Catalog, id) }
 
 // ListPrefix begins the keys that list an owner's conversations, or all if owner is "".
 func ListPrefix(owner string) []byte {
 	if owner == "" {
-		return []byte("\x00R")
+		return Key(Global, RecentList, "")
 	}
-	return append(append([]byte("\x00O"), owner...), 0)
+	return append(Key(Global, OwnerLists, owner), 0)
+}
+
+// ListKey returns the key that lists a conversation under a time, in microseconds: in an
+// owner's list, or in the list of all if owner is "".
+func ListKey(owner string, listed int64, id string) []byte {
+	const signBit = 1 << 63 // flipping it sorts times before 1970 first
+	key := binary.BigEndian.AppendUint64(ListPrefix(owner), uint64(listed)^signBit)
+	return append(key, id...)
 }
 
 // ListKeys returns the keys that list a conversation, or none if h is nil.
 func ListKeys(id string, h *Header) [][]byte {
-	if h == nil {
+	switch {
+	case h == nil:
 		return nil
+	case h.Owner == "":
+		return [][]byte{ListKey("", h.Listed, id)}
 	}
-	key := func(owner string) []byte {
-		// Flipping the sign bit sorts times before 1970 first.
-		return append(binary.BigEndian.AppendUint64(ListPrefix(owner), uint64(h.Listed)^1<<63), id...)
-	}
-	if h.Owner == "" {
-		return [][]byte{key("")}
-	}
-	return [][]byte{key(""), key(h.Owner)}
+	return [][]byte{ListKey("", h.Listed, id), ListKey(h.Owner, h.Listed, id)}
 }
 
 // IndexedID returns the conversation that a catalog or list key is for.
 func IndexedID(key []byte) string {
 	rest := key[2:]
-	if key[1] == 'O' {
+	if key[1] == OwnerLists {
 		_, rest, _ = bytes.Cut(rest, []byte{0})
 	}
-	if key[1] != 'C' {
+	if key[1] != Catalog {
 		rest = rest[min(8, len(rest)):]
 	}
 	return string(rest)

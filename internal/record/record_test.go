@@ -33,7 +33,7 @@ func FuzzCursor(f *testing.F) {
 func sample(t testing.TB, text string) []byte {
 	turn := canonical.Assistant(text, canonical.Call("a", "f", "{}"), canonical.Attachment("image/png", []byte("x")))
 	turn.Seq, turn.Key, turn.Metadata, turn.Request = 9, canonical.TurnKey("c", 9), map[string]string{"k": "v"}, &canonical.Request{Format: "kimi"}
-	body, err := EncodeBody(&turn)
+	body, err := EncodeBody(&turn, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -59,7 +59,7 @@ func FuzzDecodeTurn(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var arena Arena
 		var lean canonical.Turn
-		whole, _, err := DecodeTurn(9, data)
+		whole, err := DecodeTurn(9, data)
 		if leanErr := arena.DecodeForExport(&lean, new(Link), 9, data); err == nil && (leanErr != nil || Detach(&lean).Text() != whole.Text()) {
 			t.Fatalf("the two readers disagree: %v", leanErr)
 		}
@@ -70,17 +70,18 @@ func TestDamagedLengthsAllocateLittle(t *testing.T) {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	for _, data := range []string{"", "\x01\x80\xff\xff\xff\xff\x0f", "\x01\x80\xff\xff\xff\x0f", "\x00\x80\x92\xa0\xdd\x7f\xff\xff\xff", "\x00\xdf\x7f\xff\xff\xff", "\x02\x80"} {
-		if _, _, err := DecodeTurn(1, []byte(data)); err == nil {
+		if _, err := DecodeTurn(1, []byte(data)); err == nil {
 			t.Errorf("%q was read", data)
 		}
 	}
 	whole := sample(t, "short")
 	for n := range whole {
-		if _, _, err := DecodeTurn(9, whole[:n]); err == nil {
+		if _, err := DecodeTurn(9, whole[:n]); err == nil {
 			t.Errorf("the first %d bytes were read", n)
 		}
 	}
-	if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 1<<20 {
+	runtime.ReadMemStats(&after)
+	if after.TotalAlloc-before.TotalAlloc > 1<<20 {
 		t.Errorf("allocated %d bytes", after.TotalAlloc-before.TotalAlloc)
 	}
 }
@@ -101,7 +102,7 @@ func TestArenaKnowsWhetherArgumentsAreObjects(t *testing.T) {
 			turn.Blocks = append(turn.Blocks, canonical.Call("a", "f", arguments))
 		}
 		turn.Seq, turn.Parent = 9, 8
-		body, err := EncodeBody(&turn)
+		body, err := EncodeBody(&turn, nil)
 		if err != nil {
 			t.Fatal(err)
 		}

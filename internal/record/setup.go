@@ -4,109 +4,118 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
-
-	"github.com/vmihailenco/msgpack/v5"
+	"reflect"
+	"slices"
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/stored"
 )
 
-// Blob is a setup, or one of the two parts of it that are stored apart because
-// they are large and change on their own: a system prompt, or a tool set.
-type Blob struct {
-	System    string            `msgpack:"1,omitempty"`
-	Tools     []Tool            `msgpack:"2,omitempty"`
-	SystemRef uint64            `msgpack:"3,omitempty"`
-	ToolsRef  uint64            `msgpack:"4,omitempty"`
-	Models    map[string]string `msgpack:"5,omitempty"`
-	MaxTokens int               `msgpack:"6,omitempty"`
-	Format    string            `msgpack:"7,omitempty"`
-	Settings  []byte            `msgpack:"8,omitempty"`
+// Setup is a [canonical.Setup] as the three blobs that hold it.
+type Setup struct {
+	Own    Blob
+	System Blob
+	Tools  Blob
 }
 
-// Tool is a stored [canonical.Tool].
-type Tool struct {
-	Name        string `msgpack:"1,omitempty"`
-	Description string `msgpack:"2,omitempty"`
-	Parameters  []byte `msgpack:"3,omitempty"`
-	Format      string `msgpack:"4,omitempty"`
-	Form        string `msgpack:"5,omitempty"`
-	Item        string `msgpack:"6,omitempty"`
+// NewSetup splits a setup into its blobs.
+func NewSetup(s *canonical.Setup) *Setup {
+	setup := &Setup{
+		Own:    Blob{Models: s.Models, MaxTokens: s.MaxTokens, Format: s.Format, Settings: s.Settings},
+		System: Blob{System: s.System},
+	}
+	for _, t := range s.Tools {
+		setup.Tools.Tools = append(setup.Tools.Tools, Tool{
+			Name: t.Name, Description: t.Description, Parameters: t.Parameters, Format: t.Format,
+			Form: t.Wire.Form, Item: t.Wire.Item,
+		})
+	}
+	return setup
 }
 
-// Stored is a blob's record, and the ref that it is stored under: the start of its SHA-256.
-type Stored struct {
-	Ref  uint64
-	Data []byte
-}
-
-// EncodeSetup returns the blobs of a setup, its own last. An empty setup has none.
-func EncodeSetup(s *canonical.Setup) ([]Stored, error) {
-	var blobs []Stored
-	add := func(b Blob) uint64 {
-		data := b.Encode()
-		sum := sha256.Sum256(data)
-		blobs = append(blobs, Stored{max(binary.BigEndian.Uint64(sum[:]), 1), data})
-		return blobs[len(blobs)-1].Ref
+// Canonical joins the blobs.
+func (s *Setup) Canonical() *canonical.Setup {
+	setup := &canonical.Setup{
+		System: s.System.System, Models: s.Own.Models, MaxTokens: s.Own.MaxTokens, Format: s.Own.Format, Settings: s.Own.Settings,
 	}
-	own := Blob{Models: s.Models, MaxTokens: s.MaxTokens, Format: s.Format, Settings: s.Settings}
-	size := len(s.System) + len(s.Settings)
-	tools := make([]Tool, len(s.Tools))
-	for i, t := range s.Tools {
-		tools[i] = Tool{t.Name, t.Description, t.Parameters, t.Format, t.Wire.Form, t.Wire.Item}
-		size += 32 + len(t.Name) + len(t.Description) + len(t.Parameters) + len(t.Format) + len(t.Wire.Form) + len(t.Wire.Item)
-	}
-	for format, model := range s.Models {
-		size += 10 + len(format) + len(model)
-	}
-	if size += len(s.Format); size > stored.MaxTurnSize {
-		return nil, fmt.Errorf("the system prompt, tools and settings are %w: the limit is 64 MiB", stored.ErrTooLarge)
-	}
-	if s.System != "" {
-		own.SystemRef = add(Blob{System: s.System})
-	}
-	if len(tools) > 0 {
-		own.ToolsRef = add(Blob{Tools: tools})
-	}
-	if size > 0 || s.MaxTokens != 0 {
-		add(own)
-	}
-	return blobs, nil
-}
-
-// CanonicalTools returns the tool set that b holds.
-func (b *Blob) CanonicalTools() []canonical.Tool {
-	var tools []canonical.Tool
-	for _, t := range b.Tools {
-		tools = append(tools, canonical.Tool{
+	for _, t := range s.Tools.Tools {
+		setup.Tools = append(setup.Tools, canonical.Tool{
 			Name: t.Name, Description: t.Description, Parameters: t.Parameters, Format: t.Format,
 			Wire: canonical.Wire{Form: t.Form, Item: t.Item},
 		})
 	}
-	return tools
+	return setup
 }
 
-// Encode returns the blob's record.
-func (b *Blob) Encode() []byte {
-	w := newWriter()
-	defer w.release()
-	_ = w.enc.Encode(b) // its fields are all of kinds that msgpack has
-	flags, body := pack(w.buf.Bytes())
-	return append([]byte{flags}, body...)
+// Inherit takes over the primary unknown fields of the setup that s replaces: those
+// of the setup itself, and those of the prompt, the tool set and each tool that stay the same.
+func (s *Setup) Inherit(old *Setup) {
+	s.Own.Unknown = old.Own.Unknown.Primary()
+	if s.System.System == old.System.System {
+		s.System.Unknown = old.System.Unknown.Primary()
+	}
+	if !old.Tools.HasUnknown() {
+		return
+	}
+	if slices.EqualFunc(s.Tools.Tools, old.Tools.Tools, sameTool) {
+		s.Tools.Unknown = old.Tools.Unknown.Primary()
+	}
+	for _, oldTool := range old.Tools.Tools {
+		for i := range s.Tools.Tools {
+			if tool := &s.Tools.Tools[i]; sameTool(*tool, oldTool) {
+				tool.Unknown = oldTool.Unknown.Primary()
+			}
+		}
+	}
 }
 
-// DecodeBlob reads a blob. The result does not refer to data.
-func DecodeBlob(data []byte) (*Blob, error) {
-	if len(data) == 0 {
-		return nil, errMalformed
+func sameTool(a, b Tool) bool {
+	a.Unknown = b.Unknown
+	return reflect.DeepEqual(a, b)
+}
+
+// EncodedBlob is a blob's record, and the ref that it is stored under: the start of its SHA-256.
+type EncodedBlob struct {
+	Ref  uint64
+	Data []byte
+}
+
+// Encode returns the records of a setup's blobs, its own last. An empty setup has none.
+func (s *Setup) Encode() ([]EncodedBlob, error) {
+	size := s.size()
+	if size > stored.MaxTurnSize {
+		return nil, fmt.Errorf("the system prompt, tools and settings are %w: the limit is 64 MiB", stored.ErrTooLarge)
 	}
-	body, err := unpack(data[0], data[1:], zeroed)
-	if err != nil {
-		return nil, err
+	var blobs []EncodedBlob
+	add := func(b *Blob) uint64 {
+		data := b.Encode()
+		sum := sha256.Sum256(data)
+		ref := max(binary.BigEndian.Uint64(sum[:]), 1) // zero means no blob
+		blobs = append(blobs, EncodedBlob{ref, data})
+		return ref
 	}
-	b := new(Blob)
-	if err := msgpack.Unmarshal(body, b); err != nil {
-		return nil, fmt.Errorf("%w: %w", errMalformed, err)
+	own := s.Own
+	if s.System.System != "" {
+		own.SystemRef = add(&s.System)
 	}
-	return b, nil
+	if len(s.Tools.Tools) > 0 {
+		own.ToolsRef = add(&s.Tools)
+	}
+	if size > 0 || own.MaxTokens != 0 || len(own.Unknown) > 0 {
+		add(&own)
+	}
+	return blobs, nil
+}
+
+// size returns about how many bytes the blobs take before compression.
+func (s *Setup) size() int {
+	const toolOverhead, modelOverhead = 32, 10
+	size := len(s.System.System) + len(s.Own.Settings) + len(s.Own.Format)
+	for _, t := range s.Tools.Tools {
+		size += toolOverhead + len(t.Name) + len(t.Description) + len(t.Parameters) + len(t.Format) + len(t.Form) + len(t.Item)
+	}
+	for format, model := range s.Own.Models {
+		size += modelOverhead + len(format) + len(model)
+	}
+	return size
 }

@@ -10,25 +10,30 @@ import (
 	"github.com/histstore/histstore/internal/jsonx"
 )
 
-// DecodeTurn reads a turn, less its Setup. The result does not refer to data.
-func DecodeTurn(seq int, data []byte) (canonical.Turn, Link, error) {
-	var t canonical.Turn
-	var link Link
-	d := decoder{}
-	if err := d.turn(&t, &link, seq, data); err != nil {
-		return canonical.Turn{}, Link{}, err
-	}
-	return t, link, nil
+// Turn is all that a turn's record holds. Its Setup is nil: Link has the ref.
+type Turn struct {
+	canonical.Turn
+	Link    Link
+	Unknown TurnFields
 }
 
-// DecodeLink reads only a turn's parent and link.
-func DecodeLink(seq int, data []byte) (parent int, link Link, err error) {
-	t := canonical.Turn{Seq: seq, Parent: seq - 1}
-	d := decoder{}
-	if _, err := d.head(&t, &link, data); err != nil {
-		return 0, link, err
+// DecodeTurn reads a turn. The result does not refer to data.
+func DecodeTurn(seq int, data []byte) (Turn, error) {
+	var t Turn
+	var d decoder
+	if err := d.turn(&t.Turn, &t.Link, seq, data); err != nil {
+		return Turn{}, err
 	}
-	return t.Parent, link, nil
+	t.Unknown = d.unknown
+	return t, nil
+}
+
+// DecodeLink reads only a turn's link.
+func DecodeLink(seq int, data []byte) (Link, error) {
+	var link Link
+	var d decoder
+	_, err := d.head(&canonical.Turn{Seq: seq, Parent: seq - 1}, &link, data)
+	return link, err
 }
 
 // DecodeForExport reads a turn into the arena, where it lives until the next Reset.
@@ -38,17 +43,17 @@ func (a *Arena) DecodeForExport(t *canonical.Turn, link *Link, seq int, data []b
 	if err := d.turn(t, link, seq, data); err != nil {
 		return err
 	}
-	a.Unsound = a.Unsound || data[0]&unsound != 0
-	a.Unchecked = a.Unchecked || d.calls && data[0]&objects == 0
+	flags := data[0]
+	if flags&unsound != 0 {
+		a.Unsound = true
+	}
+	if d.hasCalls && flags&objects == 0 {
+		a.Unchecked = true
+	}
 	return nil
 }
 
-type decoder struct {
-	cursor
-	arena *Arena // nil to decode for people: whole, unescaped, and on the heap
-	ids   cursor // those of the blocks
-	calls bool   // it has met one
-}
+func (d *decoder) forExport() bool { return d.arena != nil }
 
 func (d *decoder) turn(t *canonical.Turn, link *Link, seq int, data []byte) error {
 	*t = canonical.Turn{Seq: seq, Parent: seq - 1}
@@ -56,125 +61,147 @@ func (d *decoder) turn(t *canonical.Turn, link *Link, seq int, data []byte) erro
 	if err != nil {
 		return err
 	}
-	body, err := unpack(data[0]&^(unsound|objects), packed, d.arena.bytes)
+	body, err := unpack(data[0]&compressed, packed, d.arena.bytes)
 	if err != nil {
 		return err
 	}
 	d.s = jsonx.View(body)
 	d.tuple(2)
 	t.Wire = d.str()
-	t.Blocks = d.blocks(true)
-	if d.bad || d.s != "" || d.ids.bad || d.ids.s != "" {
-		return errMalformed
+	t.Blocks = d.blocks(inHead)
+	if !d.ids.finished() {
+		d.fail()
 	}
-	return nil
+	return d.err()
 }
 
-// kept reads a string of the head, whose bytes are the store's.
-func (d *decoder) kept() string { return d.arena.copy(d.str()) }
-
-// head returns the body that follows it.
+// head reads the flags and the head, and returns the body that follows them.
 func (d *decoder) head(t *canonical.Turn, link *Link, data []byte) ([]byte, error) {
 	d.s = jsonx.View(data)
-	d.take(1)
+	d.flags()
 	t.Role = roles[0]
 	var seconds, nanos int
 	for n := d.mapLen(); n > 0 && !d.bad; n-- {
 		switch field := d.int(); field {
 		case fieldKey, fieldKeyUUID:
-			d.key(t, field == fieldKeyUUID)
+			t.Key = d.key(field)
 		case fieldParent:
 			t.Parent = d.int()
 		case fieldRole:
-			t.Role = pick(&d.cursor, roles)
+			t.Role = pick(d, "role", roles)
 		case fieldSeconds:
 			seconds = d.int()
 		case fieldNanos:
 			nanos = d.int()
 		case fieldFormat:
-			t.Origin.Format = d.kept()
+			t.Origin.Format = d.copied()
 		case fieldProvider:
-			t.Origin.Provider = d.kept()
+			t.Origin.Provider = d.copied()
 		case fieldModel:
-			t.Origin.Model = d.kept()
+			t.Origin.Model = d.copied()
 		case fieldUsage:
 			t.Usage = d.usage()
 		case fieldStop:
-			t.Stop = d.kept()
+			t.Stop = d.copied()
 		case fieldMetadata:
-			t.Metadata = d.metadata()
+			t.Metadata = d.turnMetadata()
 		case fieldMarks:
 			marks := d.int()
-			t.Summary, t.Partial, t.Imported = marks&markSummary != 0, marks&markPartial != 0, marks&markImported != 0
+			t.Summary = marks&markSummary != 0
+			t.Partial = marks&markPartial != 0
+			t.Imported = marks&markImported != 0
 		case fieldKeepFrom:
 			t.KeepFrom = d.int()
 		case fieldRedacted:
-			t.Redacted = d.kept()
+			t.Redacted = d.copied()
 		case fieldRequest:
 			t.Request = d.request()
 		case fieldLink:
 			*link = d.link()
 		case fieldIDs:
-			count := d.arrayLen()
-			ids := d.s
-			for range count {
-				d.str()
-			}
-			d.ids.s = d.arena.copy(ids[:len(ids)-len(d.s)])
+			d.ids.s = d.idList()
 		default:
-			d.bad = true
+			d.unknownTurnField(inHead, field)
 		}
 	}
-	if d.bad || t.Parent < 0 || t.Parent >= t.Seq || max(link.Lead, link.Summary, link.Ask) > t.Seq {
+	if d.needed != nil {
+		return nil, d.needed
+	}
+	if d.bad || !pointsBack(t, link) {
 		return nil, errMalformed
 	}
-	if d.arena == nil {
+	if !d.forExport() {
 		t.Time = time.Unix(int64(seconds), int64(nanos)).UTC()
 	}
 	return data[len(data)-len(d.s):], nil
 }
 
-func (d *decoder) key(t *canonical.Turn, packed bool) {
-	switch key := d.str(); {
-	case d.arena != nil:
-	case !packed:
-		t.Key = d.arena.copy(key)
-	case len(key) == 16:
-		t.Key = uuid.UUID([]byte(key)).String()
-	default:
-		d.bad = true
+// pointsBack reports whether a turn refers to no later one, so that a walk along its branch ends.
+func pointsBack(t *canonical.Turn, link *Link) bool {
+	if t.Parent < 0 || t.Parent >= t.Seq {
+		return false
 	}
+	return max(link.Lead, link.Summary, link.Ask) <= t.Seq
 }
 
-func (d *decoder) metadata() map[string]string {
-	var m map[string]string
-	if d.arena == nil {
-		m = map[string]string{}
+func (d *decoder) unknownTurnField(place Place, number int) {
+	if d.unknown == nil {
+		d.unknown = TurnFields{}
+	}
+	d.unknown[place] = d.unknownField(d.unknown[place], number)
+}
+
+func (d *decoder) key(field int) string {
+	key := d.str()
+	switch {
+	case d.forExport():
+		return ""
+	case field == fieldKey:
+		return d.arena.copy(key)
+	case len(key) == len(uuid.UUID{}):
+		return uuid.UUID([]byte(key)).String()
+	}
+	d.fail()
+	return ""
+}
+
+func (d *decoder) turnMetadata() map[string]string {
+	if !d.forExport() {
+		return d.stringMap()
 	}
 	for n := d.mapLen(); n > 0 && !d.bad; n-- {
-		if key, value := d.kept(), d.kept(); m != nil {
-			m[key] = value
-		}
+		d.str() // the key
+		d.str() // its value
 	}
-	return m
+	return nil
+}
+
+// idList returns a copy of the ids, still as msgpack, for the blocks to take theirs from.
+func (d *decoder) idList() string {
+	count := d.arrayLen()
+	start := d.s
+	for range count {
+		d.str()
+	}
+	return d.arena.copy(start[:len(start)-len(d.s)])
 }
 
 func (d *decoder) request() *canonical.Request {
 	r := d.arena.request()
 	for n := d.mapLen(); n > 0 && !d.bad; n-- {
-		switch d.int() {
+		switch field := d.int(); field {
 		case requestFormat:
-			r.Format = d.kept()
+			r.Format = d.copied()
 		case requestModel:
-			r.Model = d.kept()
+			r.Model = d.copied()
 		case requestIDs:
-			r.IDs = d.kept()
+			r.IDs = d.copied()
 		case requestStream:
 			r.Stream = d.int() != 0
 		case requestToolChoice:
-			r.ToolChoice = d.kept()
+			r.ToolChoice = d.copied()
 		case requestSet:
-			r.Set = json.RawMessage(jsonx.Bytes(d.kept()))
+			r.Set = json.RawMessage(jsonx.Bytes(d.copied()))
 		case requestMaxOutput:
 			r.MaxOutput = d.int()
 		case requestBudget:
@@ -186,37 +213,42 @@ func (d *decoder) request() *canonical.Request {
 		case requestSeal:
 			r.Seal = uint32(d.int())
 		default:
-			d.bad = true
+			d.unknownTurnField(inRequest, field)
 		}
 	}
 	return r
 }
 
-func (d *decoder) blocks(top bool) []canonical.Block {
+// maxBlocksAhead bounds the memory that a damaged count of blocks can claim.
+const maxBlocksAhead = 1024
+
+// blocks reads the blocks of the turn, if parent is its head, or else the content of a block.
+func (d *decoder) blocks(parent Place) []canonical.Block {
 	count := d.arrayLen()
-	blocks := d.arena.blocks(min(count, 1024))[:0] // a damaged count must not cost memory
-	for ; count > 0 && !d.bad; count-- {
-		if len(blocks) == cap(blocks) {
+	blocks := d.arena.blocks(min(count, maxBlocksAhead))
+	for i := 0; i < count && !d.bad; i++ {
+		if i == len(blocks) {
 			blocks = append(blocks, canonical.Block{})
-		} else {
-			blocks = blocks[:len(blocks)+1]
 		}
-		b := &blocks[len(blocks)-1]
-		if d.block(b, top); top && hasID(b) {
-			b.ID, d.calls = d.ids.str(), d.calls || b.Kind == canonical.KindCall
+		b := &blocks[i]
+		d.block(b, parent.child(i))
+		if parent == inHead && hasID(b) {
+			b.ID = d.ids.str()
+			d.hasCalls = d.hasCalls || b.Kind == canonical.KindCall
 		}
 	}
 	return blocks
 }
 
-func (d *decoder) block(b *canonical.Block, top bool) {
+func (d *decoder) block(b *canonical.Block, place Place) {
 	b.Kind = kinds[0]
 	for n := d.mapLen(); n > 0 && !d.bad; n-- {
-		switch d.int() {
+		switch field := d.int(); field {
 		case blockKind:
-			b.Kind = pick(&d.cursor, kinds)
+			b.Kind = pick(d, "kind of block", kinds)
 		case blockText:
-			if b.Text = d.str(); d.arena == nil {
+			b.Text = d.str()
+			if !d.forExport() {
 				b.Text = jsonx.Unescape(b.Text)
 			}
 		case blockRawID:
@@ -226,8 +258,10 @@ func (d *decoder) block(b *canonical.Block, top bool) {
 		case blockArguments:
 			b.Arguments = d.str()
 		case blockContent:
-			d.bad = d.bad || !top
-			b.Content = d.blocks(false)
+			if place.Content > 0 { // content has no content of its own
+				d.fail()
+			}
+			b.Content = d.blocks(place)
 		case blockIsError:
 			b.IsError = d.int() != 0
 		case blockSignature:
@@ -242,7 +276,7 @@ func (d *decoder) block(b *canonical.Block, top bool) {
 		case blockItemID:
 			b.Wire.ItemID = d.str()
 		default:
-			d.bad = true
+			d.unknownTurnField(place, field)
 		}
 	}
 }

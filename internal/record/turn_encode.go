@@ -89,14 +89,15 @@ var (
 
 // Body is the encoded content of a turn.
 type Body struct {
-	flags byte
-	data  []byte
+	flags   byte
+	data    []byte
+	unknown TurnFields // also those of the head, which is encoded later
 }
 
 var errTurnTooLarge = fmt.Errorf("the turn is %w: the limit is 64 MiB", stored.ErrTooLarge)
 
-// EncodeBody checks a turn, and encodes its content.
-func EncodeBody(t *canonical.Turn) (Body, error) {
+// EncodeBody checks a turn, and encodes its content. unknown is nil for a new turn.
+func EncodeBody(t *canonical.Turn, unknown TurnFields) (Body, error) {
 	if !slices.Contains(roles, t.Role) {
 		return Body{}, fmt.Errorf("role %.40q is none of system, user, assistant and tool", t.Role)
 	}
@@ -114,7 +115,7 @@ func EncodeBody(t *canonical.Turn) (Body, error) {
 	defer w.release()
 	w.array(2)
 	w.str(t.Wire)
-	w.blocks(t.Blocks)
+	w.blocks(t.Blocks, inHead, unknown)
 	if w.buf.Len() > maxBody {
 		return Body{}, errTurnTooLarge
 	}
@@ -128,30 +129,38 @@ func EncodeBody(t *canonical.Turn) (Body, error) {
 	if hasOnlyObjects(t.Blocks) {
 		flags |= objects
 	}
-	return Body{flags, data}, nil
+	return Body{flags, data, unknown}, nil
 }
 
-func hasOnlyObjects(blocks []canonical.Block) (found bool) {
+// hasOnlyObjects reports whether there are calls, and the arguments of each are a JSON object.
+func hasOnlyObjects(blocks []canonical.Block) bool {
+	hasCalls := false
 	for i := range blocks {
-		if b := &blocks[i]; b.Kind == canonical.KindCall {
-			if found = jsonx.IsObject(b.Arguments); !found {
-				break
-			}
+		b := &blocks[i]
+		if b.Kind != canonical.KindCall {
+			continue
 		}
+		if !jsonx.IsObject(b.Arguments) {
+			return false
+		}
+		hasCalls = true
 	}
-	return found
+	return hasCalls
 }
 
 func soundUnicode(blocks []canonical.Block) bool {
+	soundJSON := func(text string) bool { return jsonx.ToValidJSON(text) == text }
 	for i := range blocks {
 		b := &blocks[i]
-		if !utf8.ValidString(b.Text) || jsonx.ToValidJSON(b.Arguments) != b.Arguments || jsonx.ToValidJSON(b.Wire.Form) != b.Wire.Form || !soundUnicode(b.Content) {
+		sound := utf8.ValidString(b.Text) && soundJSON(b.Arguments) && soundJSON(b.Wire.Form)
+		if !sound || !soundUnicode(b.Content) {
 			return false
 		}
 	}
 	return true
 }
 
+// checkBlocks refuses blocks that cannot be stored, and returns about how many bytes they take.
 func checkBlocks(blocks []canonical.Block, nested bool) (size int, err error) {
 	for i := range blocks {
 		b := &blocks[i]
@@ -169,7 +178,8 @@ func checkBlocks(blocks []canonical.Block, nested bool) (size int, err error) {
 		if err != nil {
 			return 0, fmt.Errorf("block %d: %w", i, err)
 		}
-		size += inner + jsonx.EscapedLen(b.Text, stored.MaxTurnSize/8) + len(b.RawID) + len(b.Name) + len(b.Arguments) + len(b.Signature) + len(b.Wire.Form) + len(b.Wire.Item)
+		size += inner + jsonx.EscapedLen(b.Text, stored.MaxTurnSize/8)
+		size += len(b.RawID) + len(b.Name) + len(b.Arguments) + len(b.Signature) + len(b.Wire.Form) + len(b.Wire.Item)
 		if m := b.Media; m != nil {
 			size += len(m.Data) + len(m.URL) + len(m.Name)
 		}
@@ -183,7 +193,7 @@ func EncodeTurn(t *canonical.Turn, link *Link, body Body) []byte {
 	defer w.release()
 	w.buf.WriteByte(body.flags)
 
-	m := w.open(true)
+	m := w.open()
 	if key, err := uuid.Parse(t.Key); err == nil && key.String() == t.Key {
 		m.field(fieldKeyUUID).bytes(key[:])
 	} else {
@@ -203,19 +213,18 @@ func EncodeTurn(t *canonical.Turn, link *Link, body Body) []byte {
 	}
 	m.str(fieldStop, t.Stop)
 	if len(t.Metadata) > 0 {
-		m.field(fieldMetadata).metadata(t.Metadata)
+		m.field(fieldMetadata).stringMap(t.Metadata)
 	}
 	m.int(fieldMarks, bit(t.Summary)*markSummary|bit(t.Partial)*markPartial|bit(t.Imported)*markImported)
 	m.int(fieldKeepFrom, t.KeepFrom)
 	m.str(fieldRedacted, t.Redacted)
 	if t.Request != nil {
-		m.field(fieldRequest).request(t.Request)
+		m.field(fieldRequest).request(t.Request, body.unknown[inRequest])
 	}
 	m.field(fieldLink).link(link)
 	w.ids(&m, t.Blocks)
-	m.close()
-
-	return append(append(make([]byte, 0, w.buf.Len()+len(body.data)), w.buf.Bytes()...), body.data...)
+	m.close(body.unknown[inHead])
+	return slices.Concat(w.buf.Bytes(), body.data)
 }
 
 func bit(b bool) int {
@@ -229,7 +238,7 @@ func hasID(b *canonical.Block) bool {
 	return b.Kind == canonical.KindCall || b.Kind == canonical.KindResult
 }
 
-func (w *writer) ids(m *fields, blocks []canonical.Block) {
+func (w *writer) ids(m *mapWriter, blocks []canonical.Block) {
 	ids := make([]string, 0, 8)
 	for i := range blocks {
 		if hasID(&blocks[i]) {
@@ -241,8 +250,8 @@ func (w *writer) ids(m *fields, blocks []canonical.Block) {
 	}
 }
 
-func (w *writer) request(r *canonical.Request) {
-	m := w.open(false)
+func (w *writer) request(r *canonical.Request, unknown Fields) {
+	m := w.open()
 	m.str(requestFormat, r.Format)
 	m.str(requestModel, r.Model)
 	m.str(requestIDs, r.IDs)
@@ -254,13 +263,15 @@ func (w *writer) request(r *canonical.Request) {
 	m.int(requestFrom, r.From)
 	m.int(requestPinned, r.Pinned)
 	m.int(requestSeal, int(r.Seal))
-	m.close()
+	m.close(unknown)
 }
 
-func (w *writer) blocks(blocks []canonical.Block) {
+func (w *writer) blocks(blocks []canonical.Block, parent Place, unknown TurnFields) {
 	w.array(len(blocks))
 	for i := range blocks {
-		b, m := &blocks[i], w.open(false)
+		b := &blocks[i]
+		place := parent.child(i)
+		m := w.open()
 		m.int(blockKind, slices.Index(kinds, b.Kind))
 		w.escaped = jsonx.AppendEscape(w.escaped[:0], b.Text)
 		m.str(blockText, jsonx.View(w.escaped))
@@ -268,7 +279,7 @@ func (w *writer) blocks(blocks []canonical.Block) {
 		m.str(blockName, b.Name)
 		m.str(blockArguments, b.Arguments)
 		if len(b.Content) > 0 {
-			m.field(blockContent).blocks(b.Content)
+			m.field(blockContent).blocks(b.Content, place, unknown)
 		}
 		m.int(blockIsError, bit(b.IsError))
 		m.str(blockSignature, b.Signature)
@@ -278,6 +289,6 @@ func (w *writer) blocks(blocks []canonical.Block) {
 		m.str(blockForm, b.Wire.Form)
 		m.str(blockItem, b.Wire.Item)
 		m.str(blockItemID, b.Wire.ItemID)
-		m.close()
+		m.close(unknown[place])
 	}
 }

@@ -2,11 +2,14 @@ package record
 
 import (
 	"bytes"
+	"encoding/binary"
 	"maps"
 	"slices"
+	"strconv"
 	"sync"
 
 	"github.com/vmihailenco/msgpack/v5"
+	"github.com/vmihailenco/msgpack/v5/msgpcode"
 )
 
 // A writer is a msgpack encoder over memory, so its calls cannot fail.
@@ -18,15 +21,16 @@ type writer struct {
 
 var writers = sync.Pool{New: func() any {
 	w := new(writer)
-	w.enc = msgpack.NewEncoder(&w.buf).SetSortMapKeys(true)
-	w.enc.UseCompactInts(true)
+	w.enc = msgpack.NewEncoder(&w.buf)
 	return w
 }}
 
 func newWriter() *writer { return writers.Get().(*writer) }
 
 func (w *writer) release() {
-	if w.buf.Reset(); w.buf.Cap() <= 1<<20 {
+	const maxPooled = 1 << 20
+	w.buf.Reset()
+	if w.buf.Cap() <= maxPooled {
 		writers.Put(w)
 	}
 }
@@ -50,7 +54,7 @@ func (w *writer) strs(texts ...string) {
 	}
 }
 
-func (w *writer) metadata(m map[string]string) {
+func (w *writer) stringMap(m map[string]string) {
 	_ = w.enc.EncodeMapLen(len(m))
 	for _, key := range slices.Sorted(maps.Keys(m)) {
 		w.str(key)
@@ -58,37 +62,76 @@ func (w *writer) metadata(m map[string]string) {
 	}
 }
 
-// fields writes a map from field numbers to values. Zero values are left out, so
-// its length is filled in at the end.
-type fields struct {
+// A mapWriter writes a map from field numbers to values. Zero values are left out, so
+// the map's length is filled in at the end.
+type mapWriter struct {
 	w     *writer
-	at, n int
+	start int  // where in the buffer the length goes
+	count int  // of the fields so far
+	named bool // numbers are written as strings
 }
 
-// open begins a map of up to 15 fields, or more if it is wide.
-func (w *writer) open(wide bool) fields {
-	_ = w.enc.EncodeMapLen(16 * bit(wide))
-	at := w.buf.Len() - 1
-	w.buf.Bytes()[at] &= 0x80
-	return fields{w: w, at: at}
+func (w *writer) open() mapWriter {
+	w.buf.WriteByte(msgpcode.FixedMapLow)
+	return mapWriter{w: w, start: w.buf.Len() - 1}
 }
 
-func (m *fields) close() { m.w.buf.Bytes()[m.at] |= byte(m.n) }
+func (w *writer) openNamed() mapWriter {
+	m := w.open()
+	m.named = true
+	return m
+}
 
-func (m *fields) field(number int) *writer {
-	m.n++
-	m.w.int(number)
+// close ends the map with the fields that this release does not know.
+func (m *mapWriter) close(unknown Fields) {
+	buf := &m.w.buf
+	for _, f := range unknown {
+		m.field(f.Number)
+		buf.WriteString(f.Value)
+	}
+	if m.count <= int(msgpcode.FixedMapMask) {
+		buf.Bytes()[m.start] |= byte(m.count)
+		return
+	}
+	// The length needs two more bytes, so the fields move up.
+	buf.WriteString("\x00\x00")
+	encoded := buf.Bytes()[m.start:]
+	copy(encoded[3:], encoded[1:])
+	encoded[0] = msgpcode.Map16
+	binary.BigEndian.PutUint16(encoded[1:], uint16(m.count))
+}
+
+// field begins a field, and returns the writer for its value.
+func (m *mapWriter) field(number int) *writer {
+	m.count++
+	if m.named {
+		m.w.str(strconv.Itoa(number))
+	} else {
+		m.w.int(number)
+	}
 	return m.w
 }
 
-func (m *fields) str(number int, s string) {
+func (m *mapWriter) str(number int, s string) {
 	if s != "" {
 		m.field(number).str(s)
 	}
 }
 
-func (m *fields) int(number, n int) {
+func (m *mapWriter) bytes(number int, b []byte) {
+	if len(b) > 0 {
+		m.field(number).bytes(b)
+	}
+}
+
+func (m *mapWriter) int(number, n int) {
 	if n != 0 {
 		m.field(number).int(n)
+	}
+}
+
+func (m *mapWriter) uint(number int, n uint64) {
+	if n != 0 {
+		_ = m.field(number).enc.EncodeUint(n)
 	}
 }

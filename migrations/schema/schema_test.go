@@ -3,133 +3,131 @@ package schema
 import (
 	"context"
 	"errors"
-	"slices"
+	"maps"
+	"strings"
 	"sync"
 	"testing"
 
+	"github.com/histstore/histstore/internal/record"
 	"github.com/histstore/histstore/store"
 	"github.com/histstore/histstore/store/memory"
 )
 
-// logStep appends name to the key "log", which so records the steps that ran.
-func logStep(name string) step {
-	return func(r store.Reader) ([]store.Entry, error) {
-		log, err := r.Get([]byte("log"))
-		return []store.Entry{{Key: []byte("log"), Value: slices.Concat(log, []byte(name))}}, err
-	}
-}
+type entries = map[string]string
 
-func storeWith(t *testing.T, entries ...store.Entry) store.Store {
+func storeWith(t *testing.T, content entries) store.Store {
 	t.Helper()
 	s := memory.New()
-	if err := s.Update(t.Context(), store.All, func(store.Reader) ([]store.Entry, error) { return entries, nil }); err != nil {
-		t.Fatal(err)
-	}
+	put(t, s, content)
 	return s
 }
 
-func wantState(t *testing.T, s store.Store, version, log string) {
+func put(t *testing.T, s store.Store, content entries) {
 	t.Helper()
-	err := s.View(t.Context(), func(r store.Reader) error {
-		for key, want := range map[string]string{versionKey: version, "log": log} {
-			if got, err := r.Get([]byte(key)); err != nil || string(got) != want {
-				t.Errorf("%q = %q, %v, want %q", key, got, err, want)
-			}
+	err := s.Update(t.Context(), store.All, func(store.Reader) (writes []store.Entry, _ error) {
+		for key, value := range content {
+			writes = append(writes, store.Entry{Key: []byte(key), Value: []byte(value)})
 		}
-		return nil
+		return writes, nil
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
+func wantContent(t *testing.T, s store.Store, want entries) {
+	t.Helper()
+	got := entries{}
+	err := s.View(t.Context(), func(r store.Reader) error {
+		return r.Scan(store.Range{}, func(key, value []byte) bool {
+			got[string(key)] = string(value)
+			return true
+		})
+	})
+	if err != nil || !maps.Equal(got, want) {
+		t.Errorf("the store holds %q, %v, want %q", got, err, want)
+	}
+}
+
 func noBackup(context.Context, int) error { return errors.New("unexpected backup") }
 
+// checkAndPrepare returns the errors of both, which must leave the content as it is.
+func checkAndPrepare(t *testing.T, content entries) []error {
+	t.Helper()
+	s := storeWith(t, content)
+	errs := []error{s.View(t.Context(), Check), Prepare(t.Context(), s, noBackup)}
+	wantContent(t, s, content)
+	return errs
+}
+
 func TestEmptyStoreGetsCurrentVersion(t *testing.T) {
-	for version, p := range map[string]plan{"1": released, "3": {logStep("a"), logStep("b")}} {
-		s := storeWith(t)
-		for range 2 {
-			if err := errors.Join(s.View(t.Context(), p.check), p.prepare(t.Context(), s, noBackup)); err != nil {
-				t.Fatal(err)
-			}
-			wantState(t, s, version, "")
-		}
-	}
-}
-
-func TestStepsRunInOrderAfterBackup(t *testing.T) {
-	s, p := storeWith(t, mark(2)), plan{logStep("a"), logStep("b"), logStep("c")}
-	if e, ok := errors.AsType[*VersionError](s.View(t.Context(), p.check)); !ok || *e != (VersionError{2, 4}) {
-		t.Errorf("check of an older version = %v", e)
-	}
-	var backups []int
-	err := p.prepare(t.Context(), s, func(_ context.Context, version int) error {
-		wantState(t, s, "2", "")
-		backups = append(backups, version)
-		return nil
-	})
-	if err != nil || !slices.Equal(backups, []int{2}) {
-		t.Errorf("prepare = %v, with backups of %v", err, backups)
-	}
-	wantState(t, s, "4", "bc")
-}
-
-func TestFailureStopsTheUpgrade(t *testing.T) {
-	s, failure := storeWith(t, mark(1)), errors.New("failure")
-	p := plan{logStep("a"), func(r store.Reader) ([]store.Entry, error) {
-		entries, _ := logStep("half")(r)
-		return entries, failure
-	}}
-	if err := p.prepare(t.Context(), s, func(context.Context, int) error { return failure }); !errors.Is(err, failure) {
-		t.Errorf("failed backup: prepare = %v", err)
-	}
-	wantState(t, s, "1", "")
-	if err := p.prepare(t.Context(), s, nil); !errors.Is(err, failure) {
-		t.Errorf("failed step: prepare = %v", err)
-	}
-	wantState(t, s, "2", "a")
-	p[1] = logStep("b")
-	if err := p.prepare(t.Context(), s, nil); err != nil {
-		t.Error(err)
-	}
-	wantState(t, s, "3", "ab")
-}
-
-func TestStartingTogether(t *testing.T) {
-	s, p := storeWith(t, mark(1)), plan{logStep("a"), logStep("b")}
-	var started, done sync.WaitGroup
-	started.Add(8)
+	s := memory.New()
+	var all sync.WaitGroup
 	for range 8 {
-		done.Go(func() {
-			err := p.prepare(t.Context(), s, func(context.Context, int) error {
-				started.Done()
-				started.Wait() // all have seen version 1
-				return nil
-			})
-			if err != nil {
+		all.Go(func() {
+			if err := errors.Join(s.View(t.Context(), Check), Prepare(t.Context(), s, noBackup)); err != nil {
 				t.Error(err)
 			}
 		})
 	}
-	done.Wait()
-	wantState(t, s, "3", "ab")
+	all.Wait()
+	wantContent(t, s, entries{record.VersionKey: "2"})
+}
+
+// An overtaken store lets another process write just before each update.
+type overtaken struct {
+	store.Store
+	other func()
+}
+
+func (o overtaken) Update(ctx context.Context, id string, fn func(store.Reader) ([]store.Entry, error)) error {
+	o.other()
+	return o.Store.Update(ctx, id, fn)
+}
+
+func TestOlderProgramThatCreatesFirstDecides(t *testing.T) {
+	s := memory.New()
+	version1 := entries{record.VersionKey: "1"}
+	if err := Prepare(t.Context(), overtaken{s, func() { put(t, s, version1) }}, nil); err != nil {
+		t.Error(err)
+	}
+	wantContent(t, s, version1)
+}
+
+func TestOpeningKeepsTheVersion(t *testing.T) {
+	for _, content := range []entries{
+		{record.VersionKey: "1", "c\x00z": "header"},
+		{record.VersionKey: "1", record.RequiresKey: "a key that version 1 ignores"},
+		{record.VersionKey: "2", "c\x00z": "header"},
+	} {
+		if err := errors.Join(checkAndPrepare(t, content)...); err != nil {
+			t.Errorf("%q: %v", content, err)
+		}
+	}
 }
 
 func TestNewerVersionIsRefused(t *testing.T) {
-	s := storeWith(t, mark(2))
-	for _, err := range []error{Prepare(t.Context(), s, noBackup), s.View(t.Context(), Check)} {
-		if e, ok := errors.AsType[*VersionError](err); !ok || *e != (VersionError{2, 1}) {
+	for _, err := range checkAndPrepare(t, entries{record.VersionKey: "3"}) {
+		if e, ok := errors.AsType[*VersionError](err); !ok || *e != (VersionError{3, 2}) {
 			t.Errorf("got %v, want a VersionError", err)
 		}
 	}
-	wantState(t, s, "2", "")
+}
+
+func TestRequiredFeatureIsRefused(t *testing.T) {
+	for _, err := range checkAndPrepare(t, entries{record.VersionKey: "2", record.RequiresKey: "encryption"}) {
+		if e, ok := errors.AsType[*store.NewerError](err); !ok || !strings.Contains(e.Error(), "encryption") {
+			t.Errorf("got %v, want a NewerError that names the feature", err)
+		}
+	}
 }
 
 func TestUnreadableVersion(t *testing.T) {
-	for _, e := range []store.Entry{mark(0), {Key: []byte(versionKey), Value: []byte("x")}, {Key: []byte("k"), Value: []byte("v")}} {
-		err := Prepare(t.Context(), storeWith(t, e), noBackup)
-		if _, ok := errors.AsType[*store.CorruptError](err); !ok {
-			t.Errorf("%q: Prepare = %v, want a CorruptError", e, err)
+	for _, content := range []entries{{record.VersionKey: "0"}, {record.VersionKey: "x"}, {"k": "v"}} {
+		for _, err := range checkAndPrepare(t, content) {
+			if _, ok := errors.AsType[*store.CorruptError](err); !ok {
+				t.Errorf("%q: got %v, want a CorruptError", content, err)
+			}
 		}
 	}
 }

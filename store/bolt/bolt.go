@@ -48,7 +48,6 @@ var ErrReadOnly = errors.New("database is open for reading only")
 type Store struct {
 	path     string // absolute, with no symbolic links
 	readOnly bool
-	upgraded atomic.Bool // from then on, an older format is refused too
 
 	life     context.Context // ends with Close
 	end      context.CancelFunc
@@ -70,8 +69,8 @@ var _ store.Store = (*Store)(nil)
 
 // Open opens the database at path. A new one has mode 0600. A file that is not
 // a database, even an empty one, gives [store.ErrNotDatabase], and a newer
-// format a [*schema.VersionError]; neither is touched. An older format is
-// backed up beside path and upgraded.
+// format a [*schema.VersionError]; neither is touched. An older format stays
+// as it is.
 func Open(path string, opts Options) (*Store, error) {
 	s, err := open(path, opts)
 	if err != nil {
@@ -96,12 +95,11 @@ func open(path string, opts Options) (*Store, error) {
 	writable := err == nil && s.file.rest == nil
 	<-s.gate
 	if writable {
-		err = schema.Prepare(context.Background(), s, s.backupVersion)
+		err = schema.Prepare(context.Background(), s, nil)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
-	s.upgraded.Store(true)
 	return s, nil
 }
 
@@ -154,10 +152,6 @@ func withoutPath(err error) error {
 		return e.Err
 	}
 	return err
-}
-
-func (s *Store) backupVersion(ctx context.Context, version int) error {
-	return s.Backup(ctx, fmt.Sprintf("%s.v%d-%s.bak", s.path, version, time.Now().UTC().Format("20060102T150405.000000")))
 }
 
 // View implements [store.Store].

@@ -48,7 +48,7 @@ func TestCreateAndReopen(t *testing.T) {
 	before := must(os.ReadFile(path))
 	for _, opts := range []Options{{}, {MustExist: true}, {ReadOnly: true}} {
 		s = openAt(t, path, opts)
-		wantContents(t, s, contents{versionKey: "1", "a": "1"})
+		wantContents(t, s, contents{versionKey: "2", "a": "1"})
 		wantSound(t, s)
 	}
 	wantError(t, write(s, set("a", "2")), ErrReadOnly)
@@ -107,7 +107,7 @@ func TestNotDatabase(t *testing.T) {
 func TestNewerVersion(t *testing.T) {
 	path := tempPath(t)
 	running, newer := openAt(t, path, Options{}), openAt(t, path, Options{})
-	check(t, write(newer, set(versionKey, "2")))
+	check(t, write(newer, set(versionKey, "3")))
 	check(t, newer.Close())
 	before := must(os.ReadFile(path))
 
@@ -121,16 +121,6 @@ func TestNewerVersion(t *testing.T) {
 	if !bytes.Equal(before, must(os.ReadFile(path))) {
 		t.Error("the file was changed")
 	}
-}
-
-func TestBackupBeforeUpgrade(t *testing.T) {
-	path := tempPath(t)
-	check(t, openAt(t, path, Options{}).backupVersion(t.Context(), 1))
-	backups := must(filepath.Glob(path + ".v1-*.bak"))
-	if len(backups) != 1 {
-		t.Fatalf("the directory holds %q", beside(path))
-	}
-	wantSound(t, openAt(t, backups[0], Options{}))
 }
 
 func TestScanDoesNotAllocatePerEntry(t *testing.T) {

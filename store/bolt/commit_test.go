@@ -59,7 +59,7 @@ func TestOneFailureSpoilsNoOther(t *testing.T) {
 	if got[0] != nil || !errors.Is(got[1], failure) || !errors.Is(got[2], failure) || got[3] == nil || got[4] != nil {
 		t.Errorf("results = %v", got)
 	}
-	wantContents(t, s, contents{versionKey: "1", "first": "1", "last": "1"})
+	wantContents(t, s, contents{versionKey: "2", "first": "1", "last": "1"})
 	if n := s.file.committed.Load() - before; n != 1 {
 		t.Errorf("%d commits, want 1", n)
 	}
@@ -68,7 +68,7 @@ func TestOneFailureSpoilsNoOther(t *testing.T) {
 // Each update of a group must see the earlier ones, as in a store with no groups.
 func TestGroupMatchesMemory(t *testing.T) {
 	s, model := openAt(t, tempPath(t), Options{}), memory.New()
-	check(t, write(model, set(versionKey, "1")))
+	check(t, write(model, set(versionKey, "2")))
 	rng := rand.New(rand.NewPCG(1, 1))
 	key := func() []byte { return fmt.Appendf(nil, "%0300d", rng.IntN(300)) }
 	observe := func(r store.Reader, keys store.Range) (seen [][]byte) {
@@ -107,7 +107,7 @@ func TestGroupMatchesMemory(t *testing.T) {
 // The checks for damage must accept every tree that bbolt makes, however deep,
 // and through merges.
 func TestSoundTreesPassAllChecks(t *testing.T) {
-	s, want, rng := openAt(t, tempPath(t), Options{}), contents{versionKey: "1"}, rand.New(rand.NewPCG(2, 2))
+	s, want, rng := openAt(t, tempPath(t), Options{}), contents{versionKey: "2"}, rand.New(rand.NewPCG(2, 2))
 	for round := range rounds(60) {
 		start, deleting := rng.IntN(1000), rng.IntN(5) < 2
 		var entries []store.Entry
@@ -174,5 +174,5 @@ func TestWaitingUpdateRunsEarlyOnlyIfItIsAlone(t *testing.T) {
 	for range cap(results) {
 		check(t, <-results)
 	}
-	wantContents(t, s, contents{versionKey: "1", "busy": "first++", "other": "+"})
+	wantContents(t, s, contents{versionKey: "2", "busy": "first++", "other": "+"})
 }

@@ -42,7 +42,7 @@ type file struct {
 
 // openFile opens an existing database. It fails with bbolt's ErrTimeout at
 // once if another program has it open.
-func openFile(path string, readOnly, mayBeOlder bool) (*file, error) {
+func openFile(path string, readOnly bool) (*file, error) {
 	f := &file{path: path}
 	// The lock that comes with this keeps writers out during the inspection.
 	// Any other error of bbolt's is better explained by the inspection.
@@ -50,7 +50,7 @@ func openFile(path string, readOnly, mayBeOlder bool) (*file, error) {
 	if isBusy(openErr) {
 		return nil, openErr
 	}
-	err := f.inspect(readOnly, mayBeOlder)
+	err := f.inspect(readOnly)
 	if err == nil && openErr != nil {
 		err = damage("%w", openErr)
 	}
@@ -74,7 +74,7 @@ func (f *file) openDB(opts bbolt.Options) (err error) {
 	return err
 }
 
-func (f *file) inspect(readOnly, mayBeOlder bool) (err error) {
+func (f *file) inspect(readOnly bool) (err error) {
 	if f.rest, err = inspect(f.path); err != nil {
 		return err
 	}
@@ -85,9 +85,6 @@ func (f *file) inspect(readOnly, mayBeOlder bool) (err error) {
 	return guarded(f.path, func() error {
 		r := &reader{path: f.path, tree: &in.tree}
 		err := schema.Check(r)
-		if v, ok := errors.AsType[*schema.VersionError](err); ok && v.Found < v.Supported && mayBeOlder {
-			err = nil
-		}
 		if e, ok := errors.AsType[*store.CorruptError](err); ok && r.failed {
 			in.fault(e) // the rest may still be read
 			return nil

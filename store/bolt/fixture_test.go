@@ -35,6 +35,7 @@ func newFixture(t *testing.T) *fixture {
 		check(t, write(s, entries...))
 		f.want.apply(entries)
 	}
+	commit([]store.Entry{set(versionKey, "1")}) // as its conversations have no version marks
 	for round := range uint64(6) {
 		var entries []store.Entry
 		for i := range 20 {

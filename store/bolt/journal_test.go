@@ -20,7 +20,7 @@ type crowd struct {
 }
 
 func newCrowd(t *testing.T) *crowd {
-	return &crowd{openAt(t, tempPath(t), Options{}), rand.New(rand.NewPCG(4, 4)), contents{versionKey: "1"}}
+	return &crowd{openAt(t, tempPath(t), Options{}), rand.New(rand.NewPCG(4, 4)), contents{versionKey: "2"}}
 }
 
 // commit adds, replaces and deletes keys of some conversations, with values of about size bytes.
@@ -124,7 +124,7 @@ func TestJournalSurvivesCrash(t *testing.T) {
 		},
 		"write": func(path string) *Store {
 			s := openAt(t, path, Options{})
-			check(t, write(s, set(versionKey, "1")))
+			check(t, write(s, set(versionKey, "2")))
 			wantJournal(t, s, false)
 			return s
 		},

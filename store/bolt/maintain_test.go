@@ -84,7 +84,7 @@ func TestCompact(t *testing.T) {
 	wantMode(t, path, 0o640)
 	wantFiles(t, path, "test.db", "test.db.lock", "test.db.wait")
 	check(t, write(s, set("new\x00", "new")))
-	wantContents(t, s, contents{versionKey: "1", "redacted\x00": "***", "kept\x00": "kept", "new\x00": "new"})
+	wantContents(t, s, contents{versionKey: "2", "redacted\x00": "***", "kept\x00": "kept", "new\x00": "new"})
 	wantSound(t, s)
 }
 

@@ -7,8 +7,6 @@ import (
 	"slices"
 
 	"go.etcd.io/bbolt"
-
-	"github.com/histstore/histstore/migrations/schema"
 )
 
 // SalvageReport is the account of a [Salvage].
@@ -41,12 +39,15 @@ type SalvageOptions struct {
 func Salvage(ctx context.Context, from, into string, opts SalvageOptions) (SalvageReport, error) {
 	var report SalvageReport
 	err := withInspection(ctx, from, func(in *inspection, beat func() error) error {
-		if v, ok := errors.AsType[*schema.VersionError](schema.Check(&reader{tree: &in.tree})); ok && v.Found > v.Supported {
-			return v
+		if err := checkNotNewer(&reader{tree: &in.tree}); err != nil {
+			return err
 		}
 		return buildNew(into, func(b *builder) error {
 			s := salvager{builder: b, report: &report, takeUncertain: opts.Scavenge}
-			return s.run(in, beat)
+			if err := s.run(in, beat); err != nil {
+				return err
+			}
+			return s.version.restore(b)
 		})
 	})
 	if err != nil {
@@ -84,6 +85,7 @@ type salvager struct {
 	report        *SalvageReport
 	takeUncertain bool
 	journal       journal // what is left of it
+	version       versionEvidence
 }
 
 func (s *salvager) run(in *inspection, beat func() error) (err error) {
@@ -145,6 +147,7 @@ func gatherJournal(in *inspection, beat func() error) (journal, error) {
 
 func (s *salvager) copy(key, stored []byte) error {
 	s.report.Entries++
+	s.version.noteCopied(key)
 	return s.add(key, stored)
 }
 
@@ -172,6 +175,7 @@ func (s *salvager) keepUncertain(key, stored []byte) error {
 		}
 		return err
 	}
+	s.version.noteSeen(key)
 	copied := false
 	err := s.db.View(func(tx *bbolt.Tx) error {
 		copied = tx.Bucket([]byte(bucketName)).Get(key) != nil

@@ -84,10 +84,10 @@ func (s *Store) acquire(ctx context.Context, create bool) error {
 		if !s.readOnly {
 			_ = os.Remove(s.path + rebuildSuffix) // left by a crash, if there at all
 		}
-		s.file, err = openFile(s.path, s.readOnly, !s.readOnly && !s.upgraded.Load())
+		s.file, err = openFile(s.path, s.readOnly)
 		if create && errors.Is(err, fs.ErrNotExist) {
 			if err = createFile(s.path); err == nil {
-				s.file, err = openFile(s.path, false, false)
+				s.file, err = openFile(s.path, false)
 			}
 		}
 		return err

@@ -244,7 +244,7 @@ func (s unshared) Update(ctx context.Context, _ string, fn func(store.Reader) ([
 func BenchmarkCostOfSharing(b *testing.B) {
 	path := tempPath(b)
 	check(b, createFile(path))
-	f := must(openFile(path, false, false))
+	f := must(openFile(path, false))
 	defer func() { check(b, f.close()) }()
 	race(b, 1, storeAppender(openAt(b, tempPath(b), Options{})), storeAppender(unshared{file: f}))
 }

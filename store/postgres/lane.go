@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -115,7 +116,7 @@ func (l *lane) attempt(t *tx, group []*update) (rest []*update, final bool) {
 			rest = append(rest, u)
 		}
 	}
-	if err := checkVersion(reader{ctx, t}); err != nil {
+	if err := t.checkVersion(ctx); err != nil {
 		return drop(rest, func(*update) error { return err }), true
 	}
 	l.run(t, rest)
@@ -134,10 +135,12 @@ func (l *lane) attempt(t *tx, group []*update) (rest []*update, final bool) {
 	}), false
 }
 
-// checkVersion keeps us from writing after a newer replica has upgraded the format.
-func checkVersion(r store.Reader) error {
-	if e, ok := errors.AsType[*schema.VersionError](schema.Check(r)); ok && e.Found > e.Supported {
-		return e
+// checkVersion keeps us from writing once a newer replica has changed the format.
+func (t *tx) checkVersion(ctx context.Context) error {
+	err := schema.Check(reader{ctx, t})
+	_, damaged := errors.AsType[*store.CorruptError](err)
+	if damaged || t.err != nil {
+		return nil // damage to the version stops no update, and a failed transaction is tried again
 	}
-	return nil
+	return err
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/histstore/histstore/internal/record"
 	"github.com/histstore/histstore/store"
 )
 
@@ -18,9 +19,6 @@ const (
 	shareTable = `SELECT pg_advisory_xact_lock_shared('histstore'::regclass::int, 0)`
 	lockEach   = `SELECT count(pg_advisory_xact_lock('histstore'::regclass::int, k)) FROM unnest($1::int[]) k`
 	tryEach    = `SELECT k FROM unnest($1::int[]) k WHERE NOT pg_try_advisory_xact_lock('histstore'::regclass::int, k)`
-
-	// versionKey is where package schema looks.
-	versionKey = "\x00version"
 )
 
 // lockKey must never change, as replicas of different releases have to agree.
@@ -34,7 +32,7 @@ func lockKey(conversation string) int32 {
 // others hold.
 func (t *tx) lock(ctx context.Context, group []*update, wait bool, suffix string) (busy map[int32]bool, err error) {
 	var locks []int32
-	ahead := [][]byte{[]byte(versionKey)}
+	ahead := [][]byte{[]byte(record.VersionKey), []byte(record.RequiresKey)} // for checkVersion
 	for _, u := range group {
 		locks = append(locks, lockKey(u.conversation))
 		if suffix != "" {

@@ -2,6 +2,7 @@
 package scrub
 
 import (
+	"bytes"
 	"encoding/base64"
 	"regexp"
 	"slices"
@@ -28,18 +29,37 @@ func (s *Scrubber) Text(text string) string {
 	var out strings.Builder
 	copied := 0
 	for _, m := range s.Pattern.FindAllStringIndex(text, -1) {
-		from, to := max(m[1]-len(s.Replacement), 0), min(m[0]+len(s.Replacement), len(text))
-		if m[0] == m[1] || from <= m[0] && m[1] <= to && strings.Contains(text[from:to], s.Replacement) {
+		start, end := m[0], m[1]
+		if start == end || s.withinReplacement(text, start, end) {
 			continue
 		}
-		out.WriteString(text[copied:m[0]] + s.Replacement)
-		copied = m[1]
+		out.WriteString(text[copied:start] + s.Replacement)
+		copied = end
 		s.Matches++
 	}
 	if copied == 0 {
 		return text
 	}
 	return out.String() + text[copied:]
+}
+
+// withinReplacement reports whether text[start:end] is part of an occurrence of the replacement.
+func (s *Scrubber) withinReplacement(text string, start, end int) bool {
+	size := len(s.Replacement)
+	if end-start > size {
+		return false
+	}
+	around := text[max(end-size, 0):min(start+size, len(text))]
+	return strings.Contains(around, s.Replacement)
+}
+
+// Finds counts the matches in texts that the caller removes if there are any, and reports whether there are.
+func (s *Scrubber) Finds(texts []string) bool {
+	before := s.Matches
+	for _, text := range texts {
+		s.content(text)
+	}
+	return s.Matches > before
 }
 
 // Keep counts the matches in texts that stay as they are.
@@ -63,7 +83,7 @@ func (s *Scrubber) Map(m map[string]string) map[string]string {
 
 // content scrubs text that may be JSON, in which a match may hide behind escapes.
 func (s *Scrubber) content(text string) string {
-	if trimmed := strings.TrimSpace(text); trimmed != "" && strings.IndexByte(`{["`, trimmed[0]) >= 0 && jsonx.Valid(text) {
+	if isJSONWithStrings(text) {
 		text = jsonx.Rewrite(text, func(v jsonx.Scalar) string {
 			if len(v.Text) < len(text) {
 				return s.content(v.Text)
@@ -74,13 +94,20 @@ func (s *Scrubber) content(text string) string {
 	return s.Text(text)
 }
 
+// isJSONWithStrings reports whether text is a JSON object, array or string.
+func isJSONWithStrings(text string) bool {
+	return strings.IndexAny(strings.TrimSpace(text), `{["`) == 0 && jsonx.Valid(text)
+}
+
+// arguments scrubs a call's arguments. If they were valid JSON, they stay so.
 func (s *Scrubber) arguments(text string) string {
 	out := s.content(text)
 	if out != text && jsonx.Valid(text) && !jsonx.Valid(out) { // a match spanned several values
 		return `{"redacted":` + jsonx.Quote(out) + "}"
 	}
 	if plain := jsonx.Unescape(out); plain != out && !jsonx.Valid(out) { // cut off, with a match behind escapes
-		if scrubbed := s.Text(plain); scrubbed != plain {
+		scrubbed := s.Text(plain)
+		if scrubbed != plain {
 			return scrubbed
 		}
 	}
@@ -93,13 +120,19 @@ var shapingMembers = []string{
 	"id", "tool_use_id", "toolUseId", "call_id", "file_id", "name", "encrypted_content", "signature",
 }
 
+func isShape(v jsonx.Scalar) bool {
+	return v.IsName || v.IsNumber || slices.Contains(shapingMembers, v.Member)
+}
+
 // shaped scrubs JSON that a provider must still understand. If a match is in its
 // shape, and not only in its text, there is no safe way to keep it: it becomes "".
 func (s *Scrubber) shaped(json string, rewrite func(string, func(jsonx.Scalar) string) string) string {
 	broken := false
 	out := rewrite(json, func(v jsonx.Scalar) string {
 		text := s.content(v.Text)
-		broken = broken || text != v.Text && (v.IsName || v.IsNumber || slices.Contains(shapingMembers, v.Member))
+		if text != v.Text && isShape(v) {
+			broken = true
+		}
 		return text
 	})
 	if broken {
@@ -114,11 +147,12 @@ func (s *Scrubber) template(t string) string { return s.shaped(t, jsonx.RewriteT
 // kept. A setting goes whole, as half of one would be refused; a schema is searched to any depth.
 func (s *Scrubber) object(json []byte, deep bool) []byte {
 	v, err := jsonx.Parse(json)
-	before := s.Matches
 	if err != nil {
 		return json
 	}
-	if s.members(v, deep); s.Matches == before {
+	before := s.Matches
+	s.members(v, deep)
+	if s.Matches == before {
 		return json
 	}
 	return v.Append(nil)
@@ -127,12 +161,15 @@ func (s *Scrubber) object(json []byte, deep bool) []byte {
 func (s *Scrubber) members(v *jsonx.Value, deep bool) {
 	for _, member := range slices.Clone(v.Members()) {
 		if deep && member.Kind() == jsonx.Object {
-			if s.members(member, deep); s.Text(member.Name) != member.Name {
+			s.members(member, deep)
+			if s.Text(member.Name) != member.Name {
 				v.Delete(member.Name)
 			}
 			continue
 		}
-		if kept := s.shaped("{"+jsonx.Quote(member.Name)+":"+member.JSON()+"}", jsonx.Rewrite); kept == "" {
+		alone := "{" + jsonx.Quote(member.Name) + ":" + member.JSON() + "}"
+		kept := s.shaped(alone, jsonx.Rewrite)
+		if kept == "" {
 			v.Delete(member.Name)
 		} else {
 			member.Replace(jsonx.Must(kept).Get(member.Name))
@@ -143,7 +180,8 @@ func (s *Scrubber) members(v *jsonx.Value, deep bool) {
 // Turn scrubs a turn in place.
 func (s *Scrubber) Turn(t *canonical.Turn) {
 	s.Keep(t.Key, t.Origin.Model)
-	t.Wire, t.Metadata = s.template(t.Wire), s.Map(t.Metadata)
+	t.Wire = s.template(t.Wire)
+	t.Metadata = s.Map(t.Metadata)
 	if t.Request != nil {
 		t.Request.Set = s.object(t.Request.Set, false)
 	}
@@ -152,46 +190,62 @@ func (s *Scrubber) Turn(t *canonical.Turn) {
 
 func (s *Scrubber) blocks(blocks []canonical.Block) {
 	for i := range blocks {
-		b, before := &blocks[i], s.Matches
-		s.Keep(b.RawID, b.Name, b.Wire.ItemID)
-		b.Text, b.Arguments = s.content(b.Text), s.arguments(b.Arguments)
-		b.Wire.Form, b.Wire.Item = s.template(b.Wire.Form), s.template(b.Wire.Item)
-		s.blocks(b.Content)
-		if b.Media != nil {
-			s.media(b)
-		}
-		if s.Text(b.Signature); s.Matches == before {
-			continue
-		}
-		if b.Signature = ""; b.Kind == canonical.KindOpaque && b.Wire.Form+b.Wire.Item == "" {
-			*b = canonical.Text(s.Replacement)
-		}
+		s.block(&blocks[i])
+	}
+}
+
+func (s *Scrubber) block(b *canonical.Block) {
+	before := s.Matches
+	s.Keep(b.RawID, b.Name, b.Wire.ItemID)
+	b.Text = s.content(b.Text)
+	b.Arguments = s.arguments(b.Arguments)
+	b.Wire.Form = s.template(b.Wire.Form)
+	b.Wire.Item = s.template(b.Wire.Item)
+	s.blocks(b.Content)
+	if b.Media != nil {
+		s.media(b)
+	}
+	b.Signature = s.Text(b.Signature)
+	if s.Matches == before {
+		return
+	}
+	b.Signature = "" // it no longer fits the block
+	if b.Kind == canonical.KindOpaque && b.Wire.Form+b.Wire.Item == "" {
+		*b = canonical.Text(s.Replacement)
 	}
 }
 
 func (s *Scrubber) media(b *canonical.Block) {
 	m := b.Media
-	if url := s.Text(m.URL); url != m.URL {
+	url := s.Text(m.URL)
+	if url != m.URL {
 		*b = canonical.Text("[Attachment: " + url + "]") // a provider that cannot fetch it refuses the request
 		return
 	}
 	m.Name = s.Text(m.Name)
 	// Whatever type it claims and however it is encoded, an export may send it as text.
-	if data, err := media.DecodeBase64(m.Data); err == nil && utf8.Valid(data) && !strings.HasPrefix(string(data), "%PDF") {
-		if text := s.content(string(data)); text != string(data) {
-			m.Data = base64.StdEncoding.EncodeToString([]byte(text))
-		}
+	data, err := media.DecodeBase64(m.Data)
+	if err != nil || !utf8.Valid(data) || bytes.HasPrefix(data, []byte("%PDF")) {
+		return
+	}
+	text := s.content(string(data))
+	if text != string(data) {
+		m.Data = base64.StdEncoding.EncodeToString([]byte(text))
 	}
 }
 
 // Blob scrubs a stored setup in place.
 func (s *Scrubber) Blob(b *record.Blob) {
-	b.System, b.Settings = s.Text(b.System), s.object(b.Settings, false)
+	b.System = s.Text(b.System)
+	b.Settings = s.object(b.Settings, false)
 	for i := range b.Tools {
 		tool := &b.Tools[i]
 		s.Keep(tool.Name)
-		tool.Description, tool.Parameters = s.Text(tool.Description), s.object(tool.Parameters, true)
-		tool.Form, tool.Item = s.template(tool.Form), s.template(tool.Item)
+		tool.Description = s.Text(tool.Description)
+		tool.Parameters = s.object(tool.Parameters, true)
+		tool.Form = s.template(tool.Form)
+		tool.Item = s.template(tool.Item)
 	}
+	// A provider's own tool is only a template, and nothing is left of it without that.
 	b.Tools = slices.DeleteFunc(b.Tools, func(t record.Tool) bool { return t.Name == "" && t.Form == "" })
 }

@@ -1,0 +1,67 @@
+package history
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/histstore/histstore/canonical"
+)
+
+// An input is a conversation to import, as a tree: drafts[i] has Seq i+1.
+type input struct {
+	canonical.Conversation
+	ImportOptions
+	drafts  []draft
+	digests []digest // made only if something is stored to compare with
+	err     error    // why it cannot be imported
+}
+
+func (h *History) newInput(c canonical.Conversation, opts ImportOptions) *input {
+	in := &input{Conversation: c, ImportOptions: opts}
+	in.Head = cmp.Or(c.Head, len(c.Turns))
+	if h.scoped {
+		in.Owner = cmp.Or(c.Owner, h.owner)
+	}
+	in.err = in.prepare()
+	return in
+}
+
+func (in *input) prepare() (err error) {
+	if len(in.Turns) == 0 {
+		return fmt.Errorf("%w: the conversation has no turns", ErrInvalid)
+	}
+	if in.Head < 1 || in.Head > len(in.Turns) {
+		return fmt.Errorf("%w: the head, %d, is none of the %d turns", ErrInvalid, in.Head, len(in.Turns))
+	}
+	if in.ID != "" {
+		if err := checkName("conversation id", in.ID); err != nil {
+			return err
+		}
+	}
+	in.drafts, err = newDrafts(in.Turns)
+	if err != nil {
+		return err
+	}
+	for i := range in.drafts {
+		d := &in.drafts[i]
+		if in.isList() {
+			d.Seq = i + 1
+			d.Parent = i
+		}
+		earlier := span{0, i}
+		if d.Seq != i+1 || !earlier.contains(d.Parent) || !earlier.contains(d.KeepFrom) {
+			return fmt.Errorf("%w: turn %d has seq %d and parent %d: seqs count from 1, and a turn refers only to earlier ones", ErrInvalid, i+1, d.Seq, d.Parent)
+		}
+	}
+	return nil
+}
+
+// isList reports whether the turns came without seqs, so that each follows the one before.
+func (in *input) isList() bool { return in.Turns[0].Seq == 0 }
+
+func (in *input) digest(i int) digest {
+	for len(in.digests) <= i {
+		in.digests = append(in.digests, digestOf(&in.drafts[len(in.digests)].Turn))
+	}
+	return in.digests[i]
+}

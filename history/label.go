@@ -1,0 +1,68 @@
+package history
+
+import (
+	"context"
+	"fmt"
+	"maps"
+
+	"github.com/histstore/histstore/canonical"
+)
+
+// LabelChange names the labels to set. Those that are nil or not named stay, and
+// an empty value removes one.
+type LabelChange struct {
+	Owner, Title *string
+	Metadata     map[string]string
+}
+
+// Label changes the conversation's owner, title or metadata. A handle for one owner keeps that owner.
+func (c *Conversation) Label(ctx context.Context, change LabelChange) error {
+	return c.change(ctx, func(w *writer) error { return w.label(change.applyTo(w.info().Labels)) })
+}
+
+func (change LabelChange) applyTo(old canonical.Labels) canonical.Labels {
+	labels := canonical.Labels{Owner: old.Owner, Title: old.Title, Metadata: map[string]string{}}
+	if change.Owner != nil {
+		labels.Owner = *change.Owner
+	}
+	if change.Title != nil {
+		labels.Title = *change.Title
+	}
+	maps.Copy(labels.Metadata, old.Metadata)
+	for key, value := range change.Metadata {
+		if value == "" {
+			delete(labels.Metadata, key)
+		} else {
+			labels.Metadata[key] = value
+		}
+	}
+	return labels
+}
+
+const maxLabelsSize = 1 << 20
+
+func (w *writer) label(labels canonical.Labels) error {
+	if w.h.scoped {
+		if labels.Owner != "" && labels.Owner != w.h.owner {
+			return fmt.Errorf("%w: a handle for one owner cannot name another", ErrInvalid)
+		}
+		labels.Owner = w.h.owner
+	}
+	if labels.Owner != "" {
+		if err := checkName("owner", labels.Owner); err != nil {
+			return err
+		}
+	}
+	size := len(labels.Title) + len(w.header.Parent)
+	for key, value := range labels.Metadata {
+		size += len(key) + len(value) + 2
+	}
+	if size > maxLabelsSize {
+		return fmt.Errorf("the title and metadata are %w: the limit is 1 MiB", ErrTooLarge)
+	}
+	w.header.Owner = labels.Owner
+	w.header.Title = labels.Title
+	w.header.Metadata = labels.Metadata
+	w.dirty = true
+	return nil
+}

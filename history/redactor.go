@@ -1,0 +1,153 @@
+package history
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"github.com/histstore/histstore/history/internal/scrub"
+	"github.com/histstore/histstore/internal/record"
+)
+
+// A redactor redacts one conversation. Its methods are the rules of the tables.
+//
+// It cannot tell what a part of an unknown optional field or entry means, so it
+// removes the whole of one that has a match.
+type redactor struct {
+	*writer
+	scrubber *scrub.Scrubber
+	done     Redaction
+
+	setupChanged bool
+	derivedKeys  [][]byte // which go if anything matches, as they may hold it in another form
+}
+
+func (w *writer) redact(s *scrub.Scrubber) (Redaction, error) {
+	r := &redactor{writer: w, scrubber: s}
+	if err := w.eachTable(func(t *table) error { return t.redact(r) }); err != nil {
+		return Redaction{}, err
+	}
+	r.done.Matches = s.Matches
+	r.done.Kept = s.Kept
+	if s.Matches == 0 {
+		return r.done, nil
+	}
+	for _, key := range r.derivedKeys {
+		w.remove(key)
+	}
+	r.done.Conversations = 1
+	w.header.Redactions++
+	return r.done, w.nextEpoch()
+}
+
+func (r *redactor) labels() error {
+	h := r.header
+	h.Title = r.scrubber.Text(h.Title)
+	h.Metadata = r.scrubber.Map(h.Metadata)
+	h.Unknown = r.fields(h.Unknown)
+	r.scrubber.Keep(r.id, h.Owner, h.Parent)
+	return nil
+}
+
+// setups rewrites blobs under their old refs, which the turns hold.
+func (r *redactor) setups() error {
+	return r.eachBlob(func(key []byte, b *record.Blob, err error) error {
+		if err != nil {
+			return err
+		}
+		before := r.scrubber.Matches
+		b.Unknown = r.fields(b.Unknown)
+		for i := range b.Tools {
+			b.Tools[i].Unknown = r.fields(b.Tools[i].Unknown)
+		}
+		r.scrubber.Blob(b)
+		if r.scrubber.Matches > before {
+			r.put(bytes.Clone(key), b.Encode())
+			r.setupChanged = true
+		}
+		return nil
+	})
+}
+
+func (r *redactor) turns() error { return r.eachTurn(r.header.Last, r.turn) }
+
+func (r *redactor) turn(t *record.Turn) error {
+	before := r.scrubber.Matches
+	arrived := digestOf(&t.Turn)
+	r.scrubber.Turn(&t.Turn)
+	for place, fields := range t.Unknown {
+		t.Unknown[place] = r.fields(fields)
+	}
+	// Marking the first turns tells exports that what signed thinking followed has changed.
+	firstAfterChangedSetup := r.setupChanged && t.Parent == 0
+	if r.scrubber.Matches == before && !firstAfterChangedSetup {
+		return nil
+	}
+	t.Redacted = arrived.String()
+	body, err := record.EncodeBody(&t.Turn, t.Unknown)
+	if err != nil {
+		return fmt.Errorf("conversation %q: turn %d: %w", r.id, t.Seq, err)
+	}
+	r.put(record.TurnKey(r.id, t.Seq), record.EncodeTurn(&t.Turn, &t.Link, body))
+	r.done.Turns++
+	return nil
+}
+
+// fields returns the unknown fields that stay if their record is written again.
+func (r *redactor) fields(unknown record.Fields) record.Fields {
+	matches := func(f record.Field) bool { return r.mustRemove(f.Texts()) }
+	return slices.DeleteFunc(slices.Clone(unknown), matches).Primary()
+}
+
+// mustRemove reports whether the texts of an unknown field or entry have a match, and counts it.
+func (r *redactor) mustRemove(texts []string) bool {
+	found := r.scrubber.Finds(texts)
+	if found {
+		r.done.Removed++
+	}
+	return found
+}
+
+// searchOptional returns the rule for a conversation's optional tables of one kind.
+func searchOptional(letter byte) func(*redactor) error {
+	return func(r *redactor) error {
+		return r.each(record.Table(r.id, letter), func(key, value []byte) { r.entry(bytes.Clone(key), value, nil) })
+	}
+}
+
+// claims searches the conversation's entries in global tables.
+func (r *redactor) claims() error {
+	claims, err := r.keys(record.Table(r.id, record.Claims))
+	if err != nil {
+		return err
+	}
+	for _, claim := range claims {
+		key := record.ClaimedKey(claim)
+		if _, letter, _ := record.SplitKey(key); letter != record.PrimaryTables && letter != record.DerivedTables {
+			return r.damaged("its keys", errUnknownTable(letter))
+		}
+		value, err := r.Get(key)
+		if err != nil {
+			return err
+		}
+		r.entry(key, value, claim)
+	}
+	return nil
+}
+
+// entry searches an entry of an optional table. A global one goes together with its claim.
+func (r *redactor) entry(key, value, claim []byte) {
+	keys := [][]byte{key}
+	if claim != nil {
+		keys = append(keys, claim)
+	}
+	_, letter, name := record.SplitKey(key)
+	switch {
+	case r.mustRemove(append(record.EntryTexts(value), string(name))):
+		for _, key := range keys {
+			r.remove(key)
+		}
+	case letter == record.DerivedTables:
+		r.derivedKeys = append(r.derivedKeys, keys...)
+	}
+}
