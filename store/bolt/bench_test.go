@@ -12,6 +12,7 @@ import (
 	"go.etcd.io/bbolt"
 
 	"github.com/histstore/histstore/store"
+	"github.com/histstore/histstore/store/bolt/internal/pages"
 )
 
 // An appender durably adds an exchange to a conversation.
@@ -27,7 +28,7 @@ func bareAppender(b *testing.B) appender {
 	b.Cleanup(func() { check(b, db.Close()) })
 	return func(id string, records [][]byte) {
 		check(b, db.Update(func(tx *bbolt.Tx) error {
-			bucket := must(tx.CreateBucketIfNotExists([]byte(bucketName)))
+			bucket := must(tx.CreateBucketIfNotExists([]byte(pages.BucketName)))
 			for _, record := range records {
 				check(b, bucket.Put(turnKey(id, must(bucket.NextSequence())), record))
 			}

@@ -14,8 +14,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -57,12 +55,13 @@ type Store struct {
 	idle  chan struct{} // signalled when users drops to zero
 
 	// gate is a mutex over the fields below that serves in order of arrival.
-	// Transactions only pass through; who keeps it, keeps new ones out.
-	gate     chan struct{}
-	lock     *lock
-	file     *file // nil unless this process holds it
-	timeout  error // the last lock timeout
-	timedOut time.Time
+	// A transaction holds it only to start, so whoever holds it for longer
+	// keeps new transactions out.
+	gate       chan struct{}
+	lock       *lock
+	file       *file // nil unless this process holds it
+	timeoutErr error // the last lock timeout
+	timedOutAt time.Time
 }
 
 var _ store.Store = (*Store)(nil)
@@ -84,16 +83,24 @@ func open(path string, opts Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{path: path, readOnly: opts.ReadOnly, lock: newLock(path, opts), gate: make(chan struct{}, 1), idle: make(chan struct{}, 1)}
+	s := &Store{
+		path:     path,
+		readOnly: opts.ReadOnly,
+		lock:     newLock(path, opts),
+		gate:     make(chan struct{}, 1),
+		idle:     make(chan struct{}, 1),
+	}
 	create := !opts.ReadOnly && !opts.MustExist
-	if err := identify(path, s.lock); err != nil && (!create || !errors.Is(err, fs.ErrNotExist)) {
+	err = identify(path, s.lock)
+	willCreate := create && errors.Is(err, fs.ErrNotExist)
+	if err != nil && !willCreate {
 		return nil, err
 	}
 	s.life, s.end = context.WithCancel(context.Background())
 	s.gate <- struct{}{}
 	err = s.acquire(context.Background(), create)
-	writable := err == nil && s.file.rest == nil
-	<-s.gate
+	writable := err == nil && s.file.inspected == nil
+	s.unlockGate()
 	if writable {
 		err = schema.Prepare(context.Background(), s, nil)
 	}
@@ -103,57 +110,6 @@ func open(path string, opts Options) (*Store, error) {
 	return s, nil
 }
 
-// resolve gives every spelling of a file the same side files. The file need
-// not exist.
-func resolve(path string) (string, error) {
-	if path == "" {
-		return "", fs.ErrNotExist
-	}
-	resolved, err := filepath.EvalSymlinks(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		dir, name := filepath.Split(path)
-		if dir, err = filepath.EvalSymlinks(dir + "."); err != nil {
-			return "", withoutPath(err)
-		}
-		resolved = filepath.Join(dir, name)
-		if target, err := os.Readlink(resolved); err == nil {
-			if !filepath.IsAbs(target) {
-				target = filepath.Join(dir, target)
-			}
-			return resolve(target)
-		}
-	}
-	if err != nil {
-		return "", withoutPath(err)
-	}
-	return filepath.Abs(resolved)
-}
-
-// identify makes sure that path is a database before it is given side files.
-func identify(path string, l *lock) error {
-	info, err := os.Stat(path)
-	if err != nil || l.exists() {
-		return withoutPath(err)
-	}
-	in, err := inspect(path)
-	if err != nil && l.exists() { // another process began to write meanwhile
-		return nil
-	}
-	if err != nil {
-		return withoutPath(err)
-	}
-	l.createLike(info)
-	return in.close()
-}
-
-// withoutPath is for errors that are about to be given the path.
-func withoutPath(err error) error {
-	if e, ok := errors.AsType[*fs.PathError](err); ok {
-		return e.Err
-	}
-	return err
-}
-
 // View implements [store.Store].
 func (s *Store) View(ctx context.Context, fn func(store.Reader) error) error {
 	f, err := s.enter(ctx)
@@ -161,7 +117,7 @@ func (s *Store) View(ctx context.Context, fn func(store.Reader) error) error {
 		return err
 	}
 	defer s.leave()
-	return f.view(func(t *tree) error { return fn(&reader{path: s.path, tree: t}) })
+	return f.view(func(last *snapshot) error { return fn(&reader{path: s.path, snapshot: last}) })
 }
 
 // Update implements [store.Store]. A panic in fn is raised again in the caller.
@@ -172,10 +128,10 @@ func (s *Store) Update(ctx context.Context, conversation string, fn func(store.R
 	}
 	defer s.leave()
 	if s.readOnly {
-		return f.named(ErrReadOnly)
+		return f.withPath(ErrReadOnly)
 	}
-	if f.rest != nil {
-		return fmt.Errorf("write %s: %w", s.path, f.rest.faults[0])
+	if f.inspected != nil {
+		return fmt.Errorf("write %s: %w", s.path, f.inspected.Faults[0])
 	}
 	return f.update(ctx, conversation, fn)
 }
@@ -185,8 +141,8 @@ func (s *Store) Close() error {
 	s.end()
 	s.gate <- struct{}{}
 	s.drain(func() bool { return true })
-	err := s.letGo()
-	<-s.gate
+	err := s.release()
+	s.unlockGate()
 	s.watchers.Wait()
 	return err
 }

@@ -13,21 +13,18 @@ import (
 
 	"github.com/histstore/histstore/migrations/schema"
 	"github.com/histstore/histstore/store"
+	"github.com/histstore/histstore/store/bolt/internal/pages"
 	"github.com/histstore/histstore/store/memory"
 )
 
 const (
-	// pageSize is that of new files. Smaller pages waste more room after each
-	// record, and larger ones slow down appends.
-	pageSize = 16 << 10
-
 	// rebuildSuffix names the file that is to take a database's place. Only
 	// the holder of the lock touches it.
 	rebuildSuffix = ".rebuild"
 
-	// spacerName is a bucket that keeps three pages at the front of a new
-	// file for the last commit. There the root and the list of free pages
-	// survive an interrupted copy.
+	// spacerName is a bucket that reserves three pages at the front of a new
+	// file while it is built. The last commit puts the root and the list of free
+	// pages there, so a copy of the file that is cut short still has them.
 	spacerName = "spacer"
 
 	batchSize = 8 << 20
@@ -43,8 +40,8 @@ type builder struct {
 // build makes a database of the empty file at path, in the current format
 // unless fill adds another version. The result is on disk when it returns.
 func build(path string, fill func(*builder) error) (err error) {
-	f := &file{path: path, pageSize: pageSize}
-	if err := f.openDB(bbolt.Options{PageSize: pageSize, NoSync: true}); err != nil {
+	f := &file{path: path, pageSize: pages.NewPageSize}
+	if err := f.openDB(bbolt.Options{PageSize: pages.NewPageSize, NoSync: true}); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, f.close()) }()
@@ -55,17 +52,18 @@ func build(path string, fill func(*builder) error) (err error) {
 			return err
 		}
 	}
-	return errors.Join(f.writeSeal(), f.os.Sync())
+	return errors.Join(f.writeCloseMark(), f.os.Sync())
 }
 
 // start writes what package schema puts in an empty store.
 func (b *builder) start() error {
-	ctx, empty := context.Background(), memory.New()
+	ctx := context.Background()
+	empty := memory.New()
 	err := errors.Join(
 		schema.Prepare(ctx, empty, nil),
 		empty.View(ctx, func(r store.Reader) error {
 			return r.Scan(store.Range{}, func(key, value []byte) bool {
-				b.batch = append(b.batch, change{key: key, stored: encode(key, value)})
+				b.batch = append(b.batch, change{key: key, stored: pages.Encode(key, value)})
 				return true
 			})
 		}),
@@ -74,8 +72,8 @@ func (b *builder) start() error {
 			if err != nil {
 				return err
 			}
-			_, err = tx.CreateBucket([]byte(bucketName))
-			return errors.Join(err, spacer.Put([]byte(spacerName), make([]byte, 2*pageSize)))
+			_, err = tx.CreateBucket([]byte(pages.BucketName))
+			return errors.Join(err, spacer.Put([]byte(spacerName), make([]byte, 2*pages.NewPageSize)))
 		}),
 	)
 	if err != nil {
@@ -98,7 +96,8 @@ func (b *builder) finish() error {
 // add takes bytes that stay valid until the build ends.
 func (b *builder) add(key, stored []byte) error {
 	b.batch = append(b.batch, change{key: key, stored: stored})
-	if b.size += elementSize + len(key) + len(stored); b.size < batchSize {
+	b.size += pages.EntrySize(key, stored)
+	if b.size < batchSize {
 		return nil
 	}
 	return b.flush()
@@ -111,9 +110,10 @@ func (b *builder) flush() error {
 	}
 	defer tx.Rollback() //nolint:errcheck // fails after a commit
 	cs := b.batch
-	b.batch, b.size = b.batch[:0], 0
+	b.batch = b.batch[:0]
+	b.size = 0
 	slices.SortFunc(cs, byKey)
-	return batch{changes: cs, fill: full}.commit(tx)
+	return batch{changes: cs, fillPercent: fillFull}.commit(tx)
 }
 
 // buildBeside builds the file that will take the place of path, and returns its name.
@@ -147,13 +147,13 @@ func replace(temp, path string) error {
 
 // buildNew leaves a whole database at path, or nothing. It never overwrites.
 func buildNew(path string, fill func(*builder) error) error {
-	exists := func() error {
+	refuseExisting := func() error {
 		if _, err := os.Lstat(path); err == nil {
 			return fmt.Errorf("%s: %w", path, fs.ErrExist)
 		}
 		return nil
 	}
-	if err := exists(); err != nil {
+	if err := refuseExisting(); err != nil {
 		return err
 	}
 	f, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".partial-*")
@@ -164,10 +164,11 @@ func buildNew(path string, fill func(*builder) error) error {
 	if err := errors.Join(f.Close(), build(f.Name(), fill)); err != nil {
 		return err
 	}
-	if os.Link(f.Name(), path) == nil {
+	// Unlike a rename, a link fails if path has appeared meanwhile.
+	if err := os.Link(f.Name(), path); err == nil {
 		return errors.Join(os.Remove(f.Name()), syncDir(filepath.Dir(path)))
 	}
-	if err := exists(); err != nil {
+	if err := refuseExisting(); err != nil {
 		return err
 	}
 	return replace(f.Name(), path) // the file system has no links

@@ -7,30 +7,30 @@ import (
 	"slices"
 
 	"github.com/histstore/histstore/store"
+	"github.com/histstore/histstore/store/bolt/internal/pages"
 )
 
 // A change is a write, encoded. A nil stored value deletes the key.
 type change struct {
 	key, stored []byte
-	rejoin      bool // delete the key first; see [vetter.vetAll]
+	deleteFirst bool // delete the key before it is put; see [isStranded]
 }
+
+func (c change) deletes() bool { return c.stored == nil }
 
 // changes are in key order, one for each key.
 type changes []change
 
-const (
-	maxKeySize   = 4096
-	maxValueSize = 1 << 30
-)
+const maxValueSize = 1 << 30
 
 // newChanges copies entries, which may refer to a transaction's memory.
 func newChanges(entries []store.Entry) (changes, error) {
 	writes := make([]change, len(entries))
 	for i, e := range entries {
-		if len(e.Key) == 0 || len(e.Key) > maxKeySize {
-			return nil, fmt.Errorf("key has %d bytes, and must have 1 to %d", len(e.Key), maxKeySize)
+		if len(e.Key) == 0 || len(e.Key) > pages.MaxKeySize {
+			return nil, fmt.Errorf("key has %d bytes, and must have 1 to %d", len(e.Key), pages.MaxKeySize)
 		}
-		if inJournal(e.Key) {
+		if isJournalKey(e.Key) {
 			return nil, fmt.Errorf("key %.80q is kept for the back end's own use", e.Key)
 		}
 		if len(e.Value) > maxValueSize {
@@ -40,8 +40,9 @@ func newChanges(entries []store.Entry) (changes, error) {
 	}
 	cs := latest(writes) // first, so that no overwritten value is encoded
 	for i, c := range cs {
-		if cs[i].key = bytes.Clone(c.key); c.stored != nil {
-			cs[i].stored = encode(c.key, c.stored)
+		cs[i].key = bytes.Clone(c.key)
+		if !c.deletes() {
+			cs[i].stored = pages.Encode(c.key, c.stored)
 		}
 	}
 	return cs, nil
@@ -81,6 +82,19 @@ func (cs changes) within(keys store.Range) changes {
 	return cs[start:]
 }
 
+// eachPut calls fn for each change that is no deletion, until it fails.
+func (cs changes) eachPut(fn func(key, stored []byte) error) error {
+	for _, c := range cs {
+		if c.deletes() {
+			continue
+		}
+		if err := fn(c.key, c.stored); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // merge appends to dst the changes of cs and those of later, which win.
 func merge(dst, cs, later changes) changes {
 	dst = slices.Grow(dst, len(cs)+len(later))
@@ -89,7 +103,9 @@ func merge(dst, cs, later changes) changes {
 			return append(dst, later[i:]...)
 		}
 		n, replaced := cs.search(c.key)
-		if dst = append(append(dst, cs[:n]...), c); replaced {
+		dst = append(dst, cs[:n]...)
+		dst = append(dst, c)
+		if replaced {
 			n++
 		}
 		cs = cs[n:]
@@ -97,43 +113,49 @@ func merge(dst, cs, later changes) changes {
 	return append(dst, cs...)
 }
 
-// A pile is changes that grow by merges, between two buffers.
-type pile struct{ changes, spare changes }
+// A changeBuffer collects the changes of a group. Each merge goes from one of its
+// two slices to the other, so that it seldom allocates.
+type changeBuffer struct{ changes, spare changes }
 
 // add takes over the memory of later.
-func (p *pile) add(later changes) {
-	if len(p.changes) == 0 {
-		p.changes = later
+func (b *changeBuffer) add(later changes) {
+	if len(b.changes) == 0 {
+		b.changes = later
 		return
 	}
-	p.changes, p.spare = merge(p.spare[:0], p.changes, later), p.changes
+	merged := merge(b.spare[:0], b.changes, later)
+	b.spare = b.changes
+	b.changes = merged
 }
 
 // overlay visits the entries that scan does, as cs has changed them.
-func (cs changes) overlay(keys store.Range, visit visitor, scan func(visitor) error) error {
+func (cs changes) overlay(keys store.Range, visit pages.Visitor, scan func(pages.Visitor) error) error {
 	cs = cs.within(keys)
 	if len(cs) == 0 {
 		return scan(visit)
 	}
-	next, dir := 0, 1
+	next := 0
+	step := 1
 	if keys.Reverse {
-		next, dir = len(cs)-1, -1
+		next = len(cs) - 1
+		step = -1
 	}
 	more := true
-	// catchUp visits the changes up to key, or all if it is nil.
+	// catchUp visits the changes up to key, or all if it is nil. It reports whether one is of key itself.
 	catchUp := func(key []byte) (replaced bool) {
-		for ; more && 0 <= next && next < len(cs); next += dir {
+		for ; more && 0 <= next && next < len(cs); next += step {
 			c := cs[next]
-			if key != nil && bytes.Compare(c.key, key) == dir {
-				break
+			if key != nil && bytes.Compare(c.key, key) == step {
+				break // the scan has yet to reach c
 			}
 			replaced = bytes.Equal(c.key, key)
-			more = c.stored == nil || visit(c.key, c.stored)
+			more = c.deletes() || visit(c.key, c.stored)
 		}
 		return replaced
 	}
 	err := scan(func(key, stored []byte) bool {
-		if !catchUp(key) && more {
+		replaced := catchUp(key)
+		if more && !replaced {
 			more = visit(key, stored)
 		}
 		return more

@@ -8,39 +8,42 @@ import (
 	"go.etcd.io/bbolt"
 
 	"github.com/histstore/histstore/store"
+	"github.com/histstore/histstore/store/bolt/internal/pages"
 )
 
 // commit writes group in one transaction, and sets the result of each update.
 func (f *file) commit(group []*update, now load) (ok bool) {
 	results := make([]error, len(group))
-	err := f.transact(func(t *tree) (batch, error) {
-		r := &reader{path: f.path, tree: t}
-		v := newVetter(t)
+	err := f.transact(func(s *snapshot) (batch, error) {
+		r := &reader{path: f.path, snapshot: s}
+		p := newPlanner(s)
 		for i, u := range group {
-			results[i] = u.run(r, v, now)
+			results[i] = u.run(r, p, now)
 		}
-		switch cs := r.pending.changes; {
+		cs := r.pending.changes
+		switch {
 		case len(cs) == 0:
 			return batch{}, nil
-		case t.journal.takes(cs, len(group), now):
-			return t.postpone(cs)
-		case t.journal.entries > 0:
-			return t.settle(cs)
+		case s.journal.accepts(cs, len(group), now):
+			return s.planJournaled(cs)
+		case s.journal.entries > 0:
+			return s.planFlush(cs)
 		default:
-			return v.batch(cs, journal{})
+			return p.finish(cs, journal{})
 		}
 	})
 	for i, u := range group {
-		// Even a refusal may rest on writes of the group that are now void.
-		if u.err = err; err == nil {
-			u.err = results[i]
+		u.err = results[i]
+		if err != nil {
+			// Even an update's own error may rest on writes of the group that are now void.
+			u.err = err
 		}
 	}
 	return err == nil
 }
 
 // run adds the writes of u to those pending in r, all or none.
-func (u *update) run(r *reader, v *vetter, now load) error {
+func (u *update) run(r *reader, p *planner, now load) error {
 	if err := u.ctx.Err(); err != nil {
 		return err
 	}
@@ -50,10 +53,11 @@ func (u *update) run(r *reader, v *vetter, now load) error {
 		if err != nil {
 			return err
 		}
-		// A journal's batch is vetted anew, so this only tells the caller of damage: once will do.
-		if now == stuck || !r.tree.journal.continues(cs) {
-			if err := v.vetAll(cs); err != nil {
-				return r.blame(err, "")
+		// While there is a journal, the batch is planned afresh, and planning here only tells
+		// the caller of damage. It is enough to do that when a conversation enters the journal.
+		if now == retrying || !r.snapshot.journal.hasLastKey(cs) {
+			if err := p.add(cs); err != nil {
+				return r.fail(err, "")
 			}
 		}
 		r.pending.add(cs)
@@ -61,10 +65,12 @@ func (u *update) run(r *reader, v *vetter, now load) error {
 	})
 }
 
+// changes returns what u writes: the result of its early run, or else of running it now.
 func (u *update) changes(r *reader) (changes, error) {
 	if u.early != nil {
-		if <-u.early.done; u.early.ok {
-			return slices.Clone(u.early.changes), nil // a failed group is tried again
+		<-u.early.done
+		if u.early.ok {
+			return slices.Clone(u.early.changes), nil // they are needed again if the group fails
 		}
 	}
 	entries, err := u.fn(r)
@@ -76,99 +82,93 @@ func (u *update) changes(r *reader) (changes, error) {
 
 // A batch is what one commit writes.
 type batch struct {
-	changes changes
-	fill    float64 // how full to leave a page that splits
-	journal journal // as it is afterwards
+	changes     changes
+	fillPercent float64 // how full to leave a page that splits
+	journal     journal // as it is afterwards
 }
 
-// batch vets cs, and may mark them.
-func (t *tree) batch(cs changes, after journal) (batch, error) {
-	v := newVetter(t)
-	if err := v.vetAll(cs); err != nil {
-		return batch{}, err
-	}
-	return v.batch(cs, after)
-}
-
-// batch ends the vetting of cs, which vetAll has seen.
-func (v *vetter) batch(cs changes, after journal) (batch, error) {
-	return batch{cs, v.growth.fill(), after}, v.vetLinks()
-}
-
-// transact commits the changes that fn makes to the last tree.
-func (f *file) transact(fn func(*tree) (batch, error)) error {
+// transact commits the batch that plan makes for the last snapshot.
+func (f *file) transact(plan func(*snapshot) (batch, error)) error {
 	if err := f.broken.Load(); err != nil {
 		return *err
 	}
-	tx, t, err := f.begin(true)
+	tx, s, err := f.begin(true)
 	if err != nil {
 		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // fails after a commit
-	if t.free == nil {
-		return f.named(damage("the list of free pages is unreadable"))
+	if err := s.RequireFreelist(); err != nil {
+		return f.withPath(err)
 	}
 	var b batch
-	if err := guarded(f.path, func() (err error) { b, err = fn(t); return err }); err != nil {
-		return f.named(err)
+	err = guarded(f.path, func() (err error) {
+		b, err = plan(s)
+		return err
+	})
+	if err != nil {
+		return f.withPath(err)
 	}
 	if len(b.changes) == 0 {
 		return nil
 	}
-	// Readers see the commit before write returns.
-	f.journals.keep(t.meta.txid+1, b.journal)
+	txID := s.Meta.TxID + 1
+	f.journals.put(txID, b.journal) // now, as readers see the commit before write returns
 	f.db.AllocSize = growthStep(tx.Size(), b.journal)
 	if err := f.write(tx, b); err != nil {
-		return f.writeFailed(err, t.meta)
+		return f.writeFailed(err, s.Meta)
 	}
 	f.wrote = true
-	f.committed.Store(t.meta.txid + 1)
-	f.prepareRoom(int64(len(t.data)))
+	f.committed.Store(txID)
+	f.preallocate(s.Meta.Size())
 	return nil
 }
 
-// write turns a panic of bbolt's, at damage that vetting missed, into an error.
+// write commits b. If bbolt panics at damage that the checks missed, that becomes an error.
 func (f *file) write(tx *bbolt.Tx, b batch) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
-			err = damage("%v", p)
+			err = pages.Damage("%v", p)
 		}
 	}()
 	return guarded(f.path, func() error { return b.commit(tx) })
 }
 
 // writeFailed has the file reopened unless bbolt has cleanly rolled back.
-func (f *file) writeFailed(cause error, before meta) error {
+func (f *file) writeFailed(cause error, before pages.Meta) error {
 	err := fmt.Errorf("write %s: %w", f.path, cause)
-	_, damaged := errors.AsType[*store.CorruptError](cause)
-	if m, _ := newestMeta(f.os, f.pageSize); damaged || m != before || !f.mapped() {
+	after, _ := pages.NewestMeta(f.os, f.pageSize)
+	if isDamage(cause) || after != before || !f.mapped() {
 		f.broken.Store(&err)
 	}
 	return err
+}
+
+func isDamage(err error) bool {
+	_, ok := errors.AsType[*store.CorruptError](err)
+	return ok
 }
 
 // mapped reports whether bbolt has a mapping: it loses it if a larger one fails.
 func (f *file) mapped() bool { return f.db.View(func(*bbolt.Tx) error { return nil }) == nil }
 
 func (b batch) commit(tx *bbolt.Tx) error {
-	bucket := tx.Bucket([]byte(bucketName))
-	bucket.FillPercent = b.fill
-	sequence := uint64(tx.ID())
-	if b.journal.entries > 0 {
-		sequence |= journalFlag
-	}
-	err := bucket.SetSequence(sequence)
-	for i := 0; i < len(b.changes) && err == nil; i++ {
-		c := b.changes[i]
-		if c.stored == nil || c.rejoin {
-			err = bucket.Delete(c.key)
-		}
-		if c.stored != nil && err == nil {
-			err = bucket.Put(c.key, c.stored)
-		}
-	}
-	if err != nil {
+	bucket := tx.Bucket([]byte(pages.BucketName))
+	bucket.FillPercent = b.fillPercent
+	sequence := pages.Sequence(uint64(tx.ID()), b.journal.entries > 0)
+	if err := bucket.SetSequence(sequence); err != nil {
 		return err
+	}
+	for _, c := range b.changes {
+		if c.deletes() || c.deleteFirst {
+			if err := bucket.Delete(c.key); err != nil {
+				return err
+			}
+		}
+		if !c.deletes() {
+			if err := bucket.Put(c.key, c.stored); err != nil {
+				return err
+			}
+		}
 	}
 	return tx.Commit()
 }

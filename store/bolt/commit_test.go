@@ -16,7 +16,7 @@ import (
 )
 
 // inOneGroup runs calls, each of which makes one update, so that they queue in
-// order behind a leader. It calls queued, then lets them all commit.
+// order behind a commit. It calls queued, then lets them all commit.
 func inOneGroup(t *testing.T, s *Store, queued func(), calls ...func()) {
 	f := must(s.enter(t.Context()))
 	defer s.leave()
@@ -79,7 +79,8 @@ func TestGroupMatchesMemory(t *testing.T) {
 		keys := store.Range{From: key(), To: key(), Reverse: rng.IntN(2) == 0, Limit: rng.IntN(2) * rng.IntN(9)}
 		entries := make([]store.Entry, rng.IntN(30))
 		for i := range entries {
-			if entries[i].Key = key(); rng.IntN(2) == 0 {
+			entries[i].Key = key()
+			if rng.IntN(2) == 0 {
 				entries[i].Value = noise(rng, rng.IntN(3000))
 			}
 		}
@@ -95,7 +96,7 @@ func TestGroupMatchesMemory(t *testing.T) {
 			t.Error(err)
 		}
 	}
-	for _, size := range []int{10, 2 * journalGroup} { // straight into the tree, then through the journal
+	for _, size := range []int{10, 2 * minJournalGroup} { // straight into the pages, then through the journal
 		for range 30 {
 			inOneGroup(t, s, func() {}, slices.Repeat([]func(){call}, size)...)
 		}
@@ -104,9 +105,9 @@ func TestGroupMatchesMemory(t *testing.T) {
 	wantSound(t, s)
 }
 
-// The checks for damage must accept every tree that bbolt makes, however deep,
+// The checks for damage must accept every B+tree that bbolt makes, however deep,
 // and through merges.
-func TestSoundTreesPassAllChecks(t *testing.T) {
+func TestSoundPagesPassAllChecks(t *testing.T) {
 	s, want, rng := openAt(t, tempPath(t), Options{}), contents{versionKey: "2"}, rand.New(rand.NewPCG(2, 2))
 	for round := range rounds(60) {
 		start, deleting := rng.IntN(1000), rng.IntN(5) < 2
@@ -125,7 +126,7 @@ func TestSoundTreesPassAllChecks(t *testing.T) {
 		wantSound(t, s)
 		if round%10 == 0 {
 			wantContents(t, s, want)
-			check(t, s.file.view((*tree).auditFreelist))
+			check(t, s.file.view((*snapshot).AuditFreelist))
 		}
 	}
 }
@@ -139,8 +140,8 @@ func TestHeadersStayWithTheirNewestTurns(t *testing.T) {
 			id := chatID(i)
 			must(appendTurns(s, id, make([]byte, 300), make([]byte, 500), make([]byte, 900+(i*round*37)%1500)))
 			check(t, s.View(t.Context(), func(r store.Reader) error {
-				at := cursor{tree: r.(*reader).tree}
-				if must(at.locate([]byte(id+"\x00z"))) && at.leaf().index == 0 {
+				at := r.(*reader).snapshot.Cursor()
+				if must(at.Locate([]byte(id+"\x00z"))) && at.Leaf().Index() == 0 {
 					parted++
 				}
 				return nil

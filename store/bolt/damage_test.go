@@ -12,17 +12,21 @@ import (
 	"github.com/histstore/histstore/store"
 )
 
-func setChild(data []byte, parent page, i int, child uint64) {
-	binary.NativeEndian.PutUint64(pageOf(data, parent.id)[headerSize+i*elementSize+8:], child)
+func setChild(data []byte, parent rawPage, i int, child uint64) {
+	binary.NativeEndian.PutUint64(pageOf(data, parent.id)[elementAt(i)+8:], child)
 }
 
 // outdatedCopy returns a link to a leaf, and a free page that once was that leaf.
-func (f *fixture) outdatedCopy(t *testing.T) (parent page, i int, id uint64) {
+func (f *fixture) outdatedCopy(t *testing.T) (parent rawPage, i int, id uint64) {
 	for _, parent := range f.branches[1:] {
 		for i := range parent.count {
-			for j := range f.tree.free.len() {
-				if p, err := f.tree.page(f.tree.free.id(j)); err == nil && p.leaf && bytes.Equal(p.key(0), parent.key(i)) && bytes.HasPrefix(p.key(0), []byte(chatID(12))) {
-					return parent, i, p.id
+			if !bytes.HasPrefix(parent.key(i), []byte(chatID(12))) {
+				continue
+			}
+			for _, id := range f.free {
+				p := rawPageAt(f.data, id)
+				if p.isLeaf() && bytes.Equal(p.key(0), parent.key(i)) {
+					return parent, i, id
 				}
 			}
 		}
@@ -33,10 +37,10 @@ func (f *fixture) outdatedCopy(t *testing.T) (parent page, i int, id uint64) {
 
 // freeLivePage makes the list of free pages name a leaf, and stay in order.
 func (f *fixture) freeLivePage(data []byte) {
-	for i := range f.tree.free.len() {
-		next := f.tree.free.id(i) + 1
-		if slices.ContainsFunc(f.leaves[1:], func(p page) bool { return p.id == next }) {
-			binary.NativeEndian.PutUint64(pageOf(data, f.tree.meta.freelist)[headerSize+8*i:], next)
+	for i, id := range f.free {
+		next := id + 1
+		if slices.ContainsFunc(f.leaves[1:], func(p rawPage) bool { return p.id == next }) {
+			binary.NativeEndian.PutUint64(pageOf(data, f.meta.Freelist)[headerSize+8*i:], next)
 			return
 		}
 	}
@@ -44,18 +48,21 @@ func (f *fixture) freeLivePage(data []byte) {
 
 func TestDamage(t *testing.T) {
 	f := newFixture(t)
-	m, root, branch, leaf := f.tree.meta, f.branches[0], f.branches[2], f.leaves[len(f.leaves)/2]
+	m := f.meta
+	root := f.branches[0]
+	branch := f.branches[2]
+	leaf := f.leaves[len(f.leaves)/2]
 	zero := func(id uint64) func([]byte) { return func(d []byte) { clear(pageOf(d, id)) } }
 	flip := func(id uint64, at int) func([]byte) { return func(d []byte) { pageOf(d, id)[at] ^= 0x7f } }
-	_, valueStart, _ := leaf.span(1)
+	_, valueStart := leaf.keySpan(1)
 	oldParent, oldIndex, old := f.outdatedCopy(t)
 	const all = 20
 	for name, test := range map[string]struct {
 		harm             func([]byte)
 		unreadable, lost int // at most
 	}{
-		"value":                     {flip(leaf.id, int(valueStart)+keySumSize), 1, 1},
-		"key":                       {flip(leaf.id, int(valueStart)-1), 2, 1},
+		"value":                     {flip(leaf.id, valueStart+2), 1, 1},
+		"key":                       {flip(leaf.id, valueStart-1), 2, 1},
 		"giant value size":          {flip(leaf.id, headerSize+elementSize+15), 2, 1},
 		"giant overflow":            {flip(leaf.id, 15), 2, 0},
 		"leaf's count":              {flip(leaf.id, 10), 2, 0},
@@ -64,16 +71,16 @@ func TestDamage(t *testing.T) {
 		"zeroed branch":             {zero(branch.id), all - 1, 0},
 		"branch in reach of merges": {flip(branch.id, headerSize+2), all - 1, 0},
 		"zeroed root":               {zero(root.id), all, 0},
-		"zeroed bucket page":        {zero(m.top), all, 0},
+		"zeroed bucket page":        {zero(m.Buckets), all, 0},
 		"branch links itself":       {func(d []byte) { setChild(d, branch, 0, branch.id) }, 2, 0},
 		"link skips a level":        {func(d []byte) { setChild(d, root, root.count-1, f.branches[len(f.branches)-1].child(0)) }, all - 1, 0},
 		"link to outdated leaf":     {func(d []byte) { setChild(d, oldParent, oldIndex, old) }, 2, 20},
-		"zeroed freelist":           {zero(m.freelist), 0, 0},
-		"giant freelist":            {flip(m.freelist, 14), 0, 0},
+		"zeroed freelist":           {zero(m.Freelist), 0, 0},
+		"giant freelist":            {flip(m.Freelist, 14), 0, 0},
 		"freelist names a leaf":     {f.freeLivePage, 2, 20},
-		"zeroed newest meta":        {zero(m.txid % 2), 0, 0},
-		"flipped newest meta":       {flip(m.txid%2, 64), 0, 0},
-		"zeroed older meta":         {zero((m.txid + 1) % 2), 0, 0},
+		"zeroed newest meta":        {zero(m.TxID % 2), 0, 0},
+		"flipped newest meta":       {flip(m.TxID%2, 64), 0, 0},
+		"zeroed older meta":         {zero((m.TxID + 1) % 2), 0, 0},
 		"both meta pages zeroed":    {func(d []byte) { clear(d[:2*pageSize]) }, all, 0},
 	} {
 		for _, crashed := range []bool{false, true} {
@@ -81,7 +88,10 @@ func TestDamage(t *testing.T) {
 				data := f.copy(crashed)
 				test.harm(data)
 				o := f.try(t, data)
-				if o.refused && test.unreadable < all || !o.refused && len(o.faults) == 0 || len(o.unreadable) > test.unreadable || o.lost > test.lost {
+				wronglyRefused := o.refused && test.unreadable < all
+				unreported := !o.refused && len(o.faults) == 0
+				tooHarmful := len(o.unreadable) > test.unreadable || o.lost > test.lost
+				if wronglyRefused || unreported || tooHarmful {
 					t.Errorf("refused: %t, unreadable: %d, lost: %d, faults: %.200v", o.refused, len(o.unreadable), o.lost, o.faults)
 				}
 			})
@@ -107,9 +117,9 @@ func TestDamagedValueNamesItsConversation(t *testing.T) {
 	wantSound(t, s)
 }
 
-func TestCompactMendsBookkeeping(t *testing.T) {
+func TestCompactRebuildsBookkeeping(t *testing.T) {
 	f := newFixture(t)
-	for _, id := range []uint64{f.tree.meta.freelist, f.tree.meta.txid % 2, f.tree.meta.top} {
+	for _, id := range []uint64{f.meta.Freelist, f.meta.TxID % 2, f.meta.Buckets} {
 		data := f.copy(false)
 		clear(pageOf(data, id))
 		s := openAt(t, f.place(t, data), Options{})
@@ -137,7 +147,7 @@ func TestSalvageOfInterruptedCopyOfBackup(t *testing.T) {
 func TestScavenge(t *testing.T) {
 	f := newFixture(t)
 	data := f.copy(false)
-	clear(pageOf(data, f.tree.meta.freelist))
+	clear(pageOf(data, f.meta.Freelist))
 	clear(pageOf(data, f.branches[2].id))
 	certain, report := f.salvage(t, f.place(t, data))
 	if report.Uncertain == 0 || report.Entries != len(certain) || len(certain) == len(f.want) {
@@ -155,10 +165,10 @@ func TestScavenge(t *testing.T) {
 
 // harm does one random damage, and returns its kind.
 func (f *fixture) harm(rng *rand.Rand, data []byte) (string, []byte) {
-	id := rng.Uint64N(f.tree.pages())
+	id := rng.Uint64N(f.meta.HighWater)
 	if rng.IntN(3) == 0 { // few pages have a say in the structure
-		m := f.tree.meta
-		id = []uint64{0, 1, m.top, m.freelist, f.branches[0].id, f.branches[1].id, f.branches[2].id}[rng.IntN(7)]
+		m := f.meta
+		id = []uint64{0, 1, m.Buckets, m.Freelist, f.branches[0].id, f.branches[1].id, f.branches[2].id}[rng.IntN(7)]
 	}
 	p := pageOf(data, id)
 	switch rng.IntN(8) {

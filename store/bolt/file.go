@@ -9,35 +9,35 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
-	"unsafe"
 
 	"go.etcd.io/bbolt"
 
 	"github.com/histstore/histstore/migrations/schema"
 	"github.com/histstore/histstore/store"
+	"github.com/histstore/histstore/store/bolt/internal/pages"
 )
 
-// A file is the database, for one spell during which this process holds it.
+// A file is the open database. It lasts until this process yields to another.
 type file struct {
 	path string
 	db   *bbolt.DB
 	os   *os.File // db's own
 
-	// rest is set if the file is not open for writing, by choice or because
-	// it is damaged. All reads then see its one tree.
-	rest *inspection
+	// inspected is set if the file is not open for writing, by choice or
+	// because it is damaged. All reads then see its one snapshot.
+	inspected *inspection
 
-	pageSize  uint64
-	committed atomic.Uint64 // the id of the last commit
-	journals  journals
-	wrote     bool
-	prepared  int64                 // the end of what prepareRoom wrote
-	broken    atomic.Pointer[error] // why db must be reopened before it writes again
+	pageSize     uint64
+	committed    atomic.Uint64 // the id of the last commit
+	journals     journalCache
+	wrote        bool
+	preallocated int64                 // the end of what preallocate wrote
+	broken       atomic.Pointer[error] // why db must be reopened before it writes again
 
 	queueMu    sync.Mutex
 	queue      []*update
 	committing bool
-	claims     map[string]int // the updates under way, by conversation
+	underWay   map[string]int // the number of updates, by conversation
 }
 
 // openFile opens an existing database. It fails with bbolt's ErrTimeout at
@@ -52,9 +52,9 @@ func openFile(path string, readOnly bool) (*file, error) {
 	}
 	err := f.inspect(readOnly)
 	if err == nil && openErr != nil {
-		err = damage("%w", openErr)
+		err = pages.Damage("%w", openErr)
 	}
-	if err == nil && !readOnly && len(f.rest.faults) == 0 {
+	if err == nil && !readOnly && len(f.inspected.Faults) == 0 {
 		err = f.openForWriting()
 	}
 	if err != nil {
@@ -74,38 +74,41 @@ func (f *file) openDB(opts bbolt.Options) (err error) {
 	return err
 }
 
-func (f *file) inspect(readOnly bool) (err error) {
-	if f.rest, err = inspect(f.path); err != nil {
+// inspect sets f.inspected, and fails if the file cannot even be read.
+func (f *file) inspect(readOnly bool) error {
+	in, err := inspect(f.path)
+	if err != nil {
 		return err
 	}
-	in := f.rest
-	if in.fatal != nil {
-		return errors.Join(append(in.faults, in.fatal)...)
+	f.inspected = in
+	if in.Fatal != nil {
+		return errors.Join(append(in.Faults, in.Fatal)...)
 	}
 	return guarded(f.path, func() error {
-		r := &reader{path: f.path, tree: &in.tree}
+		r := &reader{path: f.path, snapshot: &in.snapshot}
 		err := schema.Check(r)
 		if e, ok := errors.AsType[*store.CorruptError](err); ok && r.failed {
-			in.fault(e) // the rest may still be read
+			in.AddFault(e) // the rest may still be read
 			return nil
 		}
-		if err == nil && !readOnly && !in.sealed && len(in.faults) == 0 {
-			in.fault(in.tree.auditFreelist())
+		willWrite := err == nil && !readOnly && len(in.Faults) == 0
+		if willWrite && !in.HasCloseMark {
+			in.AddFault(in.snapshot.AuditFreelist())
 		}
 		return err
 	})
 }
 
 func (f *file) openForWriting() error {
-	m := f.rest.tree.meta
-	f.journals.keep(m.txid, f.rest.tree.journal)
+	m := f.inspected.snapshot.Meta
+	f.journals.put(m.TxID, f.inspected.snapshot.journal)
 	if err := f.close(); err != nil {
 		return err
 	}
-	f.pageSize = m.pageSize
-	f.committed.Store(m.txid)
+	f.pageSize = m.PageSize
+	f.committed.Store(m.TxID)
 	err := f.openDB(bbolt.Options{InitialMmapSize: initialMapSize})
-	if errors.Is(err, syscall.ENOMEM) { // address space is rationed
+	if errors.Is(err, syscall.ENOMEM) { // the process has a limit on address space
 		err = f.openDB(bbolt.Options{})
 	}
 	return err
@@ -113,101 +116,97 @@ func (f *file) openForWriting() error {
 
 func (f *file) close() (err error) {
 	if f.wrote && f.broken.Load() == nil {
-		_ = f.transact(func(t *tree) (batch, error) { return t.settle(nil) }) // else the next write does
+		// If this fails, the next write flushes the journal.
+		_ = f.transact(func(s *snapshot) (batch, error) { return s.planFlush(nil) })
 	}
 	if f.wrote && f.broken.Load() == nil {
-		_ = f.writeSeal() // without one, the next open is only slower
+		_ = f.writeCloseMark() // without one, the next open is only slower
 	}
-	if f.rest != nil {
-		err = f.rest.close()
+	if f.inspected != nil {
+		err = f.inspected.close()
 	}
 	if f.db != nil {
 		err = errors.Join(err, f.db.Close())
 	}
-	f.db, f.rest, f.wrote = nil, nil, false
+	f.db = nil
+	f.inspected = nil
+	f.wrote = false
 	return err
 }
 
-func (f *file) writeSeal() error {
-	return f.view(func(t *tree) error {
-		if t.free == nil || t.journaled {
-			return nil
-		}
-		_, err := f.os.WriteAt(seal{t.root, t.free.sum()}.encode(t.meta), int64(sealOffset(t.meta)))
-		return err
-	})
+func (f *file) writeCloseMark() error {
+	return f.view(func(s *snapshot) error { return s.WriteCloseMark(f.os) })
 }
 
-// view calls fn with the tree of the last commit.
-func (f *file) view(fn func(*tree) error) error {
+// view calls fn with the snapshot of the last commit.
+func (f *file) view(fn func(*snapshot) error) error {
 	return guarded(f.path, func() error {
-		if f.rest != nil {
-			return fn(&f.rest.tree)
+		if f.inspected != nil {
+			return fn(&f.inspected.snapshot)
 		}
-		tx, t, err := f.begin(false)
+		tx, s, err := f.begin(false)
 		if err != nil {
 			return err
 		}
 		defer tx.Rollback() //nolint:errcheck // fails only if closed
-		return fn(t)
+		return fn(s)
 	})
 }
 
-// begin starts a transaction, and returns the tree that it starts from.
-func (f *file) begin(writable bool) (*bbolt.Tx, *tree, error) {
+// begin starts a transaction, and returns the snapshot that it starts from.
+func (f *file) begin(writable bool) (*bbolt.Tx, *snapshot, error) {
 	for {
 		m, err := f.lastMeta()
 		if err != nil {
-			return nil, nil, f.named(err)
+			return nil, nil, f.withPath(err)
 		}
 		tx, err := f.db.Begin(writable)
 		if err != nil {
-			return nil, nil, f.named(err)
+			return nil, nil, f.withPath(err)
 		}
-		if !writable && uint64(tx.ID()) != m.txid { // a commit came between
+		if !writable && uint64(tx.ID()) != m.TxID { // a commit came between
 			_ = tx.Rollback()
 			continue
 		}
-		t, err := f.treeOf(m)
+		s, err := f.snapshotOf(m)
 		if err != nil {
 			_ = tx.Rollback()
-			return nil, nil, f.named(err)
+			return nil, nil, f.withPath(err)
 		}
-		return tx, t, nil
+		return tx, s, nil
 	}
 }
+
+// metaAttempts is how often a meta page is read before it counts as damaged. A
+// read may meet a write half way.
+const metaAttempts = 3
 
 // lastMeta notices damage done to the meta pages while the file is open. bbolt
 // would go back one commit in silence, or panic with its locks held.
-func (f *file) lastMeta() (meta, error) {
+func (f *file) lastMeta() (pages.Meta, error) {
 	committed := f.committed.Load()
-	for range 3 { // a read may meet a write half way
-		if m, valid := newestMeta(f.os, f.pageSize); valid > 0 && m.txid >= committed {
+	for range metaAttempts {
+		m, valid := pages.NewestMeta(f.os, f.pageSize)
+		if valid > 0 && m.TxID >= committed {
 			return m, nil
 		}
 	}
-	return meta{}, damage("the meta page of the last commit is unreadable")
+	return pages.Meta{}, pages.LostMeta()
 }
 
-// treeOf must run in a transaction, which keeps bbolt's mapping in place.
-func (f *file) treeOf(m meta) (*tree, error) {
-	t := &tree{meta: m, image: image{mappedBytes(f.db.Info().Data, int(m.highWater*m.pageSize)), m.pageSize}}
-	return t, guarded(f.path, func() error {
-		t.free, _ = t.freelist(m.freelist) // reads can do without
-		_, err := t.findRoot(m.top)
-		if errors.Is(err, store.ErrNotDatabase) {
-			return damage("page %d names the wrong root", m.top)
+// snapshotOf must run in a transaction, which keeps bbolt's mapping in place.
+func (f *file) snapshotOf(m pages.Meta) (*snapshot, error) {
+	data := mappedBytes(f.db.Info().Data, int(m.Size()))
+	s := new(snapshot)
+	err := guarded(f.path, func() (err error) {
+		s.Snapshot, err = pages.Open(data, m)
+		if err != nil {
+			return err
 		}
-		if err == nil && !f.journals.recall(t) {
-			err = t.readJournal()
-		}
+		s.journal, err = f.journals.get(&s.Snapshot)
 		return err
 	})
+	return s, err
 }
 
-// mappedBytes returns memory that is outside Go's heap, and so never moves.
-func mappedBytes(address uintptr, size int) []byte {
-	return unsafe.Slice(*(**byte)(unsafe.Pointer(&address)), size)
-}
-
-func (f *file) named(err error) error { return fmt.Errorf("%s: %w", f.path, err) }
+func (f *file) withPath(err error) error { return fmt.Errorf("%s: %w", f.path, err) }

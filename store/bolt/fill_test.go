@@ -8,6 +8,7 @@ import (
 	"go.etcd.io/bbolt"
 
 	"github.com/histstore/histstore/store"
+	"github.com/histstore/histstore/store/bolt/internal/pages"
 )
 
 func TestPagesStayWellFilled(t *testing.T) {
@@ -30,7 +31,7 @@ func TestPagesStayWellFilled(t *testing.T) {
 				check(t, write(s, entries...))
 			}
 			check(t, s.file.db.View(func(tx *bbolt.Tx) error {
-				stats := tx.Bucket([]byte(bucketName)).Stats()
+				stats := tx.Bucket([]byte(pages.BucketName)).Stats()
 				branches, leaves := 100*stats.BranchInuse/stats.BranchAlloc, 100*stats.LeafInuse/stats.LeafAlloc
 				if branches < 30 || leaves < 75 {
 					t.Errorf("branches are %d%% full, and leaves %d%%", branches, leaves)

@@ -12,20 +12,23 @@ import (
 
 	"github.com/histstore/histstore/internal/checksum"
 	"github.com/histstore/histstore/store"
+	"github.com/histstore/histstore/store/bolt/internal/pages"
 )
 
 // A fixture is a database three levels deep, whose free pages hold outdated
 // and deleted entries.
 type fixture struct {
-	tree     tree
+	data     []byte // the file's pages
+	meta     pages.Meta
+	free     []uint64
 	want     contents
 	chats    map[string]contents
-	branches []page // the root is first
-	leaves   []page
+	branches []rawPage // the root is first
+	leaves   []rawPage
 	path     string
 }
 
-// Long ids make for a deep tree in a small file.
+// Long ids make for a deep B+tree in a small file.
 func chatID(i int) string { return fmt.Sprintf("chat%02d%s", i, strings.Repeat(".", 400)) }
 
 func newFixture(t *testing.T) *fixture {
@@ -63,33 +66,36 @@ func newFixture(t *testing.T) *fixture {
 		f.chats[chatID(i)] = maps.Clone(f.want)
 		maps.DeleteFunc(f.chats[chatID(i)], func(key, _ string) bool { return !strings.HasPrefix(key, chatID(i)) })
 	}
-	in := &inspection{tree: tree{image: image{data: must(os.ReadFile(f.path))}}}
-	check(t, in.run())
-	f.tree = in.tree
-	f.tree.data = f.tree.data[:f.tree.meta.highWater*pageSize]
-	f.collect(must(f.tree.rootPage()))
+	data := must(os.ReadFile(f.path))
+	last := &snapshot{Snapshot: must(pages.Inspect(data)).LastCommit}
+	f.meta = last.Meta
+	f.data = data[:f.meta.Size()]
+	f.free = rawPageAt(f.data, f.meta.Freelist).freeIDs()
+	f.collect(rootOf(last))
 	if len(f.branches) < 3 {
 		t.Fatal("the fixture is too shallow")
 	}
 	return f
 }
 
-func (f *fixture) collect(p page) {
-	if p.leaf {
+func (f *fixture) collect(id uint64) {
+	p := rawPageAt(f.data, id)
+	if p.isLeaf() {
 		f.leaves = append(f.leaves, p)
 		return
 	}
 	f.branches = append(f.branches, p)
 	for i := range p.count {
-		f.collect(must(f.tree.childPage(&p, i)))
+		f.collect(p.child(i))
 	}
 }
 
 // copy returns the file's bytes, as closed or else as left by a crash.
 func (f *fixture) copy(crashed bool) []byte {
-	data := bytes.Clone(f.tree.data)
+	data := bytes.Clone(f.data)
 	if crashed {
-		clear(data[sealOffset(f.tree.meta):][:sealSize])
+		olderMeta := pageOf(data, (f.meta.TxID+1)%2)
+		clear(olderMeta[512:]) // the close mark
 	}
 	return data
 }
@@ -98,8 +104,6 @@ func (f *fixture) place(t *testing.T, data []byte) string {
 	check(t, os.WriteFile(f.path, data, 0o600))
 	return f.path
 }
-
-func pageOf(data []byte, id uint64) []byte { return data[id*pageSize:][:pageSize] }
 
 func second[T any](_ T, err error) error { return err }
 
@@ -122,12 +126,14 @@ func (f *fixture) try(t *testing.T, data []byte) (o outcome) {
 		return outcome{refused: true, lost: len(f.want)}
 	}
 	var saved contents
-	if o.refused = err != nil; o.refused {
+	o.refused = err != nil
+	if o.refused {
 		wantCorrupt(t, err)
 		saved, o.report = f.salvage(t, path)
 	} else {
 		defer func() { check(t, s.Close()) }()
-		o.unreadable, o.faults = f.readAll(t, s), must(s.Verify(t.Context()))
+		o.unreadable = f.readAll(t, s)
+		o.faults = must(s.Verify(t.Context()))
 		for _, fault := range o.faults {
 			wantCorrupt(t, fault)
 		}
@@ -135,7 +141,10 @@ func (f *fixture) try(t *testing.T, data []byte) (o outcome) {
 		f.writeAll(t, s, o)
 	}
 	o.lost = len(f.want) - len(saved)
-	if !o.refused && len(o.faults) == 0 && (len(o.unreadable) > 0 || o.lost > 0) || o.lost > 0 && len(o.report.Faults) == 0 {
+	harmed := len(o.unreadable) > 0 || o.lost > 0
+	missedByVerify := harmed && !o.refused && len(o.faults) == 0
+	missedBySalvage := o.lost > 0 && len(o.report.Faults) == 0
+	if missedByVerify || missedBySalvage {
 		t.Fatalf("damage went unreported: %+v", o)
 	}
 	return o
@@ -161,7 +170,7 @@ func (f *fixture) readAll(t *testing.T, s *Store) (unreadable []string) {
 	}
 	check(t, s.View(t.Context(), func(r store.Reader) error {
 		for key, want := range f.want {
-			if got, err := r.Get([]byte(key)); !isCorrupt(err) && string(got) != want {
+			if got, err := r.Get([]byte(key)); !isDamage(err) && string(got) != want {
 				return fmt.Errorf("Get(%.6q) = %.20q, %w", key, got, err)
 			}
 		}

@@ -38,11 +38,6 @@ func wantError(t testing.TB, got, want error) {
 	}
 }
 
-func isCorrupt(err error) bool {
-	_, ok := errors.AsType[*store.CorruptError](err)
-	return ok
-}
-
 // wantCorrupt returns the conversation that err names.
 func wantCorrupt(t testing.TB, err error) string {
 	t.Helper()

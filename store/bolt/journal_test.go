@@ -10,21 +10,22 @@ import (
 	"testing"
 
 	"github.com/histstore/histstore/store"
+	"github.com/histstore/histstore/store/bolt/internal/pages"
 )
 
-// A crowd makes groups of updates that are large enough for the journal.
-type crowd struct {
+// A busyStore makes groups of updates that are large enough for the journal.
+type busyStore struct {
 	*Store
 	rng  *rand.Rand
 	want contents
 }
 
-func newCrowd(t *testing.T) *crowd {
-	return &crowd{openAt(t, tempPath(t), Options{}), rand.New(rand.NewPCG(4, 4)), contents{versionKey: "2"}}
+func newBusyStore(t *testing.T) *busyStore {
+	return &busyStore{openAt(t, tempPath(t), Options{}), rand.New(rand.NewPCG(4, 4)), contents{versionKey: "2"}}
 }
 
 // commit adds, replaces and deletes keys of some conversations, with values of about size bytes.
-func (c *crowd) commit(t *testing.T, updates, size int) {
+func (c *busyStore) commit(t *testing.T, updates, size int) {
 	var calls []func()
 	for i := range updates {
 		id := fmt.Sprint("chat", i)
@@ -44,7 +45,7 @@ func (c *crowd) commit(t *testing.T, updates, size int) {
 }
 
 func journalOf(t *testing.T, s *Store) (j journal) {
-	check(t, s.View(t.Context(), func(r store.Reader) error { j = r.(*reader).tree.journal; return nil }))
+	check(t, s.View(t.Context(), func(r store.Reader) error { j = r.(*reader).snapshot.journal; return nil }))
 	return j
 }
 
@@ -56,10 +57,10 @@ func wantJournal(t *testing.T, s *Store, want bool) {
 }
 
 func TestJournalIsOnlyForHeavyLoad(t *testing.T) {
-	c := newCrowd(t)
-	c.commit(t, journalGroup-1, 100)
+	c := newBusyStore(t)
+	c.commit(t, minJournalGroup-1, 100)
 	wantJournal(t, c.Store, false)
-	c.commit(t, journalGroup, 100)
+	c.commit(t, minJournalGroup, 100)
 	c.commit(t, 2, 100)
 	wantJournal(t, c.Store, true)
 	wantContents(t, c.Store, c.want)
@@ -68,7 +69,7 @@ func TestJournalIsOnlyForHeavyLoad(t *testing.T) {
 	c.want["alone"] = "1"
 	wantJournal(t, c.Store, false)
 
-	c.commit(t, journalGroup, 100)
+	c.commit(t, minJournalGroup, 100)
 	check(t, c.Close())
 	s := openAt(t, c.path, Options{})
 	wantJournal(t, s, false)
@@ -76,24 +77,25 @@ func TestJournalIsOnlyForHeavyLoad(t *testing.T) {
 	wantSound(t, s)
 }
 
-func TestJournalIsSettledWhenFull(t *testing.T) {
-	c, settled := newCrowd(t), 0
+func TestJournalIsFlushedWhenFull(t *testing.T) {
+	c, flushed := newBusyStore(t), 0
 	for range 20 {
 		c.commit(t, 20, 20_000)
 		if size := journalOf(t, c.Store).size; size == 0 {
-			settled++
-		} else if size > journalBytes*21/20 {
+			flushed++
+		} else if size > maxJournalBytes*21/20 {
 			t.Fatalf("the journal has %d bytes", size)
 		}
 		wantContents(t, c.Store, c.want)
 	}
-	if wantSound(t, c.Store); settled < 2 || settled > 5 {
-		t.Errorf("it was settled %d times", settled)
+	wantSound(t, c.Store)
+	if flushed < 2 || flushed > 5 {
+		t.Errorf("it was flushed %d times", flushed)
 	}
 }
 
 func TestReaderKeepsItsJournal(t *testing.T) {
-	c := newCrowd(t)
+	c := newBusyStore(t)
 	c.commit(t, 20, 1000)
 	then := maps.Clone(c.want)
 	check(t, c.View(t.Context(), func(r store.Reader) error {
@@ -111,7 +113,7 @@ func TestReaderKeepsItsJournal(t *testing.T) {
 }
 
 func TestJournalSurvivesCrash(t *testing.T) {
-	c := newCrowd(t)
+	c := newBusyStore(t)
 	c.commit(t, 10, 1000)
 	for range 5 {
 		c.commit(t, 20, 1000)
@@ -155,20 +157,20 @@ func TestJournalSurvivesCrash(t *testing.T) {
 
 // Without all of the journal, no conversation is known to be current.
 func TestDamagedJournal(t *testing.T) {
-	c := newCrowd(t)
+	c := newBusyStore(t)
 	c.commit(t, 10, 1000)
 	for range 3 {
 		c.commit(t, 20, 1000)
 	}
 	check(t, c.View(t.Context(), func(r store.Reader) error {
-		at := cursor{tree: r.(*reader).tree}
-		for _, n := range []int{0, at.tree.journal.entries / 2, at.tree.journal.entries - 1} {
-			must(at.locate(journalKey(n)))
-			_, start, _ := at.leaf().span(at.leaf().index)
+		last := r.(*reader).snapshot
+		for _, n := range []int{0, last.journal.entries / 2, last.journal.entries - 1} {
+			leaf := locate(last, journalKey(n)).Leaf()
+			_, start := rawPageAt(must(os.ReadFile(c.path)), leaf.ID()).keySpan(leaf.Index())
 			for _, harm := range []func([]byte){func(p []byte) { clear(p) }, func(p []byte) { p[start+9]++ }} {
 				path := crashOf(t, c.Store, noPages)
 				data := must(os.ReadFile(path))
-				harm(data[at.leaf().id*pageSize:][:len(at.leaf().data)])
+				harm(data[leaf.ID()*pageSize:][:leaf.Size()])
 				check(t, os.WriteFile(path, data, 0o600))
 				wantCorrupt(t, second(Open(path, Options{})))
 
@@ -185,7 +187,7 @@ func TestDamagedJournal(t *testing.T) {
 }
 
 func TestJournalKeysAreNotTheCallers(t *testing.T) {
-	c := newCrowd(t)
+	c := newBusyStore(t)
 	c.commit(t, 20, 100)
 	if err := write(c, store.Entry{Key: journalKey(0)}); err == nil {
 		t.Error("an entry of the journal was deleted")
@@ -202,14 +204,14 @@ func TestJournalKeysAreNotTheCallers(t *testing.T) {
 func FuzzJournal(f *testing.F) {
 	f.Add([]byte(""), []byte("\x01a"))
 	f.Add([]byte("value"), []byte("\x01a\x01x"))
-	f.Add(make([]byte, 2*journalEntry), []byte("\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01"))
+	f.Add(make([]byte, 2*journalEntrySize), []byte("\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01"))
 	f.Fuzz(func(t *testing.T, value, junk []byte) {
 		first, entries := journal{}.with(must(newChanges([]store.Entry{{Key: []byte("a"), Value: value}, set("b", "old"), set("c", "old")})))
 		want, more := first.with(must(newChanges([]store.Entry{{Key: []byte("b")}, {Key: []byte("c"), Value: junk}})))
 		if got, err := parseJournal(append(entries, more...)); err != nil || !reflect.DeepEqual(got, want) {
 			t.Fatalf("read %+v, %v, want %+v", got, err, want)
 		}
-		if _, err := parseJournal(changes{{key: journalKey(0), stored: encode(journalKey(0), junk)}}); err != nil {
+		if _, err := parseJournal(changes{{key: journalKey(0), stored: pages.Encode(journalKey(0), junk)}}); err != nil {
 			wantCorrupt(t, err)
 		}
 	})

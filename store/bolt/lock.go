@@ -14,10 +14,12 @@ import (
 )
 
 const (
-	pollInterval  = time.Millisecond       // of a waiter, for the lock
-	probeInterval = 5 * time.Millisecond   // of the holder, for waiters
-	queuePatience = 100 * time.Millisecond // then a waiter stops being fair
-	beatInterval  = 50 * time.Millisecond  // of a holder at long work
+	pollInterval      = time.Millisecond      // how often a waiter tries the lock
+	probeInterval     = 5 * time.Millisecond  // how often the holder looks for waiters
+	heartbeatInterval = 50 * time.Millisecond // how often a holder at long work shows that it is alive
+
+	// queuePatience is how long a waiter defers to the one whose turn is next, which may be stuck.
+	queuePatience = 100 * time.Millisecond
 )
 
 // ErrLockTimeout is the error of waiting for a database that another process
@@ -29,8 +31,8 @@ func isBusy(err error) bool { return errors.Is(err, berrors.ErrTimeout) }
 // A lock is the right to have a database open. It consists of two side files,
 // which are never deleted: a process could be left locking one with no name.
 type lock struct {
-	held    *flock.Flock // whenever the database is open, or being replaced
-	waiting *flock.Flock // by the process whose turn is next
+	held    *flock.Flock // locked whenever the database is open, or being replaced
+	waiting *flock.Flock // locked by the process whose turn is next
 	shared  bool
 	timeout time.Duration
 
@@ -40,7 +42,12 @@ type lock struct {
 }
 
 func newLock(path string, opts Options) *lock {
-	l := &lock{held: flock.New(path + ".lock"), waiting: flock.New(path + ".wait"), shared: opts.ReadOnly, timeout: opts.LockTimeout}
+	l := &lock{
+		held:    flock.New(path + ".lock"),
+		waiting: flock.New(path + ".wait"),
+		shared:  opts.ReadOnly,
+		timeout: opts.LockTimeout,
+	}
 	if l.timeout <= 0 {
 		l.timeout = 5 * time.Second
 	}
@@ -70,9 +77,11 @@ func (l *lock) acquire(ctx context.Context, open func() error) error {
 	poll := time.NewTicker(pollInterval)
 	defer poll.Stop()
 	start := time.Now()
-	deadline, beat := start.Add(l.timeout), l.lastBeat()
+	deadline := start.Add(l.timeout)
+	heartbeat := l.lastHeartbeat()
 	for {
-		ok, err := l.try(time.Since(start) >= min(queuePatience, l.timeout/2))
+		outOfTurn := time.Since(start) >= min(queuePatience, l.timeout/2)
+		ok, err := l.try(outOfTurn)
 		if ok {
 			err = open()
 		}
@@ -82,8 +91,9 @@ func (l *lock) acquire(ctx context.Context, open func() error) error {
 		if err != nil && !isBusy(err) {
 			return errors.Join(err, l.release())
 		}
-		if b := l.lastBeat(); !b.Equal(beat) {
-			deadline, beat = time.Now().Add(l.timeout), b
+		if latest := l.lastHeartbeat(); !latest.Equal(heartbeat) {
+			heartbeat = latest
+			deadline = time.Now().Add(l.timeout)
 		}
 		if time.Now().After(deadline) {
 			return errors.Join(fmt.Errorf("%w (after %v)", ErrLockTimeout, l.timeout), l.release())
@@ -96,6 +106,7 @@ func (l *lock) acquire(ctx context.Context, open func() error) error {
 	}
 }
 
+// try takes the lock if it is free, and this process is next or may go out of turn.
 func (l *lock) try(outOfTurn bool) (bool, error) {
 	ok, err := l.waiting.TryLock()
 	if err == nil && (ok || outOfTurn) {
@@ -129,7 +140,7 @@ func (l *lock) awaited() bool {
 func (l *lock) heartbeat(ctx context.Context) func() error {
 	var last time.Time
 	return func() error {
-		if now := time.Now(); now.Sub(last) >= beatInterval {
+		if now := time.Now(); now.Sub(last) >= heartbeatInterval {
 			last = now
 			_ = os.Chtimes(l.held.Path(), now, now) // at worst, a waiter gives up
 		}
@@ -137,7 +148,7 @@ func (l *lock) heartbeat(ctx context.Context) func() error {
 	}
 }
 
-func (l *lock) lastBeat() time.Time {
+func (l *lock) lastHeartbeat() time.Time {
 	info, err := os.Stat(l.held.Path())
 	if err != nil {
 		return time.Time{}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/histstore/histstore/store"
+	"github.com/histstore/histstore/store/bolt/internal/pages"
 )
 
 // Backup writes a consistent, compact copy of the database to path, with mode
@@ -21,24 +22,26 @@ func (s *Store) Backup(ctx context.Context, path string) error {
 		return err
 	}
 	defer s.leave()
-	err = f.view(func(t *tree) error { return buildNew(path, copyOf(t, s.lock.heartbeat(ctx))) })
+	err = f.view(func(last *snapshot) error { return buildNew(path, copyOf(last, s.lock.heartbeat(ctx))) })
 	if err != nil {
 		return fmt.Errorf("back up %s: %w", s.path, err)
 	}
 	return nil
 }
 
-// copyOf returns the function that fills a new file with the entries of t.
-func copyOf(t *tree, beat func() error) func(*builder) error {
+// copyOf returns the function that fills a new file with the entries of s.
+func copyOf(s *snapshot, heartbeat func() error) func(*builder) error {
 	return func(b *builder) error {
-		var err error
-		scanErr := (&reader{tree: t}).entries(store.Range{}, func(key, stored []byte) bool {
-			if _, err = decode(key, stored); err == nil {
-				err = errors.Join(b.add(key, stored), beat())
+		r := &reader{snapshot: s}
+		var copyErr error
+		scanErr := r.scanStored(store.Range{}, func(key, stored []byte) bool {
+			_, copyErr = pages.Decode(key, stored)
+			if copyErr == nil {
+				copyErr = errors.Join(b.add(key, stored), heartbeat())
 			}
-			return err == nil
+			return copyErr == nil
 		})
-		return errors.Join(scanErr, err)
+		return errors.Join(scanErr, copyErr)
 	}
 }
 
@@ -46,14 +49,16 @@ func copyOf(t *tree, beat func() error) func(*builder) error {
 // entries, and returns both sizes in bytes. It needs room for the new file
 // beside the old. All other calls wait meanwhile, in every process.
 //
-// It mends damage to the file's bookkeeping, and fails if an entry is damaged.
+// The new file is free of any damage to the old one's bookkeeping. Compact fails
+// if an entry is damaged.
 func (s *Store) Compact(ctx context.Context) (before, after int64, err error) {
 	arrived := time.Now()
-	if err := s.pass(ctx); err != nil {
+	if err := s.lockGate(ctx); err != nil {
 		return 0, 0, err
 	}
-	defer func() { <-s.gate }()
-	if before, after, err = s.compact(ctx, arrived); err != nil {
+	defer s.unlockGate()
+	before, after, err = s.compact(ctx, arrived)
+	if err != nil {
 		return 0, 0, fmt.Errorf("compact %s: %w", s.path, err)
 	}
 	return before, after, nil
@@ -63,7 +68,7 @@ func (s *Store) compact(ctx context.Context, arrived time.Time) (before, after i
 	if s.readOnly {
 		return 0, 0, ErrReadOnly
 	}
-	if err := s.hold(ctx, arrived); err != nil {
+	if err := s.ensureOpen(ctx, arrived); err != nil {
 		return 0, 0, err
 	}
 	if !s.drain(func() bool { return ctx.Err() == nil }) {
@@ -74,17 +79,18 @@ func (s *Store) compact(ctx context.Context, arrived time.Time) (before, after i
 		return 0, 0, err
 	}
 	var temp string
-	err = s.file.view(func(t *tree) (err error) {
-		temp, err = buildBeside(s.path, copyOf(t, s.lock.heartbeat(ctx)))
+	err = s.file.view(func(last *snapshot) (err error) {
+		temp, err = buildBeside(s.path, copyOf(last, s.lock.heartbeat(ctx)))
 		return err
 	})
 	if err != nil {
 		return 0, 0, err
 	}
 	// The lock is kept until the rename is on disk. The next call reopens.
-	defer func() { err = errors.Join(err, s.letGo()) }()
+	defer func() { err = errors.Join(err, s.release()) }()
 	built, err := os.Stat(temp)
-	if err = errors.Join(err, copyAccess(temp, old), s.file.close()); err != nil {
+	err = errors.Join(err, copyAccess(temp, old), s.file.close())
+	if err != nil {
 		return 0, 0, errors.Join(err, os.Remove(temp))
 	}
 	return old.Size(), built.Size(), replace(temp, s.path)
@@ -101,20 +107,8 @@ func (s *Store) Verify(ctx context.Context) ([]error, error) {
 	}
 	defer s.leave()
 	var faults []error
-	err = f.view(func(t *tree) error {
-		w := newWalk(t, s.lock.heartbeat(ctx), func(_, _ []byte) error { return nil })
-		if f.rest != nil {
-			w.fault(f.rest.faults...)
-		} else if t.free == nil {
-			w.fault(damage("the list of free pages is unreadable"))
-		} else {
-			w.fault(t.free.checkOrder(t.meta.highWater))
-		}
-		err := w.run()
-		if err == nil {
-			w.fault(w.checkAccounts(), f.checkMetas(t.pageSize))
-		}
-		faults = w.faults
+	err = f.view(func(last *snapshot) (err error) {
+		faults, err = f.verify(last, s.lock.heartbeat(ctx))
 		return err
 	})
 	if e, ok := errors.AsType[*store.CorruptError](err); ok {
@@ -123,11 +117,23 @@ func (s *Store) Verify(ctx context.Context) ([]error, error) {
 	return faults, err
 }
 
-func (f *file) checkMetas(pageSize uint64) error {
-	for range 3 { // a read may meet a write half way
-		if _, valid := newestMeta(f.os, pageSize); valid == 2 {
-			return nil
+func (f *file) verify(last *snapshot, heartbeat func() error) (faults []error, err error) {
+	if f.inspected != nil {
+		faults, err = f.inspected.Verify(heartbeat)
+	} else {
+		faults, err = last.Verify(heartbeat)
+	}
+	if err == nil && !f.hasBothMetas(last.Meta.PageSize) {
+		faults = append(faults, pages.Damage("one of the two meta pages is unreadable"))
+	}
+	return faults, err
+}
+
+func (f *file) hasBothMetas(pageSize uint64) bool {
+	for range metaAttempts {
+		if _, valid := pages.NewestMeta(f.os, pageSize); valid == 2 {
+			return true
 		}
 	}
-	return damage("one of the two meta pages is unreadable")
+	return false
 }

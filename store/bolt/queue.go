@@ -13,7 +13,7 @@ type update struct {
 	ctx context.Context
 	fn  func(store.Reader) ([]store.Entry, error)
 
-	early *early // nil unless fn runs while the update waits
+	early *earlyRun // nil unless fn runs while the update waits
 
 	done     chan struct{}
 	err      error
@@ -28,21 +28,12 @@ var errAbandoned = errors.New("update abandoned: its goroutine exited")
 // once, so no timer is needed, and a lone writer pays nothing.
 func (f *file) update(ctx context.Context, conversation string, fn func(store.Reader) ([]store.Entry, error)) error {
 	u := &update{ctx: ctx, fn: fn, done: make(chan struct{}), err: errAbandoned}
-	f.queueMu.Lock()
-	alone, wait := f.claim(conversation), f.committing
-	if f.committing = true; wait {
-		f.queue = append(f.queue, u)
-	}
-	if alone && wait {
-		u.early = &early{done: make(chan struct{})}
-	}
-	f.queueMu.Unlock()
-	defer f.unclaim(conversation)
-
-	if wait {
+	queued := f.enqueue(u, conversation)
+	defer f.unregister(conversation)
+	if queued {
 		f.await(u)
 	} else {
-		f.lead([]*update{u}, idle)
+		f.commitGroup([]*update{u}, idle)
 	}
 	if u.panicked != nil {
 		panic(u.panicked)
@@ -50,7 +41,23 @@ func (f *file) update(ctx context.Context, conversation string, fn func(store.Re
 	return u.err
 }
 
-// await returns when u is done or withdrawn, even if fn ends the goroutine.
+// enqueue puts u in the queue if a commit is under way. If none is, the caller must make one.
+func (f *file) enqueue(u *update, conversation string) (queued bool) {
+	f.queueMu.Lock()
+	defer f.queueMu.Unlock()
+	alone := f.register(conversation)
+	if !f.committing {
+		f.committing = true
+		return false
+	}
+	if alone {
+		u.early = &earlyRun{done: make(chan struct{})}
+	}
+	f.queue = append(f.queue, u)
+	return true
+}
+
+// await returns when u is done or withdrawn, even if its function ends the goroutine.
 func (f *file) await(u *update) {
 	defer func() {
 		select {
@@ -66,38 +73,46 @@ func (f *file) await(u *update) {
 	}
 }
 
+// withdraw takes u out of the queue, and reports whether it was still there.
 func (f *file) withdraw(u *update) bool {
 	f.queueMu.Lock()
 	defer f.queueMu.Unlock()
 	i := slices.Index(f.queue, u)
-	if i >= 0 {
-		f.queue, u.err = slices.Delete(f.queue, i, i+1), u.ctx.Err()
+	if i < 0 {
+		return false
 	}
-	return i >= 0
+	f.queue = slices.Delete(f.queue, i, i+1)
+	u.err = u.ctx.Err()
+	return true
 }
 
-// lead commits a group. A goroutine of its own then takes the next, as a caller
-// that had to be woken for it would leave the disk idle meanwhile.
-func (f *file) lead(group []*update, now load) {
-	defer func() {
-		f.queueMu.Lock()
-		next := f.queue
-		f.queue, f.committing = nil, len(next) > 0
-		f.queueMu.Unlock()
-		for _, u := range group {
-			close(u.done)
-		}
-		if len(next) > 0 {
-			go f.lead(next, busy) // last, so that it runs before those just woken
-		}
-	}()
+// commitGroup commits a group, and then sees to the next one.
+func (f *file) commitGroup(group []*update, now load) {
+	defer f.finishGroup(group)
 	if f.commit(group, now) || f.broken.Load() != nil {
 		return
 	}
-	// Perhaps only one of them, or a part of the journal, is too large for the disk, or meets damage.
-	if hadJournal := f.settleInParts(); hadJournal || len(group) > 1 {
+	// Perhaps only one update, or a part of the journal, is too large for the disk or meets damage.
+	hadJournal := f.flushInParts()
+	if hadJournal || len(group) > 1 {
 		for i := range group {
-			f.commit(group[i:i+1], stuck)
+			f.commit(group[i:i+1], retrying)
 		}
+	}
+}
+
+// finishGroup wakes the callers of a group. A new goroutine commits the updates that have
+// queued meanwhile, as the disk would be idle while one of their callers was woken to do it.
+func (f *file) finishGroup(group []*update) {
+	f.queueMu.Lock()
+	next := f.queue
+	f.queue = nil
+	f.committing = len(next) > 0
+	f.queueMu.Unlock()
+	for _, u := range group {
+		close(u.done)
+	}
+	if len(next) > 0 {
+		go f.commitGroup(next, busy) // last, because Go runs the newest goroutine first
 	}
 }

@@ -1,36 +1,46 @@
 package bolt
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
-	"runtime/debug"
 
 	"github.com/histstore/histstore/internal/checksum"
 	"github.com/histstore/histstore/store"
+	"github.com/histstore/histstore/store/bolt/internal/pages"
 )
 
-// A reader reads a tree, overlaid with its journal and the writes of the group so far.
+// A snapshot is the database as one commit left it.
+type snapshot struct {
+	pages.Snapshot
+	journal journal
+}
+
+// A reader implements [store.Reader]. It reads three layers, of which the first
+// that has a key wins: the writes of the group so far, the journal, and the pages.
 type reader struct {
-	path    string
-	tree    *tree
-	pending pile
-	failed  bool
+	path     string
+	snapshot *snapshot
+	pending  changeBuffer
+	failed   bool // a read has met damage
 }
 
 func (r *reader) Get(key []byte) ([]byte, error) {
-	if inJournal(key) {
+	if isJournalKey(key) {
 		return nil, nil
 	}
-	for _, cs := range [...]changes{r.pending.changes, r.tree.journal.changes} {
-		if i, ok := cs.search(key); ok && cs[i].stored == nil {
-			return nil, nil
-		} else if ok {
-			return decode(key, cs[i].stored)
+	for _, layer := range [...]changes{r.pending.changes, r.snapshot.journal.changes} {
+		i, found := layer.search(key)
+		if !found {
+			continue
 		}
+		if layer[i].deletes() {
+			return nil, nil
+		}
+		return pages.Decode(key, layer[i].stored)
 	}
-	value, err := r.tree.get(key)
+	value, err := r.snapshot.Get(key)
 	if err != nil {
-		return nil, r.blame(err, checksum.Conversation(key))
+		return nil, r.fail(err, checksum.Conversation(key))
 	}
 	return value, nil
 }
@@ -38,60 +48,43 @@ func (r *reader) Get(key []byte) ([]byte, error) {
 func (r *reader) Scan(keys store.Range, fn func(key, value []byte) bool) error {
 	var valueErr error
 	visited := 0
-	err := r.entries(keys, func(key, stored []byte) bool {
+	keyErr := r.scanStored(keys, func(key, stored []byte) bool {
 		var value []byte
-		value, valueErr = decode(key, stored)
+		value, valueErr = pages.Decode(key, stored)
 		visited++
 		return valueErr == nil && fn(key, value) && visited != keys.Limit
 	})
-	if err == nil {
-		err = valueErr
+	if err := cmp.Or(keyErr, valueErr); err != nil {
+		return r.fail(err, soleConversation(keys))
 	}
-	if err == nil {
-		return nil
-	}
+	return nil
+}
+
+// soleConversation returns the conversation to which all of keys belong, or "".
+func soleConversation(keys store.Range) string {
 	id := checksum.Conversation(keys.From)
 	if keys.To == nil || string(keys.To) > id+"\x01" {
-		id = ""
+		return ""
 	}
-	return r.blame(err, id)
+	return id
 }
 
-// entries visits the current entries, in order.
-func (r *reader) entries(keys store.Range, visit visitor) error {
-	if inJournal(keys.From) {
-		keys.From = firstKey
+// scanStored visits the current entries in order, without decoding their values.
+func (r *reader) scanStored(keys store.Range, visit pages.Visitor) error {
+	if isJournalKey(keys.From) {
+		keys.From = journalEnd
 	}
-	return r.pending.changes.overlay(keys, visit, func(visit visitor) error {
-		return r.tree.journal.changes.overlay(keys, visit, func(visit visitor) error { return r.tree.scan(keys, visit) })
-	})
+	scanPages := func(visit pages.Visitor) error {
+		return r.snapshot.Scan(keys, visit)
+	}
+	scanCommitted := func(visit pages.Visitor) error {
+		return r.snapshot.journal.changes.overlay(keys, visit, scanPages)
+	}
+	return r.pending.changes.overlay(keys, visit, scanCommitted)
 }
 
-// blame names the file in err, and the conversation unless one is named.
-func (r *reader) blame(err error, conversation string) error {
+// fail names the file in err, and the conversation unless one is named.
+func (r *reader) fail(err error, conversation string) error {
 	r.failed = true
-	return fmt.Errorf("%s: %w", r.path, inConversation(err, conversation))
-}
-
-func inConversation(err error, conversation string) error {
-	if e, ok := errors.AsType[*store.CorruptError](err); ok && e.Conversation == "" {
-		return &store.CorruptError{Conversation: conversation, Err: e.Err}
-	}
-	return err
-}
-
-// guarded runs fn, which reads mapped memory. If the file has shrunk or the
-// disk cannot deliver it, the fault becomes an error.
-func guarded(path string, fn func() error) (err error) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		switch p := recover().(type) {
-		case nil:
-		case interface{ Addr() uintptr }:
-			err = fmt.Errorf("%s: %w", path, damage("the file was cut short, or cannot be read"))
-		default:
-			panic(p)
-		}
-	}()
-	return fn()
+	return fmt.Errorf("%s: %w", r.path, pages.InConversation(err, conversation))
 }

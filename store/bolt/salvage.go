@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"go.etcd.io/bbolt"
+
+	"github.com/histstore/histstore/store/bolt/internal/pages"
 )
 
 // SalvageReport is the account of a [Salvage].
@@ -38,13 +40,13 @@ type SalvageOptions struct {
 // a crash left is damaged.
 func Salvage(ctx context.Context, from, into string, opts SalvageOptions) (SalvageReport, error) {
 	var report SalvageReport
-	err := withInspection(ctx, from, func(in *inspection, beat func() error) error {
-		if err := checkNotNewer(&reader{tree: &in.tree}); err != nil {
+	err := withInspection(ctx, from, func(in *inspection, heartbeat func() error) error {
+		if err := checkNotNewer(&reader{snapshot: &in.snapshot}); err != nil {
 			return err
 		}
 		return buildNew(into, func(b *builder) error {
 			s := salvager{builder: b, report: &report, takeUncertain: opts.Scavenge}
-			if err := s.run(in, beat); err != nil {
+			if err := s.run(in, heartbeat); err != nil {
 				return err
 			}
 			return s.version.restore(b)
@@ -57,88 +59,67 @@ func Salvage(ctx context.Context, from, into string, opts SalvageOptions) (Salva
 }
 
 // withInspection holds the file at path for reading while fn runs.
-func withInspection(ctx context.Context, path string, fn func(in *inspection, beat func() error) error) error {
+func withInspection(ctx context.Context, path string, fn func(in *inspection, heartbeat func() error) error) error {
 	path, err := resolve(path)
 	if err != nil {
 		return err
 	}
-	f, l := &file{path: path}, newLock(path, Options{ReadOnly: true})
+	f := &file{path: path}
+	l := newLock(path, Options{ReadOnly: true})
 	if err := identify(path, l); err != nil {
 		return err
 	}
 	err = l.acquire(ctx, func() (err error) {
-		// For its lock only: what bbolt cannot open, it cannot be writing.
+		// This is only to take bbolt's lock. Other errors do not matter, as no
+		// program can be writing a file that bbolt cannot open.
 		if err := f.openDB(bbolt.Options{ReadOnly: true}); isBusy(err) {
 			return err
 		}
-		f.rest, err = inspect(path)
+		f.inspected, err = inspect(path)
 		return err
 	})
 	if err == nil {
-		err = guarded(path, func() error { return fn(f.rest, l.heartbeat(ctx)) })
+		err = guarded(path, func() error { return fn(f.inspected, l.heartbeat(ctx)) })
 	}
 	return errors.Join(err, f.close(), l.release())
 }
 
+// A salvager copies the entries of a damaged file to a builder.
 type salvager struct {
 	*builder
 	report        *SalvageReport
 	takeUncertain bool
-	journal       journal // what is left of it
+	journal       journal // as much of it as is readable
+	certainStored bool    // all entries that are known to be current are in the new file
 	version       versionEvidence
 }
 
-func (s *salvager) run(in *inspection, beat func() error) (err error) {
-	if s.journal = in.tree.journal; in.fatal != nil {
-		if s.journal, err = gatherJournal(in, beat); err != nil {
-			return err
-		}
+func (s *salvager) run(in *inspection, heartbeat func() error) (err error) {
+	s.journal, err = recoverJournal(in, heartbeat)
+	if err != nil {
+		return err
 	}
-	for _, c := range s.journal.changes {
-		if c.stored != nil && err == nil {
-			err = s.copy(c.key, c.stored)
-		}
+	if err := s.journal.changes.eachPut(s.copy); err != nil {
+		return err
 	}
-	if err == nil {
-		s.report.Faults, err = survey(in, beat, s.keep, func(w *walk) error {
-			if err := s.flush(); err != nil {
-				return err
-			}
-			return w.visitUnlinked(s.keepUncertain)
-		})
-	}
+	s.report.Faults, err = in.Recover(heartbeat, s.keepCurrent, s.keepUncertain)
 	return err
 }
 
-// survey gives keep each entry that is known to be current. It calls doubt if some pages may or may not be.
-func survey(in *inspection, beat func() error, keep func(key, stored []byte) error, doubt func(*walk) error) (faults []error, err error) {
-	w := newWalk(&in.tree, beat, keep)
-	w.fault(in.faults...)
-	w.fault(in.fatal)
-	if err := w.run(); err != nil {
-		return nil, err
+// recoverJournal returns the journal or, if the file is unreadable, those of its
+// entries that are known to be current.
+func recoverJournal(in *inspection, heartbeat func() error) (journal, error) {
+	if in.Fatal == nil {
+		return in.snapshot.journal, nil
 	}
-	w.fault(w.checkAccounts())
-	switch {
-	case !w.brokenLink:
-	// A leaf that is not free is current, whether or not a link leads to it.
-	case in.tree.free != nil && (in.sealed || !w.freeLink):
-		err = w.visitUnlinked(keep)
-	default:
-		err = doubt(w)
-	}
-	return w.faults, err
-}
-
-func gatherJournal(in *inspection, beat func() error) (journal, error) {
 	var entries changes
-	_, err := survey(in, beat, func(key, stored []byte) error {
-		if inJournal(key) {
+	collect := func(key, stored []byte) error {
+		if isJournalKey(key) {
 			entries = append(entries, change{key: key, stored: stored})
 		}
 		return nil
-	}, func(*walk) error { return nil })
-	if err != nil {
+	}
+	if _, err := in.Recover(heartbeat, collect, nil); err != nil {
 		return journal{}, err
 	}
 	slices.SortFunc(entries, byKey)
@@ -151,14 +132,14 @@ func (s *salvager) copy(key, stored []byte) error {
 	return s.add(key, stored)
 }
 
-// outdated reports whether the journal has a later word on key, or key is its own.
-func (s *salvager) outdated(key []byte) bool {
+// superseded reports whether the journal has a later change of key, or key is the journal's own.
+func (s *salvager) superseded(key []byte) bool {
 	_, found := s.journal.changes.search(key)
-	return found || inJournal(key)
+	return found || isJournalKey(key)
 }
 
-func (s *salvager) keep(key, stored []byte) error {
-	if s.outdated(key) {
+func (s *salvager) keepCurrent(key, stored []byte) error {
+	if s.superseded(key) {
 		return nil
 	}
 	return s.copy(key, stored)
@@ -166,23 +147,20 @@ func (s *salvager) keep(key, stored []byte) error {
 
 // keepUncertain never lets an uncertain entry replace a certain one, or delete any.
 func (s *salvager) keepUncertain(key, stored []byte) error {
-	if inJournal(key) {
+	if isJournalKey(key) {
 		j, err := parseJournal(changes{{key: key, stored: stored}})
-		for _, c := range j.changes {
-			if c.stored != nil && err == nil {
-				err = s.keepUncertain(c.key, c.stored)
-			}
+		if err != nil {
+			return err
 		}
-		return err
+		return j.changes.eachPut(s.keepUncertain)
 	}
 	s.version.noteSeen(key)
-	copied := false
-	err := s.db.View(func(tx *bbolt.Tx) error {
-		copied = tx.Bucket([]byte(bucketName)).Get(key) != nil
-		return nil
-	})
-	if err != nil || copied || s.outdated(key) {
+	copied, err := s.hasCopied(key)
+	if err != nil {
 		return err
+	}
+	if copied || s.superseded(key) {
+		return nil
 	}
 	s.report.Uncertain++
 	if !s.takeUncertain {
@@ -191,38 +169,18 @@ func (s *salvager) keepUncertain(key, stored []byte) error {
 	return s.copy(key, stored)
 }
 
-// visitUnlinked reads each page that is neither reached nor free as a leaf.
-// Its header may be what is damaged, so the checksums alone decide.
-func (w *walk) visitUnlinked(keep func(key, stored []byte) error) error {
-	t := w.tree
-	for id := uint64(2); id < w.end(); id++ {
-		if !w.unaccounted(id) {
-			continue
-		}
-		p := page{id: id, data: t.data[id*t.pageSize : t.pages()*t.pageSize], leaf: true}
-		if err := errors.Join(w.beat(), w.carve(&p, keep)); err != nil {
-			return err
+// hasCopied reports whether the new file has key. It is first called after the last
+// entry that is known to be current, and sees all of those.
+func (s *salvager) hasCopied(key []byte) (copied bool, err error) {
+	if !s.certainStored {
+		s.certainStored = true
+		if err := s.flush(); err != nil {
+			return false, err
 		}
 	}
-	return nil
-}
-
-func (w *walk) carve(p *page, keep func(key, stored []byte) error) error {
-	// The first offset is the size of the table, and so a second count.
-	count := max(u16(p.data[10:]), u32(p.element(0)[4:])/elementSize)
-	for i := range int(min(count, (w.tree.pageSize-headerSize)/elementSize)) {
-		key, stored := p.raw(i)
-		if !keyMatches(key, stored) {
-			continue
-		}
-		if _, err := decode(key, stored); err != nil {
-			continue
-		}
-		_, _, end := p.span(i)
-		w.reach(p.id, int(end))
-		if err := keep(key, stored); err != nil {
-			return err
-		}
-	}
-	return nil
+	err = s.db.View(func(tx *bbolt.Tx) error {
+		copied = tx.Bucket([]byte(pages.BucketName)).Get(key) != nil
+		return nil
+	})
+	return copied, err
 }

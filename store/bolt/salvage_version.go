@@ -6,6 +6,7 @@ import (
 	"github.com/histstore/histstore/internal/record"
 	"github.com/histstore/histstore/migrations/schema"
 	"github.com/histstore/histstore/store"
+	"github.com/histstore/histstore/store/bolt/internal/pages"
 )
 
 // checkNotNewer refuses a file that needs a later release. An unreadable version is
@@ -50,5 +51,5 @@ func (v *versionEvidence) restore(b *builder) error {
 	if v.version2 {
 		entry = record.VersionEntry(record.Version2)
 	}
-	return b.add(entry.Key, encode(entry.Key, entry.Value))
+	return b.add(entry.Key, pages.Encode(entry.Key, entry.Value))
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/histstore/histstore/store"
 )
 
-// pass takes the gate, which the caller must give back.
-func (s *Store) pass(ctx context.Context) error {
+// lockGate takes the gate, unless ctx is done or the store is closed first.
+func (s *Store) lockGate(ctx context.Context) error {
 	select {
 	case s.gate <- struct{}{}:
 	case <-ctx.Done():
@@ -25,19 +25,21 @@ func (s *Store) pass(ctx context.Context) error {
 		err = store.ErrClosed
 	}
 	if err != nil {
-		<-s.gate
+		s.unlockGate()
 	}
 	return err
 }
 
+func (s *Store) unlockGate() { <-s.gate }
+
 // enter admits a transaction, which must end with leave.
 func (s *Store) enter(ctx context.Context) (*file, error) {
 	arrived := time.Now()
-	if err := s.pass(ctx); err != nil {
+	if err := s.lockGate(ctx); err != nil {
 		return nil, err
 	}
-	defer func() { <-s.gate }()
-	if err := s.hold(ctx, arrived); err != nil {
+	defer s.unlockGate()
+	if err := s.ensureOpen(ctx, arrived); err != nil {
 		return nil, err
 	}
 	s.users.Add(1)
@@ -53,19 +55,21 @@ func (s *Store) leave() {
 	}
 }
 
-// hold makes sure that the file is open. The caller has the gate.
-func (s *Store) hold(ctx context.Context, arrived time.Time) error {
+// ensureOpen opens the file, or reopens it if a write has broken it. The caller
+// has the gate, and asked for it at the time arrived.
+func (s *Store) ensureOpen(ctx context.Context, arrived time.Time) error {
 	if s.file != nil && s.file.broken.Load() != nil {
 		if !s.drain(func() bool { return ctx.Err() == nil }) {
 			return ctx.Err()
 		}
-		_ = s.letGo() // it has failed already
+		_ = s.release() // it has failed already
 	}
 	if s.file != nil {
 		return nil
 	}
-	err := s.timeout
-	if !s.timedOut.After(arrived) { // else all at the gate would wait in turn
+	// All who were at the gate during a timeout share it, or each would wait it out in turn.
+	err := s.timeoutErr
+	if !s.timedOutAt.After(arrived) {
 		err = s.acquire(ctx, false)
 	}
 	if err != nil {
@@ -78,22 +82,26 @@ func (s *Store) hold(ctx context.Context, arrived time.Time) error {
 func (s *Store) acquire(ctx context.Context, create bool) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	defer context.AfterFunc(s.life, func() { cancel(store.ErrClosed) })()
+	stop := context.AfterFunc(s.life, func() { cancel(store.ErrClosed) })
+	defer stop()
 
 	err := s.lock.acquire(ctx, func() (err error) {
 		if !s.readOnly {
 			_ = os.Remove(s.path + rebuildSuffix) // left by a crash, if there at all
 		}
 		s.file, err = openFile(s.path, s.readOnly)
-		if create && errors.Is(err, fs.ErrNotExist) {
-			if err = createFile(s.path); err == nil {
-				s.file, err = openFile(s.path, false)
-			}
+		if !create || !errors.Is(err, fs.ErrNotExist) {
+			return err
 		}
+		if err := createFile(s.path); err != nil {
+			return err
+		}
+		s.file, err = openFile(s.path, false)
 		return err
 	})
 	if errors.Is(err, ErrLockTimeout) {
-		s.timeout, s.timedOut = err, time.Now()
+		s.timeoutErr = err
+		s.timedOutAt = time.Now()
 	}
 	if err == nil {
 		f := s.file
@@ -109,21 +117,21 @@ func (s *Store) watch(f *file) {
 		case <-time.After(probeInterval):
 		case <-s.life.Done():
 		}
-		if s.pass(context.Background()) != nil {
+		if s.lockGate(context.Background()) != nil {
 			return
 		}
 		wanted := s.lock.absent || s.lock.awaited()
 		// If the waiter gives up on a long transaction, work goes on.
 		if s.file == f && wanted && s.drain(s.lock.awaited) {
-			_ = s.letGo() // all that was committed is on disk
+			_ = s.release() // all that was committed is on disk
 		}
 		held = s.file == f
-		<-s.gate
+		s.unlockGate()
 	}
 }
 
-// drain waits until no transaction is under way, or until needed is false, and
-// reports the former. The caller has the gate.
+// drain waits until no transaction is under way. It gives up, and reports false,
+// once needed returns false. The caller has the gate.
 func (s *Store) drain(needed func() bool) bool {
 	for s.users.Load() > 0 {
 		select {
@@ -137,10 +145,12 @@ func (s *Store) drain(needed func() bool) bool {
 	return true
 }
 
-// letGo closes the file. The caller has the gate, and has drained it.
-func (s *Store) letGo() (err error) {
+// release closes the file and gives up its lock. The caller has the gate, and no
+// transaction is under way.
+func (s *Store) release() (err error) {
 	if s.file != nil {
-		err, s.file = s.file.close(), nil
+		err = s.file.close()
+		s.file = nil
 	}
 	return errors.Join(err, s.lock.release())
 }

@@ -30,9 +30,13 @@ func syncDir(path string) error {
 }
 
 // copyOwner keeps a command run by root from locking the app out of its files.
-// Others may not give files away, so failure is no error.
+// Other users may not give files away, so failure is no error.
 func copyOwner(path string, from fs.FileInfo) {
-	if stat, ok := from.Sys().(*syscall.Stat_t); ok && os.Lchown(path, int(stat.Uid), int(stat.Gid)) != nil {
-		_ = os.Lchown(path, -1, int(stat.Gid))
+	stat, ok := from.Sys().(*syscall.Stat_t)
+	if !ok {
+		return
+	}
+	if err := os.Lchown(path, int(stat.Uid), int(stat.Gid)); err != nil {
+		_ = os.Lchown(path, -1, int(stat.Gid)) // the group alone
 	}
 }

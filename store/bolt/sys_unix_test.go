@@ -75,7 +75,7 @@ func inChild(t *testing.T) bool {
 	return false
 }
 
-func TestJournalIsSettledInLittleRoom(t *testing.T) {
+func TestJournalIsFlushedInLittleRoom(t *testing.T) {
 	if !inChild(t) {
 		return
 	}
@@ -118,7 +118,7 @@ func TestFileSizeLimit(t *testing.T) {
 	for ; err == nil; acknowledged++ {
 		_, err = appendTurns(s, "a", make([]byte, 50_000))
 	}
-	if text := err.Error(); isCorrupt(err) || !strings.Contains(text, "file too large") || !strings.Contains(text, s.path) {
+	if text := err.Error(); isDamage(err) || !strings.Contains(text, "file too large") || !strings.Contains(text, s.path) {
 		t.Errorf("the error is %q", err)
 	}
 
@@ -146,11 +146,11 @@ func TestDamageWhileOpen(t *testing.T) {
 		"cut":     func(file *os.File) error { return file.Truncate(3 * pageSize) },
 		"metas":   func(file *os.File) error { return second(file.WriteAt(make([]byte, 2*pageSize), 0)) },
 		"newest meta": func(file *os.File) error {
-			return second(file.WriteAt(make([]byte, pageSize), int64(f.tree.meta.txid%2*pageSize)))
+			return second(file.WriteAt(make([]byte, pageSize), int64(f.meta.TxID%2*pageSize)))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			path := f.place(t, f.tree.data)
+			path := f.place(t, f.data)
 			s := openAt(t, path, Options{})
 			file := must(os.OpenFile(path, os.O_WRONLY, 0))
 			check(t, harm(file))

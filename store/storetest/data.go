@@ -200,7 +200,9 @@ func testModel(s suite) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	compare := func(r store.Reader) {
 		for range 8 {
-			key, keys, stop := randomKey(rng), randomRange(rng), rng.IntN(2)*rng.IntN(20)
+			key := randomKey(rng)
+			keys := randomRange(rng)
+			stop := rng.IntN(2) * rng.IntN(20)
 			s.wantIn(r, store.Entry{Key: key, Value: m[string(key)]})
 			s.wantEntries(fmt.Sprintf("%+v, stopping at %d", keys, stop), s.scan(r, keys, stop), m.scan(keys, stop))
 		}

@@ -7,14 +7,14 @@ import (
 	"testing"
 )
 
-func TestRoomIsPreparedBeyondThePagesInUse(t *testing.T) {
+func TestRoomIsPreallocatedBeyondThePagesInUse(t *testing.T) {
 	s := openAt(t, tempPath(t), Options{})
 	record := bytes.Repeat([]byte("x"), 5000)
 	tail := func() (int64, []byte) {
-		end := int64(must(s.file.lastMeta()).highWater * pageSize)
+		end := must(s.file.lastMeta()).Size()
 		return end, must(os.ReadFile(s.path))[end:]
 	}
-	must(appendTurns(s, "a", slices.Repeat([][]byte{record}, 100)...)) // too large to prepare any
+	must(appendTurns(s, "a", slices.Repeat([][]byte{record}, 100)...)) // too large to preallocate after
 	end, room := tail()
 	must(s.file.os.WriteAt(bytes.Repeat([]byte("?"), len(room)), end))
 
@@ -25,7 +25,8 @@ func TestRoomIsPreparedBeyondThePagesInUse(t *testing.T) {
 	if later == end || later+int64(len(rest)) != end+int64(len(room)) || bytes.Contains(rest, []byte("?")) {
 		t.Errorf("the room after %d bytes was %d, and after %d is %d, or was not written", end, len(room), later, len(rest))
 	}
-	if wantSound(t, s); countTurns(t, s, "a") != 112 {
+	wantSound(t, s)
+	if countTurns(t, s, "a") != 112 {
 		t.Error("a turn is lost")
 	}
 }

@@ -45,10 +45,10 @@ func burst(t *testing.T, s *Store, first int, more ...[]store.Entry) {
 }
 
 // crashOf returns a copy of the file as it is now, with the pages zeroed that choose returns.
-func crashOf(t *testing.T, s *Store, choose func(*tree) []uint64) string {
+func crashOf(t *testing.T, s *Store, choose func(*snapshot) []uint64) string {
 	path, data := tempPath(t), must(os.ReadFile(s.path))
-	check(t, s.file.view(func(tr *tree) error {
-		for _, id := range choose(tr) {
+	check(t, s.file.view(func(last *snapshot) error {
+		for _, id := range choose(last) {
 			clear(pageOf(data, id))
 		}
 		return nil
@@ -57,24 +57,18 @@ func crashOf(t *testing.T, s *Store, choose func(*tree) []uint64) string {
 	return path
 }
 
-func noPages(*tree) []uint64 { return nil }
-
-func leafOf(t *tree, key []byte) uint64 {
-	at := cursor{tree: t}
-	must(at.locate(key))
-	return at.leaf().id
-}
+func noPages(*snapshot) []uint64 { return nil }
 
 func TestDamageUnderTheJournalStopsNoOther(t *testing.T) {
 	s := populated(t, 100)
 	burst(t, s, 40)
-	path := crashOf(t, s, func(tr *tree) []uint64 { return []uint64{leafOf(tr, []byte(numbered(45)+"\x00z"))} })
-	for life := range 2 {
+	path := crashOf(t, s, func(last *snapshot) []uint64 { return []uint64{leafOf(last, []byte(numbered(45)+"\x00z"))} })
+	for round := range 2 {
 		s = openAt(t, path, Options{})
 		burst(t, s, 70)
 		must(appendTurns(s, numbered(90), []byte("turn")))
 		wantCorrupt(t, second(appendTurns(s, numbered(45), []byte("turn"))))
-		if countTurns(t, s, numbered(90)) != 13+life || countTurns(t, s, numbered(70)) != 13+life || countTurns(t, s, numbered(50)) != 13 {
+		if countTurns(t, s, numbered(90)) != 13+round || countTurns(t, s, numbered(70)) != 13+round || countTurns(t, s, numbered(50)) != 13 {
 			t.Error("a turn is lost")
 		}
 		if n := len(journalOf(t, s).changes); n > 8 {
@@ -84,14 +78,14 @@ func TestDamageUnderTheJournalStopsNoOther(t *testing.T) {
 	}
 	must(Salvage(t.Context(), path, path+".new", SalvageOptions{}))
 	if saved := must(read(openAt(t, path+".new", Options{}), conversation(numbered(45)))); saved[string(turnKey(numbered(45), 13))] != "turn" {
-		t.Error("the turn that could not be settled is lost")
+		t.Error("the turn that could not be flushed is lost")
 	}
 }
 
 func TestJournalTakesFewChanges(t *testing.T) {
 	s := populated(t, 20)
 	var entries []store.Entry
-	for seq := range uint64(journalChanges) {
+	for seq := range uint64(maxJournalChanges) {
 		entries = append(entries, store.Entry{Key: turnKey("absent", seq)})
 	}
 	burst(t, s, 0, entries)
@@ -108,15 +102,15 @@ func TestSalvageWithJournal(t *testing.T) {
 	check(t, write(s, put...))
 	burst(t, s, 10, forget)
 	want := must(read(s, store.Range{}))
-	salvage := func(opts SalvageOptions, choose func(*tree) []uint64) (string, SalvageReport) {
+	salvage := func(opts SalvageOptions, choose func(*snapshot) []uint64) (string, SalvageReport) {
 		path := crashOf(t, s, choose)
 		return path + ".new", must(Salvage(t.Context(), path, path+".new", opts))
 	}
 
-	for _, choose := range []func(*tree) []uint64{
+	for _, choose := range []func(*snapshot) []uint64{
 		noPages,
-		func(tr *tree) []uint64 { return []uint64{tr.root} },
-		func(tr *tree) []uint64 { return []uint64{tr.meta.top} },
+		func(last *snapshot) []uint64 { return []uint64{rootOf(last)} },
+		func(last *snapshot) []uint64 { return []uint64{last.Meta.Buckets} },
 	} {
 		path, report := salvage(SalvageOptions{}, choose)
 		wantContents(t, openAt(t, path, Options{}), want)
@@ -124,13 +118,13 @@ func TestSalvageWithJournal(t *testing.T) {
 			t.Errorf("of %d entries, %+v, or deleted bytes were copied", len(want), report)
 		}
 	}
-	for _, pages := range [][]uint64{{0, 1}, {must(s.file.lastMeta()).top}} {
-		_, report := salvage(SalvageOptions{}, func(tr *tree) []uint64 { return append(pages, leafOf(tr, journalKey(0))) })
+	for _, zeroed := range [][]uint64{{0, 1}, {must(s.file.lastMeta()).Buckets}} {
+		_, report := salvage(SalvageOptions{}, func(last *snapshot) []uint64 { return append(zeroed, leafOf(last, journalKey(0))) })
 		if !strings.Contains(fmt.Sprint(report.Faults), "journal") {
-			t.Errorf("without pages %v, the loss of the journal is not among %v", pages, report.Faults)
+			t.Errorf("without pages %v, the loss of the journal is not among %v", zeroed, report.Faults)
 		}
 	}
-	path, _ := salvage(SalvageOptions{Scavenge: true}, func(tr *tree) []uint64 { return []uint64{tr.root, tr.meta.freelist} })
+	path, _ := salvage(SalvageOptions{Scavenge: true}, func(last *snapshot) []uint64 { return []uint64{rootOf(last), last.Meta.Freelist} })
 	if saved := must(read(openAt(t, path, Options{}), conversation(numbered(10)))); saved[string(turnKey(numbered(10), 13))] != "turn" {
 		t.Error("Scavenge left out the journal")
 	}
