@@ -3,7 +3,6 @@
 package memory
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"sync"
@@ -15,17 +14,22 @@ import (
 const maxKeySize = 4096
 
 // New returns an empty store.
-func New() store.Store { return new(memory) }
+func New() store.Store {
+	m := new(memory)
+	m.latest.Store(emptySnapshot())
+	return m
+}
 
 type memory struct {
-	root    atomic.Pointer[node]
-	writing sync.Mutex
+	latest  atomic.Pointer[snapshot]
+	writing sync.Mutex // makes updates serial
 
-	mu      sync.Mutex
+	mu      sync.Mutex // keeps transactions from starting once closed is set
 	closed  bool
 	running sync.WaitGroup
 }
 
+// begin admits a transaction, which must end with m.running.Done.
 func (m *memory) begin(ctx context.Context) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -44,7 +48,7 @@ func (m *memory) View(ctx context.Context, fn func(store.Reader) error) error {
 		return err
 	}
 	defer m.running.Done()
-	return fn(m.root.Load())
+	return fn(m.latest.Load())
 }
 
 func (m *memory) Update(ctx context.Context, _ string, fn func(store.Reader) ([]store.Entry, error)) error {
@@ -55,8 +59,8 @@ func (m *memory) Update(ctx context.Context, _ string, fn func(store.Reader) ([]
 	m.writing.Lock()
 	defer m.writing.Unlock()
 
-	root := m.root.Load()
-	entries, err := fn(root)
+	before := m.latest.Load()
+	entries, err := fn(before)
 	if err != nil {
 		return err
 	}
@@ -64,13 +68,8 @@ func (m *memory) Update(ctx context.Context, _ string, fn func(store.Reader) ([]
 		if len(e.Key) == 0 || len(e.Key) > maxKeySize {
 			return fmt.Errorf("key has %d bytes, and must have 1 to %d", len(e.Key), maxKeySize)
 		}
-		if e.Value == nil {
-			root = root.without(e.Key)
-		} else {
-			root = root.with(bytes.Clone(e.Key), bytes.Clone(e.Value))
-		}
 	}
-	m.root.Store(root)
+	m.latest.Store(before.with(entries))
 	return nil
 }
 
@@ -79,6 +78,6 @@ func (m *memory) Close() error {
 	m.closed = true
 	m.mu.Unlock()
 	m.running.Wait()
-	m.root.Store(nil)
+	m.latest.Store(nil)
 	return nil
 }
