@@ -79,12 +79,6 @@ func Rebuild(ctx context.Context, from, into *history.History, ids ...string) (R
 	report := Report{Differences: []Difference{}}
 	batcher := importer.Batcher{Send: func(b importer.Batch) error { return b.Commit(ctx, into, false) }}
 	var refused []error
-	noteRefusal := func(result history.Imported) error {
-		if result.Err != nil {
-			refused = append(refused, fmt.Errorf("rebuild %q: %w", result.ID, result.Err))
-		}
-		return nil
-	}
 	err := each(ctx, from, ids, func(chat *history.Conversation) error {
 		whole, err := chat.Dump(ctx)
 		if err != nil {
@@ -93,7 +87,12 @@ func Rebuild(ctx context.Context, from, into *history.History, ids ...string) (R
 		if sound := report.check(whole); !sound {
 			return nil
 		}
-		return batcher.Add(importer.Item{Conversation: &whole, Done: noteRefusal})
+		return batcher.Add(importer.Item{Conversation: &whole, Done: func(result history.Imported) error {
+			if result.Err != nil {
+				refused = append(refused, fmt.Errorf("rebuild %q: %w", result.ID, result.Err))
+			}
+			return nil
+		}})
 	})
 	err = errors.Join(err, batcher.Flush())
 	return report, errors.Join(append(refused, err)...)

@@ -55,11 +55,12 @@ func wantMissing(t *testing.T, l database.Location) {
 	}
 }
 
-func wantTurns(t *testing.T, l database.Location, id string, want int) {
+// wantTurns checks the length of the conversation "a".
+func wantTurns(t *testing.T, l database.Location, want int) {
 	t.Helper()
-	info, err := open(t, l, database.Read).Conversation(id).Info(t.Context())
+	info, err := open(t, l, database.Read).Conversation("a").Info(t.Context())
 	if err != nil || info.Turns != want {
-		t.Errorf("%s has %d turns, %v; want %d", id, info.Turns, err, want)
+		t.Errorf("got %d turns, %v; want %d", info.Turns, err, want)
 	}
 }
 
@@ -79,7 +80,7 @@ func TestOnlyAWriteCreatesTheDatabase(t *testing.T) {
 		wantMissing(t, l)
 
 		check(t, say(t, h, "a"))
-		wantTurns(t, l, "a", 1)
+		wantTurns(t, l, 1)
 	})
 }
 
@@ -96,7 +97,7 @@ func TestRaceToCreateLosesNothing(t *testing.T) {
 			})
 		}
 		wg.Wait()
-		wantTurns(t, l, "a", 4)
+		wantTurns(t, l, 4)
 	})
 }
 
@@ -109,7 +110,7 @@ func TestFailedCreationIsTriedAgain(t *testing.T) {
 	}
 	check(t, os.Mkdir(dir, 0o700))
 	check(t, say(t, h, "a"))
-	wantTurns(t, l, "a", 1)
+	wantTurns(t, l, 1)
 }
 
 func TestReadChangesNoFile(t *testing.T) {
@@ -121,7 +122,7 @@ func TestReadChangesNoFile(t *testing.T) {
 		}
 	}
 	check(t, say(t, open(t, l, database.WriteIfPermitted), "a"))
-	wantTurns(t, l, "a", 2)
+	wantTurns(t, l, 2)
 }
 
 func TestWriteIfPermittedReadsAProtectedFile(t *testing.T) {
