@@ -60,7 +60,8 @@ func (h *heard) add(t *testing.T, target provider.Format, body string) {
 				calls[b.RawID] = marker.FindString(b.Arguments)
 			}
 			if b.Kind == canonical.KindResult {
-				if h.answers[calls[b.RawID]] = marker.FindString(b.Output()); b.IsError {
+				h.answers[calls[b.RawID]] = marker.FindString(b.Output())
+				if b.IsError {
 					h.failed = append(h.failed, calls[b.RawID])
 				}
 			}
