@@ -112,6 +112,13 @@ func (b *branch) decode(data []byte) error {
 
 // inOrder returns the front, then the newest n turns, with the setups that an export consults.
 func (b *branch) inOrder(s *snapshot, n int, pinned []canonical.Turn) (_ []canonical.Turn, err error) {
+	for i := range b.arenas {
+		if seq := b.arenas[i].OptionalAt; seq != 0 {
+			if err := s.allowOptional(); err != nil {
+				return nil, s.damagedTurn(seq, err)
+			}
+		}
+	}
 	for i := range b.turns[:n] {
 		// An answer that has its request says itself which model made it, and what it followed.
 		if t := &b.turns[i]; t.Role == canonical.RoleAssistant && t.Request == nil || t.Role == canonical.RoleSystem {

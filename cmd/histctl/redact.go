@@ -88,6 +88,10 @@ func (a *app) redact(ctx context.Context, ids []string, opts history.RedactOptio
 	if done.Kept > 0 {
 		a.warn(fmt.Errorf("kept %s in ids, owners, keys, or names of tools or models; only rm removes those", words.Count(done.Kept, "match")))
 	}
+	if done.Removed > 0 {
+		removed := did(opts.DryRun, "removed", "remove")
+		a.warn(fmt.Errorf("%s %s that a newer histstore wrote, whole, for a match", removed, words.Count(done.Removed, "optional item")))
+	}
 	if done.Matches > 0 && !opts.DryRun {
 		a.noteRemains()
 	}

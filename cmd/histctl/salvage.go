@@ -26,6 +26,7 @@ type salvagedJSON struct {
 	Uncertain     int         `json:"uncertain"`
 	Damage        []faultJSON `json:"damage"`
 	Lost          []faultJSON `json:"lost"`
+	Newer         []faultJSON `json:"newer,omitempty"`
 }
 
 func (a *app) salvageCommand() *cobra.Command {
@@ -67,6 +68,7 @@ func (s *salvager) salvage(ctx context.Context, _ []string) error {
 		return err
 	}
 	lost, err := h.Mend(ctx)
+	newer, err := splitNewer(err)
 	if err != nil {
 		return fmt.Errorf("%s is copied, but not mended: %w", s.into, err)
 	}
@@ -74,7 +76,10 @@ func (s *salvager) salvage(ctx context.Context, _ []string) error {
 	if err != nil {
 		return err
 	}
-	return s.print(salvagedJSON{s.into, len(ids), report.Uncertain, faultsJSON(report.Faults), faultsJSON(lost)})
+	return s.print(salvagedJSON{
+		File: s.into, Conversations: len(ids), Uncertain: report.Uncertain,
+		Damage: faultsJSON(report.Faults), Lost: faultsJSON(lost), Newer: faultsJSON(newer),
+	})
 }
 
 func (s *salvager) print(done salvagedJSON) (err error) {
@@ -83,12 +88,16 @@ func (s *salvager) print(done salvagedJSON) (err error) {
 	} else {
 		s.printFaults("damage: ", done.Damage)
 		s.printFaults("lost: ", done.Lost)
+		s.printFaults("newer: ", done.Newer)
 		s.linef("%s: %s saved", done.File, words.Count(done.Conversations, "conversation"))
 	}
 	if done.Uncertain > 0 && !s.scavenge {
 		s.notef("left out %s that may be outdated or deleted; --scavenge copies those too", words.Count(done.Uncertain, "entry"))
 	}
-	if err == nil && len(done.Damage)+len(done.Lost)+done.Uncertain > 0 {
+	if len(done.Newer) > 0 {
+		s.notef("what a newer histstore wrote is copied, but neither checked nor mended; salvage the copy with that release")
+	}
+	if err == nil && len(done.Damage)+len(done.Lost)+len(done.Newer)+done.Uncertain > 0 {
 		return errReported
 	}
 	return err

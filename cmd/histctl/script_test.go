@@ -62,7 +62,7 @@ func runScripts(t *testing.T, dir, urlVariable string) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "refuses": refuses, "capture": capture, "resave": resave,
-			"generate": generate, "tamper": tamper, "replace": replace,
+			"generate": generate, "tamper": tamper, "replace": replace, "plant": plant,
 		},
 	})
 }

@@ -11,8 +11,9 @@ import (
 // Arena is memory that one export after another decodes turns into. The zero
 // value is ready; a nil one allocates on the heap.
 type Arena struct {
-	Unsound   bool // some turn in it has invalid Unicode
-	Unchecked bool // some call in it may have arguments that are no JSON object
+	Unsound    bool // some turn in it has invalid Unicode
+	Unchecked  bool // some call in it may have arguments that are no JSON object
+	OptionalAt int  // the seq of a turn in it that has unknown optional fields, or zero
 
 	text         slab[byte]
 	blockSlab    slab[canonical.Block]
@@ -24,6 +25,7 @@ type Arena struct {
 // Reset makes all that was decoded invalid, and its memory free again.
 func (a *Arena) Reset() {
 	a.Unsound, a.Unchecked = false, false
+	a.OptionalAt = 0
 	a.text.reset()
 	a.blockSlab.reset()
 	a.requestsSlab.reset()

@@ -50,6 +50,9 @@ func (a *Arena) DecodeForExport(t *canonical.Turn, link *Link, seq int, data []b
 	if d.hasCalls && flags&objects == 0 {
 		a.Unchecked = true
 	}
+	if d.unknown != nil {
+		a.OptionalAt = seq
+	}
 	return nil
 }
 
