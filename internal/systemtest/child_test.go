@@ -29,6 +29,7 @@ var roles = map[string]func(context.Context, job) error{
 	"compact": compactForever,
 	"migrate": migrateInput,
 	"redact":  redactEach,
+	"upgrade": upgradeUntilKilled,
 	"share":   appendShared,
 	"count":   countUp,
 	"retry":   appendWithRetries,

@@ -139,7 +139,8 @@ func TestRandomDamage(t *testing.T) {
 	sound := openSound(t, writeImage(t, image))
 	for _, r := range all {
 		var err error
-		if r.want, err = r.run(t, sound); err != nil || len(r.want) == 0 {
+		r.want, err = r.run(t, sound)
+		if err != nil || len(r.want) == 0 {
 			t.Fatalf("%s, undamaged: %d items, %v", r.name, len(r.want), err)
 		}
 	}

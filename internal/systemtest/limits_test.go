@@ -19,7 +19,8 @@ func wantTooLarge(t *testing.T, err error, limit string, memory uint64) {
 	if !errors.Is(err, history.ErrTooLarge) || !strings.Contains(err.Error(), limit) {
 		t.Errorf("got %.200v, want ErrTooLarge, naming %s", err, limit)
 	}
-	if t.Logf("%d MB", memory/1e6); memory >= mostMemory {
+	t.Logf("%d MB", memory/1e6)
+	if memory >= mostMemory {
 		t.Error("the refusal took too much memory")
 	}
 }

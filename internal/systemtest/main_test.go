@@ -1,5 +1,6 @@
 // Package systemtest tests the whole store through package history: with
-// processes that are killed, files that are damaged, and disks that fill up.
+// processes that are killed, files that are damaged, disks that fill up, and
+// databases that are shared with release 1.0.0.
 //
 // The random tests run a few seeded rounds. $HISTSTORE_TEST_ROUNDS sets how
 // many, and -v prints their counts.
@@ -19,6 +20,7 @@ import (
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/history"
+	"github.com/histstore/histstore/store"
 	"github.com/histstore/histstore/store/bolt"
 	"github.com/histstore/histstore/store/postgres"
 )
@@ -32,6 +34,7 @@ func TestMain(m *testing.M) {
 		return
 	}
 	m.Run()
+	_ = os.RemoveAll(programsDir)
 }
 
 // eachRound runs fn as a subtest for each round. Its random numbers depend
@@ -72,12 +75,18 @@ func must(t testing.TB, err error) {
 
 func newPath(t testing.TB) string { return filepath.Join(t.TempDir(), "chat.db") }
 
-// connect opens a bbolt file or a postgres:// URL.
-func connect(ctx context.Context, db string) (*history.History, error) {
-	if !strings.HasPrefix(db, "postgres") {
-		return history.Open(db)
+func isPostgres(db string) bool { return strings.HasPrefix(db, "postgres") }
+
+// openStore opens a bbolt file or a postgres:// URL.
+func openStore(ctx context.Context, db string) (store.Store, error) {
+	if isPostgres(db) {
+		return postgres.Open(ctx, db, postgres.Options{})
 	}
-	s, err := postgres.Open(ctx, db, postgres.Options{})
+	return bolt.Open(db, bolt.Options{})
+}
+
+func connect(ctx context.Context, db string) (*history.History, error) {
+	s, err := openStore(ctx, db)
 	if err != nil {
 		return nil, err
 	}

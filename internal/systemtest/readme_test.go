@@ -32,7 +32,9 @@ func output(t *testing.T, dir string, env []string, name string, args ...string)
 	t.Helper()
 	var stderr strings.Builder
 	cmd := exec.CommandContext(t.Context(), name, args...)
-	cmd.Dir, cmd.Env, cmd.Stderr = dir, append(os.Environ(), env...), &stderr
+	cmd.Dir = dir
+	cmd.Env = append(os.Environ(), env...)
+	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
 		t.Fatalf("%s %q: %v\n%s", name, args, err, &stderr)

@@ -137,7 +137,8 @@ func appendWithRetries(ctx context.Context, j job) error {
 		defer cancel()
 		for mark := ""; patience.Err() == nil; mark = retried {
 			var ack string
-			if ack, err = appendExchange(patience, chat, key); err == nil {
+			ack, err = appendExchange(patience, chat, key)
+			if err == nil {
 				fmt.Println(ack + mark)
 				break
 			}
@@ -160,7 +161,8 @@ func TestPostgresRestart(t *testing.T) {
 	for _, c := range children {
 		retries := 0
 		for i, ack := range c.acks {
-			if c.acks[i] = strings.TrimSuffix(ack, retried); c.acks[i] != ack {
+			c.acks[i] = strings.TrimSuffix(ack, retried)
+			if c.acks[i] != ack {
 				retries++
 			}
 		}

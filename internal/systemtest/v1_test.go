@@ -19,7 +19,7 @@ import (
 )
 
 // testdata/v1 holds databases as version 1 wrote them: one with every kind of record, and
-// the same conversations as a crash leaves them, with a journal and no seal. Every later
+// the same conversations as a crash leaves them, with a journal and no close mark. Every later
 // version must open them whole, so they are never written again.
 var v1Digests = map[string]string{
 	"history.db": "1951469bd2bbe4be091bafefa0e3b90ba8fd8c04a8d16a23375f2c188002f103",
@@ -35,18 +35,23 @@ func v1File(t *testing.T, name string) []byte {
 
 func openV1(t *testing.T, name string) *history.History {
 	t.Helper()
-	data, path := v1File(t, name), newPath(t)
+	data := v1File(t, name)
 	if digest := fmt.Sprintf("%x", sha256.Sum256(data)); digest != v1Digests[name] {
 		t.Fatalf("%s has been changed: its SHA-256 is %s", name, digest)
 	}
-	must(t, os.WriteFile(path, data, 0o600))
-	return open(t, path)
+	return open(t, writeImage(t, data))
 }
 
 // The golden files are what histctl export --all printed.
 func TestVersion1Exports(t *testing.T) {
 	for name := range v1Digests {
-		t.Run(name, func(t *testing.T) { wantV1Exports(t, openV1(t, name)) })
+		t.Run(name, func(t *testing.T) {
+			h := openV1(t, name)
+			wantV1Exports(t, h)
+			_, err := h.Upgrade(t.Context(), history.UpgradeOptions{})
+			must(t, err)
+			wantV1Exports(t, h)
+		})
 	}
 }
 
@@ -79,7 +84,8 @@ func v1Export(t *testing.T, chat *history.Conversation, format provider.Format) 
 }
 
 func TestVersion1GoesOn(t *testing.T) {
-	h, ctx := openV1(t, "history.db"), t.Context()
+	h := openV1(t, "history.db")
+	ctx := t.Context()
 	chat := h.ForOwner("team").Conversation("app")
 
 	page, err := h.ForOwner("team").List(ctx, history.ListOptions{})
