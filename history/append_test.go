@@ -38,7 +38,8 @@ func TestEveryFieldIsStored(t *testing.T) {
 	stored := say(c, turn)[0]
 	equal(t, must(c.Turn(background, 2)), stored)
 
-	turn.Seq, turn.Parent = 2, 1
+	turn.Seq = 2
+	turn.Parent = 1
 	equal(t, turn.Blocks[1].ID, "") // the caller's turn is left alone
 	turn.Blocks[1].ID = canonical.CallID("x", "raw", "f", "k", 0)
 	turn.Blocks[2].ID = turn.Blocks[1].ID

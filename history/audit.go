@@ -24,17 +24,18 @@ type auditor struct {
 	*database
 	found func(fault) error
 
-	verified map[string]bool
-	newer    []error // what could not be checked, as a newer histstore wrote it
+	verified      map[string]bool
+	unknownTables map[byte]bool // the global ones that are in newer
+	newer         []error       // what could not be checked, as a newer histstore wrote it
 }
 
-// audit calls found for each fault, and stops if that fails. What a newer histstore wrote
-// does not stop it: that comes back at the end, also if it is found that reports it.
+// audit calls found for each fault, and stops if that fails. A [*store.NewerError], from
+// a check or from found, does not stop it. All of those are returned at the end.
 func (h *History) audit(ctx context.Context, found func(fault) error) error {
 	if err := h.checkWhole("examine"); err != nil {
 		return err
 	}
-	a := &auditor{database: h.database, found: found, verified: map[string]bool{}}
+	a := &auditor{database: h.database, found: found, verified: map[string]bool{}, unknownTables: map[byte]bool{}}
 	if err := a.conversations(ctx); err != nil {
 		return err
 	}
@@ -108,7 +109,6 @@ func (a *auditor) globalTables(ctx context.Context) error {
 	}
 	rest := globalKeys(known.version)
 	rest.Limit = keysAtOnce
-	unknown := map[byte]bool{}
 	for {
 		var keys [][]byte
 		err := a.check(ctx, fault{}, func(t *tx) (err error) {
@@ -119,7 +119,7 @@ func (a *auditor) globalTables(ctx context.Context) error {
 			return err
 		}
 		for _, key := range keys {
-			if err := a.globalKey(ctx, known, key, unknown); err != nil {
+			if err := a.globalKey(ctx, known, key); err != nil {
 				return err
 			}
 		}
@@ -130,15 +130,15 @@ func (a *auditor) globalTables(ctx context.Context) error {
 	}
 }
 
-// globalKey checks one key. reported holds the unknown tables that have been met.
-func (a *auditor) globalKey(ctx context.Context, known registry, key []byte, reported map[byte]bool) error {
-	owner := known.find(key)
+// globalKey checks one global key. Version 1 takes an unknown one for a stray index entry.
+func (a *auditor) globalKey(ctx context.Context, known registry, key []byte) error {
+	index := known.find(key)
 	switch {
-	case owner != nil && owner.ownKeys == nil:
+	case index != nil && index.ownKeys == nil:
 		return nil // only its checksum can be checked, and reading it did that
-	case owner == nil && known.version >= record.Version2:
-		if _, letter, _ := record.SplitKey(key); !reported[letter] {
-			reported[letter] = true
+	case index == nil && known.version >= record.Version2:
+		if _, letter, _ := record.SplitKey(key); !a.unknownTables[letter] {
+			a.unknownTables[letter] = true
 			a.newer = append(a.newer, &store.NewerError{Err: errUnknownTable(letter)})
 		}
 		return nil
@@ -148,11 +148,12 @@ func (a *auditor) globalKey(ctx context.Context, known registry, key []byte, rep
 		return err
 	}
 	return a.check(ctx, fault{strayKey: key}, func(t *tx) error {
-		return (&snapshot{tx: t, id: id}).accountsFor(owner, key)
+		return (&snapshot{tx: t, id: id}).accountsFor(index, key)
 	})
 }
 
-// accountsFor checks that the header gives a key of an index, which is nil if it is unknown.
+// accountsFor checks that key is one of the conversation's own in an index. The index is
+// nil if it is unknown.
 func (s *snapshot) accountsFor(index *table, key []byte) error {
 	value, err := s.Get(key)
 	if value == nil { // it has moved since it was listed

@@ -63,7 +63,8 @@ func TestBranches(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		c := inMemory(t).Conversation("c")
 		say(c, canonical.User("<1>"))
-		parents, head := []int{0, 0}, 1
+		parents := []int{0, 0}
+		head := 1
 		for range rapid.IntRange(1, 12).Draw(t, "steps") {
 			head = rapid.SampledFrom([]int{head, rapid.IntRange(0, len(parents)-1).Draw(t, "parent")}).Draw(t, "under")
 			under := history.AppendOptions{Parent: head}
@@ -72,7 +73,8 @@ func TestBranches(t *testing.T) {
 			}
 			var turns []canonical.Turn
 			for range rapid.SampledFrom([]int{1, 2, 20}).Draw(t, "turns") {
-				parents, head = append(parents, head), len(parents)
+				parents = append(parents, head)
+				head = len(parents) - 1
 				turns = append(turns, canonical.User(fmt.Sprintf("<%d>", head)))
 			}
 			must(c.AppendWith(background, under, turns...))
@@ -116,7 +118,8 @@ func TestTheLoopOverTurnsMayWrite(t *testing.T) {
 	say(c, slices.Repeat(chatOf("a"), 300)...)
 	n := 0
 	for turn, err := range c.Turns(background, history.TurnsOptions{}) {
-		if n++; must(turn, err).Seq%100 == 0 {
+		n++
+		if must(turn, err).Seq%100 == 0 {
 			say(c, canonical.User("b"))
 		}
 	}

@@ -275,7 +275,8 @@ func ExampleHistory_List() {
 		for _, c := range page.Conversations {
 			fmt.Println(c.Title, c.Turns)
 		}
-		if opts.Cursor = page.Next; page.Next == "" {
+		opts.Cursor = page.Next
+		if page.Next == "" {
 			break
 		}
 		fmt.Println("more:")

@@ -34,7 +34,8 @@ func TestRedact(t *testing.T) {
 	must(c.AppendResponseWith(background, req, answer("4242"), history.ResponseOptions{Metadata: map[string]string{"k": "4242"}}))
 	ok(t, c.Rewind(background, 4))
 	say(h.Conversation("clean"), canonical.User("nothing"))
-	calls, opts := must(c.Calls(background)), history.RedactOptions{Text: "4242", DryRun: true}
+	calls := must(c.Calls(background))
+	opts := history.RedactOptions{Text: "4242", DryRun: true}
 
 	planned := must(h.Redact(background, opts))
 	expect(t, must(json.Marshal(must(c.Dump(background)))), "pin 4242")

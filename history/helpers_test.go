@@ -117,7 +117,8 @@ func calling(rawIDs ...string) canonical.Turn {
 func chatOf(texts ...string) []canonical.Turn {
 	turns := make([]canonical.Turn, len(texts))
 	for i, text := range texts {
-		if turns[i] = canonical.User(text); i%2 == 1 {
+		turns[i] = canonical.User(text)
+		if i%2 == 1 {
 			turns[i] = canonical.Assistant(text)
 		}
 	}
@@ -191,7 +192,8 @@ func (w *watched) Update(ctx context.Context, id string, fn func(store.Reader) (
 }
 
 func (w *watched) note(key []byte) {
-	if w.reads++; bytes.Contains(key, []byte("\x00t\x00")) {
+	w.reads++
+	if bytes.Contains(key, []byte("\x00t\x00")) {
 		w.turnReads++
 	}
 }

@@ -24,7 +24,9 @@ func importJSON(h *history.History, body string) history.Imported {
 
 func TestChatsThatStartAlike(t *testing.T) {
 	h, w := watch(t)
-	first, second, third := importChat(h, "hi", "a"), importChat(h, "hi", "b", "x"), importChat(h, "hi", "b", "y")
+	first := importChat(h, "hi", "a")
+	second := importChat(h, "hi", "b", "x")
+	third := importChat(h, "hi", "b", "y")
 	equal(t, first.ID, canonical.ContextID(chatOf("hi")))
 	if !strings.HasPrefix(second.ID, first.ID+"-") || third.ID == second.ID {
 		t.Fatalf("the ids are %s, %s and %s", first.ID, second.ID, third.ID)
@@ -41,7 +43,8 @@ func TestChatsThatStartAlike(t *testing.T) {
 }
 
 func TestChatsThatDifferOnlyInWhatIsNotSaid(t *testing.T) {
-	h, ids := inMemory(t), map[string]bool{}
+	h := inMemory(t)
+	ids := map[string]bool{}
 	body := func(id, thought string) string {
 		return fmt.Sprintf(`[{"role":"user","content":"hi"},{"role":"assistant","reasoning_content":%q,"tool_calls":[{"id":%q,"function":{"name":"f"}}]}]`, thought, id)
 	}
@@ -76,7 +79,8 @@ func TestManyChatsThatSayHiTakeLinearWork(t *testing.T) {
 
 func TestImportUnderAnID(t *testing.T) {
 	h := inMemory(t)
-	c, branch := h.Conversation("c"), history.ImportOptions{Branch: true}
+	c := h.Conversation("c")
+	branch := history.ImportOptions{Branch: true}
 	under := func(turns ...canonical.Turn) canonical.Conversation {
 		return canonical.Conversation{ID: "c", Turns: turns}
 	}
@@ -102,11 +106,14 @@ func TestImportUnderAnID(t *testing.T) {
 }
 
 func TestLogThatGrowsByARewind(t *testing.T) {
-	h, branch := inMemory(t), history.ImportOptions{Branch: true}
+	h := inMemory(t)
+	branch := history.ImportOptions{Branch: true}
 	long := time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)
 	log := canonical.Conversation{ID: "c", Turns: chatOf("a", "b", "c")}
 	for i := range log.Turns {
-		log.Turns[i].Seq, log.Turns[i].Parent, log.Turns[i].Time = i+1, i, long
+		log.Turns[i].Seq = i + 1
+		log.Turns[i].Parent = i
+		log.Turns[i].Time = long
 	}
 	must(h.Import(background, log, branch))
 	equal(t, must(h.Conversation("c").Info(background)).Updated, long)
@@ -133,7 +140,9 @@ func TestEchoedAnswerContinuesTheConversation(t *testing.T) {
 func TestCanonicalFormatCarriesAConversationWhole(t *testing.T) {
 	names, _ := filepath.Glob("../testdata/cases/*.json")
 	for _, name := range names {
-		from, twin, to := inMemory(t), inMemory(t), inMemory(t)
+		from := inMemory(t)
+		twin := inMemory(t)
+		to := inMemory(t)
 		body := string(must(os.ReadFile(name)))
 		c := from.Conversation(importJSON(from, body).ID)
 		equal(t, must(twin.Conversation(importJSON(twin, body).ID).Calls(background)), must(c.Calls(background)))

@@ -21,7 +21,8 @@ func listed(h *history.History) string {
 		for _, info := range page.Conversations {
 			ids = append(ids, info.ID)
 		}
-		pages, opts.Cursor = append(pages, strings.Join(ids, " ")), page.Next
+		pages = append(pages, strings.Join(ids, " "))
+		opts.Cursor = page.Next
 	}
 	return strings.Join(pages, "|")
 }

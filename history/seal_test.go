@@ -74,12 +74,14 @@ func TestNothingBreaksTheSeal(t *testing.T) {
 					say(c, canonical.User(fmt.Sprint("q", i)))
 					req := export(t, c, provider.Anthropic, opts)
 					resp := must(server.Client().Post(server.URL, "application/json", bytes.NewReader(req.Body)))
-					if sent = append(sent, thoughts(req)); !withRequest {
+					sent = append(sent, thoughts(req))
+					if !withRequest {
 						req = nil
 					}
 					turn, err := c.AppendResponse(background, req, resp.Body)
 					ok(t, resp.Body.Close())
-					if ok(t, err); !withRequest && name == "ids" && i == 3 {
+					ok(t, err)
+					if !withRequest && name == "ids" && i == 3 {
 						return // no stored fact says which ids such an answer followed
 					}
 					say(c, canonical.Result(turn.Calls()[0].ID, "output"))

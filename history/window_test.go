@@ -56,16 +56,19 @@ func TestBudgetStartMovesRarelyAndFar(t *testing.T) {
 				req := export(t, chat, provider.OpenAIChat, c.opts)
 				equal(t, w.turnReads < 220, true)
 				expect(t, req.Body, `"rules"},{"role":"user"`, "!did not finish", "![Tool output]")
-				if sizes = append(sizes, strings.Count(sent(req), "q")); c.answered {
+				sizes = append(sizes, strings.Count(sent(req), "q"))
+				if c.answered {
 					must(chat.AppendResponse(background, req, answer("done")))
 				}
 			}
-			full, moves := slices.Max(sizes), 0
+			full := slices.Max(sizes)
+			moves := 0
 			for i := 1; i < len(sizes); i++ {
 				if sizes[i] > sizes[i-1] {
 					continue
 				}
-				if moves++; sizes[i-1] < full-2 || sizes[i]*100 < full*55 || sizes[i]*100 > full*85 {
+				moves++
+				if sizes[i-1] < full-2 || sizes[i]*100 < full*55 || sizes[i]*100 > full*85 {
 					t.Fatalf("the window went from %d to %d of %d: %v", sizes[i-1], sizes[i], full, sizes)
 				}
 			}

@@ -32,7 +32,10 @@ func FuzzCursor(f *testing.F) {
 
 func sample(t testing.TB, text string) []byte {
 	turn := canonical.Assistant(text, canonical.Call("a", "f", "{}"), canonical.Attachment("image/png", []byte("x")))
-	turn.Seq, turn.Key, turn.Metadata, turn.Request = 9, canonical.TurnKey("c", 9), map[string]string{"k": "v"}, &canonical.Request{Format: "kimi"}
+	turn.Seq = 9
+	turn.Key = canonical.TurnKey("c", 9)
+	turn.Metadata = map[string]string{"k": "v"}
+	turn.Request = &canonical.Request{Format: "kimi"}
 	body, err := EncodeBody(&turn, nil)
 	if err != nil {
 		t.Fatal(err)

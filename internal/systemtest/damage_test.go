@@ -135,7 +135,8 @@ var damagers = []struct {
 }
 
 func TestRandomDamage(t *testing.T) {
-	image, all := sampleImage(t), readings()
+	image := sampleImage(t)
+	all := readings()
 	sound := openSound(t, writeImage(t, image))
 	for _, r := range all {
 		var err error

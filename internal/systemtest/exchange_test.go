@@ -68,7 +68,8 @@ func wantExchanges(t testing.TB, h *history.History, acks []string) int {
 			if keys[first.Key] {
 				t.Fatalf("%s: %s is stored twice", id, first.Key)
 			}
-			stored[ackOf(id, first)], keys[first.Key] = true, true
+			stored[ackOf(id, first)] = true
+			keys[first.Key] = true
 		}
 	}
 	for _, ack := range acks {

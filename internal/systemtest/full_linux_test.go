@@ -81,7 +81,8 @@ func TestFullDisk(t *testing.T) {
 		t.Skipf("cannot mount a small file system: %v", err)
 	}
 	t.Cleanup(func() { must(t, syscall.Unmount(dir, 0)) })
-	path, ballast := filepath.Join(dir, "chat.db"), filepath.Join(dir, "ballast")
+	path := filepath.Join(dir, "chat.db")
+	ballast := filepath.Join(dir, "ballast")
 	must(t, os.WriteFile(ballast, make([]byte, 1<<20), 0o600))
 	acks, err := fillUp(t.Context(), path, syscall.ENOSPC, func() error { return os.Remove(ballast) })
 	must(t, err)

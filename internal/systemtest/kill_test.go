@@ -171,7 +171,8 @@ func TestKillDuringMigrate(t *testing.T) {
 	counts := newTally(t)
 	eachRound(t, 2, func(t *testing.T, r *rand.Rand) {
 		j.DB = newPath(t)
-		c, span := start(t, j), firstCommit
+		c := start(t, j)
+		span := firstCommit
 		if r.IntN(3) > 0 { // reading takes most of the time, but commits matter more
 			c.await(1)
 			span = rest
@@ -253,7 +254,8 @@ func TestKillDuringRedact(t *testing.T) {
 			counts["kills"]++
 		}
 		h := openSound(t, j.DB)
-		got, redacted := dumpAll(t, h), 0
+		got := dumpAll(t, h)
+		redacted := 0
 		for id, want := range before {
 			if slices.Contains(c.acks, id) || !strings.Contains(asJSON(t, got[id]), secret) {
 				want = after[id]

@@ -31,13 +31,15 @@ func memStats() (stats runtime.MemStats) {
 }
 
 func TestPastTheLimits(t *testing.T) {
-	ctx, h := t.Context(), open(t, newPath(t))
+	ctx := t.Context()
+	h := open(t, newPath(t))
 	chat := h.Conversation("chat")
 	_, err := chat.Append(ctx, canonical.User("Hello"))
 	must(t, err)
 	before := dumpAll(t, h)
 
-	huge, long := strings.Repeat("x", 65<<20), strings.Repeat("x", 513)
+	huge := strings.Repeat("x", 65<<20)
+	long := strings.Repeat("x", 513)
 	add := func(c *history.Conversation, turn canonical.Turn) func() error {
 		return func() error { _, err := c.Append(ctx, turn); return err }
 	}
@@ -73,7 +75,8 @@ type endless struct {
 
 func (e *endless) Read(p []byte) (int, error) {
 	if e.rest == "" {
-		e.rest, e.peak = e.text, max(e.peak, memStats().HeapAlloc)
+		e.rest = e.text
+		e.peak = max(e.peak, memStats().HeapAlloc)
 	}
 	n := copy(p, e.rest)
 	e.rest = e.rest[n:]

@@ -99,7 +99,8 @@ README
 
 func TestReadmeGo(t *testing.T) {
 	dir := t.TempDir()
-	source, program := filepath.Join(dir, "main.go"), filepath.Join(dir, "app.exe")
+	source := filepath.Join(dir, "main.go")
+	program := filepath.Join(dir, "app.exe")
 	must(t, os.WriteFile(source, []byte(strings.Replace(readmeProgram, "README", readmeBlocks(t, "go"), 1)), 0o600))
 	output(t, projectRoot, nil, "go", "build", "-o", program, source)
 

@@ -68,7 +68,8 @@ func TestRelease1SharesVersion1(t *testing.T) {
 
 func TestRelease1ReadsCopiesOfVersion1(t *testing.T) {
 	old, current := bothReleases(t, writeImage(t, v1File(t, "crashed.db")))
-	backup, salvaged := newPath(t), newPath(t)
+	backup := newPath(t)
+	salvaged := newPath(t)
 	current.run("backup", backup)
 	current.run("salvage", "--into", salvaged)
 	current.run("compact")

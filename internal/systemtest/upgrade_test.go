@@ -132,7 +132,8 @@ func killUpgrade(t *testing.T, r *rand.Rand, db string, counts tally) {
 
 func TestSalvageOfAFileThatLostItsVersion(t *testing.T) {
 	for _, version := range []int{record.Version1, record.Version2} {
-		path, saved := newPath(t), newPath(t)
+		path := newPath(t)
+		saved := newPath(t)
 		fillVersion1(t, path, 5)
 		if version == record.Version2 {
 			h := open(t, path)

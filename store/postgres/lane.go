@@ -70,17 +70,20 @@ func (l *lane) settle(group []*update) {
 		for _, u := range group {
 			u.done <- u.result
 		}
-	case refused(t.err) && len(group) > 1: // it may be the fault of one
+	case refused(t.err) && len(group) > 1:
+		// One update may be the cause, so each is tried alone.
 		for _, u := range group {
 			l.settle([]*update{u})
 		}
-	case t.conn == nil || refused(t.err) && !hasCode(t.err, deadlock): // another try would fare no better
+	case !t.worthRetrying():
 		drop(group, func(*update) error { return t.err })
 	case slices.ContainsFunc(group, func(u *update) bool { return u.withdrawn() != nil }):
-		l.settle(group) // it may have cut a read short, which must cost the rest nothing
+		// A caller that left may have cut a read short, which must not count as a failure of the others.
+		l.settle(group)
 	default:
 		l.settle(drop(group, func(u *update) error {
-			if u.failures++; u.failures < maxFailures {
+			u.failures++
+			if u.failures < maxFailures {
 				return nil
 			}
 			return t.err
@@ -123,7 +126,8 @@ func (l *lane) attempt(t *tx, group []*update) (rest []*update, final bool) {
 	if t.err != nil {
 		return rest, false
 	}
-	if err = t.commit(ctx); err == nil || refused(err) {
+	err = t.commit(ctx)
+	if err == nil || refused(err) {
 		return rest, err == nil
 	}
 	// Those whose fn failed run again: it may have seen writes that were lost.

@@ -39,7 +39,7 @@ func (t *tx) lock(ctx context.Context, group []*update, wait bool, suffix string
 			ahead = append(ahead, []byte(u.conversation+suffix))
 		}
 	}
-	slices.Sort(locks) // one order for all who wait, so no deadlock
+	slices.Sort(locks) // all who wait take them in one order, so they cannot deadlock
 	locks = slices.Compact(locks)
 
 	busy = map[int32]bool{}
@@ -61,7 +61,8 @@ func (t *tx) lock(ctx context.Context, group []*update, wait bool, suffix string
 				return err
 			})
 		}
-		t.queueGets(b, ahead) // a statement of its own, so that its snapshot is younger than the locks
+		// This is a statement of its own, so that its snapshot is taken after the locks.
+		t.queueGets(b, ahead)
 	})
 }
 

@@ -49,8 +49,9 @@ type Store struct {
 
 var _ store.Store = (*Store)(nil)
 
-// Open connects to a database, creates the table if need be, and brings it to
-// the current format. Several processes may do so at once.
+// Open connects to a database, and creates the table if need be. Several
+// processes may do so at once. An older format stays as it is, and a newer one
+// gives a [*schema.VersionError].
 //
 // url is a postgres:// URL or a list of keyword=value settings, as
 // [pgxpool.ParseConfig] reads them. No error quotes its password.
@@ -64,12 +65,15 @@ func Open(ctx context.Context, url string, opts Options) (*Store, error) {
 	for i := range s.free {
 		s.free[i].store = s
 	}
-	s.contended.store, s.contended.waits = s, true
+	s.contended.store = s
+	s.contended.waits = true
 	// The pool outlives ctx.
-	if s.pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config); err != nil {
+	s.pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
+	if err != nil {
 		return nil, s.wrap(err)
 	}
-	if err = s.wrap(prepareTable(ctx, s.pool, opts)); err == nil {
+	err = s.wrap(prepareTable(ctx, s.pool, opts))
+	if err == nil {
 		err = schema.Prepare(ctx, s, nil)
 	}
 	if err != nil {

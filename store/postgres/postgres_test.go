@@ -128,6 +128,18 @@ func TestNewerFormatIsRefused(t *testing.T) {
 	}
 }
 
+func TestRequiredFeatureIsRefused(t *testing.T) {
+	url := pgtest.URL(t)
+	running := open(t, url)
+	check(t, open(t, url).Update(t.Context(), store.All, writes(set("\x00requires", "telepathy"))))
+	_, openErr := postgres.Open(t.Context(), url, postgres.Options{})
+	for _, err := range []error{openErr, running.Update(t.Context(), "c", writes(set("c\x00", "old")))} {
+		if _, ok := errors.AsType[*store.NewerError](err); !ok {
+			t.Errorf("got %v, want a NewerError", err)
+		}
+	}
+}
+
 func TestAnyBytesAreStored(t *testing.T) {
 	s := open(t, pgtest.URL(t))
 	var every []byte
@@ -210,10 +222,12 @@ func TestScanHoldsLittleMemory(t *testing.T) {
 		runtime.ReadMemStats(&m)
 		return int(m.HeapAlloc)
 	}
-	before, seen := heap(), 0
+	before := heap()
+	seen := 0
 	check(t, s.View(t.Context(), func(r store.Reader) error {
 		return r.Scan(keysOf("c"), func(_, _ []byte) bool {
-			if seen++; seen%200 == 0 && heap()-before > rows*rowBytes/8 {
+			seen++
+			if seen%200 == 0 && heap()-before > rows*rowBytes/8 {
 				t.Errorf("after %d rows the heap has grown by %d bytes", seen, heap()-before)
 			}
 			return true

@@ -75,8 +75,11 @@ func (r reader) Scan(keys store.Range, fn func(key, value []byte) bool) error {
 		if keys.Limit > 0 {
 			size = min(size, keys.Limit-s.visited)
 		}
-		s.exact = s.sawLongKey || len(s.From) > maxIndexed || keys.To != nil && len(s.To) > maxIndexed
-		s.pageRows, s.pageBytes = 0, 0
+		longFrom := len(s.From) > maxIndexed
+		longTo := keys.To != nil && len(s.To) > maxIndexed
+		s.exact = s.sawLongKey || longFrom || longTo
+		s.pageRows = 0
+		s.pageBytes = 0
 		err := r.tx.send(r.ctx, func(b *pgx.Batch) {
 			r.tx.queueWrites(b) // earlier updates of the group
 			s.queue(b, size)
@@ -86,7 +89,7 @@ func (r reader) Scan(keys store.Range, fn func(key, value []byte) bool) error {
 			return err
 		case s.stopped:
 			return s.damage
-		case s.sawLongKey && !s.exact: // go on, in the exact way
+		case s.sawLongKey && !s.exact: // read the rest again, sorted by whole keys
 		case s.pageRows < size || s.visited == keys.Limit:
 			return nil
 		}
@@ -107,11 +110,12 @@ type scan struct {
 
 	visited, pageRows, pageBytes int
 	last                         []byte
-	block                        []byte // its spare room takes the next copies
+	block                        []byte // keep puts its next copies in the spare capacity
 }
 
 func (s *scan) queue(b *pgx.Batch, size int) {
-	query, args := `SELECT key, value FROM histstore WHERE key >= $1::bytea AND key < $2::bytea ORDER BY key`, []any{s.From, s.To, size}
+	query := `SELECT key, value FROM histstore WHERE key >= $1::bytea AND key < $2::bytea ORDER BY key`
+	args := []any{s.From, s.To, size}
 	if s.exact {
 		query = `SELECT coalesce(long_key, key) AS whole, value FROM histstore
 			WHERE coalesce(long_key, key) >= $1::bytea AND coalesce(long_key, key) < $2::bytea AND key >= $4::bytea AND key < $5::bytea ORDER BY whole`

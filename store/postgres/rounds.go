@@ -41,7 +41,8 @@ func (l *lane) run(t *tx, group []*update) {
 		waiting = nil
 		for _, resume := range round {
 			if key, ok := resume(); ok {
-				keys, waiting = append(keys, key), append(waiting, resume)
+				keys = append(keys, key)
+				waiting = append(waiting, resume)
 			}
 		}
 		// A key that was written during the round is newer here than on the server.
@@ -75,7 +76,8 @@ type groupReader struct {
 func (g *groupReader) Get(key []byte) ([]byte, error) {
 	if g.lane != nil && g.conversation != store.All {
 		if rest, own := strings.CutPrefix(string(key), g.conversation); own {
-			g.lane.firstRead, g.lane = rest, nil
+			g.lane.firstRead = rest
+			g.lane = nil
 		}
 	}
 	if !g.tx.knows(key) {

@@ -58,7 +58,8 @@ func (t *tx) send(ctx context.Context, queue func(*pgx.Batch)) error {
 // the server: then all are dropped, and it tries once more.
 func (t *tx) open(ctx context.Context, queue func(*pgx.Batch)) (err error) {
 	for retried := false; ; retried = true {
-		if t.conn, err = t.store.pool.Acquire(ctx); err != nil {
+		t.conn, err = t.store.pool.Acquire(ctx)
+		if err != nil {
 			return err
 		}
 		var b pgx.Batch
@@ -70,7 +71,10 @@ func (t *tx) open(ctx context.Context, queue func(*pgx.Batch)) (err error) {
 		b.Queue(configure)
 		queue(&b)
 		err = t.conn.SendBatch(ctx, &b).Close()
-		if err == nil || began || retried || refused(err) || ctx.Err() != nil {
+		if err == nil || retried || ctx.Err() != nil {
+			return err
+		}
+		if began || refused(err) { // the server answered, so the connection was alive
 			return err
 		}
 		t.conn.Release()
@@ -89,6 +93,15 @@ func (t *tx) end(ctx context.Context) {
 		defer cancel()
 		_, _ = t.conn.Exec(ctx, "ROLLBACK")
 	}
+}
+
+// worthRetrying reports whether another try could succeed where t failed: it lost its
+// connection, or the server ended it to break a deadlock.
+func (t *tx) worthRetrying() bool {
+	if t.conn == nil { // the server could not be reached at all
+		return false
+	}
+	return !refused(t.err) || hasCode(t.err, deadlock)
 }
 
 // refused says whether the server answered with an error, and so committed nothing.

@@ -29,7 +29,7 @@ type update struct {
 	ran      bool
 	panicked any
 
-	// The lane's own.
+	// Only the lane uses these.
 	result   error // of the last run
 	failures int
 }
@@ -49,7 +49,8 @@ func (u *update) run(r store.Reader, t *tx) (err error) {
 	}
 	u.ran = true
 	defer func() {
-		if u.panicked = recover(); u.panicked != nil {
+		u.panicked = recover()
+		if u.panicked != nil {
 			err = errPanic
 		}
 	}()

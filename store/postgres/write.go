@@ -34,42 +34,56 @@ func (t *tx) stage(entries []store.Entry) error {
 			stored = checksum.Append(make([]byte, 0, len(e.Value)+checksum.Size), e.Key, e.Value)
 		}
 		key := string(e.Key)
-		t.known[key], t.pending[key] = stored, stored
+		t.known[key] = stored
+		t.pending[key] = stored
 	}
 	return nil
 }
 
 // queueWrites adds the pending writes to b, as a few statements over arrays.
 func (t *tx) queueWrites(b *pgx.Batch) {
-	var deleted, keys, longKeys, values [][]byte
-	size := 0
-	flush := func() {
-		if deleted != nil {
-			b.Queue(deleteKeys, deleted)
-		}
-		if keys != nil {
-			b.Queue(putRows, keys, longKeys, values)
-		}
-		deleted, keys, longKeys, values, size = nil, nil, nil, nil, 0
-	}
-	// In key order, which keeps a conversation's rows together on disk.
-	for _, name := range slices.Sorted(maps.Keys(t.pending)) {
-		key, value := []byte(name), t.pending[name]
-		var long []byte
-		if len(key) > maxIndexed {
-			long = key
-		}
-		if value == nil {
-			deleted = append(deleted, rowKey(key))
-		} else {
-			keys, longKeys, values = append(keys, rowKey(key)), append(longKeys, long), append(values, value)
-		}
-		if size += len(key) + len(value); size > maxStatement {
-			flush()
+	var rows rowArrays
+	// Writing in key order keeps a conversation's rows together on disk.
+	for _, key := range slices.Sorted(maps.Keys(t.pending)) {
+		rows.add([]byte(key), t.pending[key])
+		if rows.size > maxStatement {
+			rows.queue(b)
+			rows = rowArrays{}
 		}
 	}
-	flush()
+	rows.queue(b)
 	clear(t.pending)
+}
+
+// rowArrays are the arguments of one deleteKeys and one putRows.
+type rowArrays struct {
+	deleted                [][]byte
+	keys, longKeys, values [][]byte
+	size                   int
+}
+
+func (r *rowArrays) add(key, value []byte) {
+	r.size += len(key) + len(value)
+	if value == nil {
+		r.deleted = append(r.deleted, rowKey(key))
+		return
+	}
+	var long []byte
+	if len(key) > maxIndexed {
+		long = key
+	}
+	r.keys = append(r.keys, rowKey(key))
+	r.longKeys = append(r.longKeys, long)
+	r.values = append(r.values, value)
+}
+
+func (r *rowArrays) queue(b *pgx.Batch) {
+	if r.deleted != nil {
+		b.Queue(deleteKeys, r.deleted)
+	}
+	if r.keys != nil {
+		b.Queue(putRows, r.keys, r.longKeys, r.values)
+	}
 }
 
 func (t *tx) commit(ctx context.Context) error {

@@ -1,4 +1,4 @@
-// App stands for a running program of release 1.0.0, in whose tree the tests build it.
+// App stands for a running program of release 1.0.0, with whose source the tests build it.
 // It keeps a database open, and answers each line of its input, "append" or "read",
 // with a line: "ok" or the error.
 package main
