@@ -1,5 +1,5 @@
-// Package textfile reads files as people save them: compressed with gzip, in
-// UTF-16 or UTF-32, or with a byte order mark. It goes by content, never by name.
+// Package textfile reads files as people save them: compressed with gzip, or
+// with a byte order mark of UTF-8 or UTF-16. It goes by content, never by name.
 package textfile
 
 import (
@@ -10,75 +10,59 @@ import (
 	"io"
 	"strings"
 
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
+	"golang.org/x/text/transform"
 
 	"github.com/histstore/histstore/internal/stored"
 )
 
 const (
-	byteOrderMark = "\uFEFF"
+	readSize  = 64 << 10
+	gzipMagic = "\x1f\x8b"
 	// maxValue is the size of the largest document, which is held in memory.
 	maxValue = 1 << 30
 )
 
 var errValueSize = fmt.Errorf("%w: one document is over the limit of 1 GiB", stored.ErrTooLarge)
 
-// NewReader returns the text of r in UTF-8, without a byte order mark. Bytes
-// that are in none of the other encodings pass unchanged, binary ones too.
+// NewReader returns the text of r, without a byte order mark. UTF-16 that has a mark
+// becomes UTF-8. All other bytes pass unchanged, even invalid or binary ones.
 func NewReader(r io.Reader) (io.Reader, error) {
-	in := bufio.NewReader(r)
-	if bytes.HasPrefix(head(in), []byte("\x1f\x8b")) {
-		z, err := gzip.NewReader(in)
-		if err != nil {
-			return nil, damaged(err)
-		}
-		in = bufio.NewReader(inflater{z})
+	data, err := decompress(r)
+	if err != nil {
+		return nil, err
 	}
-	if enc := wide(head(in)); enc != nil {
-		in = bufio.NewReader(enc.NewDecoder().Reader(in))
-	}
-	if bytes.HasPrefix(head(in), []byte(byteOrderMark)) {
-		_, _ = in.Discard(len(byteOrderMark)) // they are buffered
-	}
-	return in, nil
+	return transform.NewReader(data, unicode.BOMOverride(transform.Nop)), nil
 }
 
-// head returns the first bytes. A reader that fails here fails again when it is read.
-func head(in *bufio.Reader) []byte {
-	b, _ := in.Peek(4)
-	return b
-}
-
-// wide knows UTF-16 with no mark by its zero bytes, as JSON begins with two ASCII characters.
-func wide(b []byte) encoding.Encoding {
-	s := string(b)
-	switch {
-	case s == "\xff\xfe\x00\x00":
-		return utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)
-	case s == "\x00\x00\xfe\xff":
-		return utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)
-	case strings.HasPrefix(s, "\xff\xfe"), len(b) == 4 && b[0] != 0 && b[1] == 0 && b[2] != 0 && b[3] == 0:
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case strings.HasPrefix(s, "\xfe\xff"), len(b) == 4 && b[0] == 0 && b[1] != 0 && b[2] == 0 && b[3] != 0:
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+// decompress returns the contents of r if it is in gzip, and otherwise its own bytes.
+func decompress(r io.Reader) (io.Reader, error) {
+	in := bufio.NewReaderSize(r, readSize)
+	start, _ := in.Peek(len(gzipMagic)) // a reader that fails here fails again when it is read
+	if string(start) != gzipMagic {
+		return in, nil
 	}
-	return nil
+	z, err := gzip.NewReader(in)
+	if err != nil {
+		return nil, damagedGzip(err)
+	}
+	return gzipReader{z}, nil
 }
 
-// inflater keeps a cut archive from looking like cut JSON.
-type inflater struct{ gzip io.Reader }
+// A gzipReader names gzip in its errors, so that a cut archive does not look like cut JSON.
+type gzipReader struct{ gzip io.Reader }
 
-func (z inflater) Read(p []byte) (int, error) {
+func (z gzipReader) Read(p []byte) (int, error) {
 	n, err := z.gzip.Read(p)
 	if err != nil && err != io.EOF { //nolint:errorlint // a Reader returns io.EOF itself
-		err = damaged(err)
+		err = damagedGzip(err)
 	}
 	return n, err
 }
 
-func damaged(err error) error { return fmt.Errorf("the gzip data is damaged or cut short: %w", err) }
+func damagedGzip(err error) error {
+	return fmt.Errorf("the gzip data is damaged or cut short: %w", err)
+}
 
 // ReadAll returns all that [NewReader] gives. Line endings stay as they are.
 // Text that begins as JSON is refused as soon as it passes a limit of [Values].
@@ -87,25 +71,28 @@ func ReadAll(r io.Reader) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := scanner{in: text}
+	in := buffer{in: text}
 	var parts [][]byte
-	var shape shape
-	checking := true
-	for size := 0; s.fill(); s.rest = "" {
+	var end boundary
+	size := 0
+	inValue := false // the text began as JSON, and its first value goes on
+	for in.fill() {
+		part := in.take(len(in.rest))
 		if size == 0 {
-			checking = strings.IndexAny(strings.TrimLeft(s.rest, space), "{[") == 0
+			inValue = opensValue(strings.TrimLeft(part, space))
 		}
-		if size += len(s.rest); size > maxValue {
+		size += len(part)
+		if size > maxValue {
 			return nil, errValueSize
 		}
-		if checking {
-			if _, err := shape.scan(s.rest); isLimit(err) {
+		if inValue {
+			_, err := end.scan(part)
+			if IsLimit(err) {
 				return nil, err
-			} else if err != nil || shape.depth == 0 {
-				checking = false
 			}
+			inValue = err == nil && !end.found()
 		}
-		parts = append(parts, []byte(s.rest))
+		parts = append(parts, []byte(part))
 	}
-	return bytes.Join(parts, nil), s.failure()
+	return bytes.Join(parts, nil), in.failure()
 }

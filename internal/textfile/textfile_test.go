@@ -15,7 +15,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
 
 	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/internal/stored"
@@ -36,17 +35,13 @@ func TestEncodings(t *testing.T) {
 		return s
 	}
 	for name, data := range map[string]string{
-		"plain":            text,
-		"mark":             byteOrderMark + text,
-		"UTF-16LE":         in(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)),
-		"UTF-16BE":         in(unicode.UTF16(unicode.BigEndian, unicode.UseBOM)),
-		"UTF-16LE no mark": in(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)),
-		"UTF-16BE no mark": in(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)),
-		"UTF-32LE":         in(utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)),
-		"UTF-32BE":         in(utf32.UTF32(utf32.BigEndian, utf32.UseBOM)),
-		"gzip":             zipped(text),
-		"gzip in members":  zipped(text[:4]) + zipped(text[4:]),
-		"gzip of UTF-16":   zipped(in(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM))),
+		"plain":           text,
+		"mark":            byteOrderMark + text,
+		"UTF-16LE":        in(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)),
+		"UTF-16BE":        in(unicode.UTF16(unicode.BigEndian, unicode.UseBOM)),
+		"gzip":            zipped(text),
+		"gzip in members": zipped(text[:4]) + zipped(text[4:]),
+		"gzip of UTF-16":  zipped(in(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM))),
 	} {
 		if got, err := ReadAll(iotest.OneByteReader(strings.NewReader(data))); err != nil || string(got) != text {
 			t.Errorf("%s: got %q, %v", name, got, err)
@@ -59,6 +54,28 @@ func TestReadAllPassesOtherBytes(t *testing.T) {
 		if got, err := ReadAll(strings.NewReader(data)); err != nil || string(got) != data {
 			t.Errorf("%q: got %q, %v", data, got, err)
 		}
+	}
+}
+
+func TestInvalidUTF8PassesWithOrWithoutAMark(t *testing.T) {
+	const text = "{\"a\":\"caf\xe9\"}"
+	for _, data := range []string{text, byteOrderMark + text} {
+		if got, err := ReadAll(strings.NewReader(data)); err != nil || string(got) != text {
+			t.Errorf("%q: got %q, %v", data, got, err)
+		}
+	}
+}
+
+func TestValueOverALimitKeepsItsStart(t *testing.T) {
+	const start = `{"conversation_id":"x","content":`
+	rest := start[1:] + strings.Repeat("[", 2*jsonx.MaxDepth)
+	var got Value
+	var err error
+	for got, err = range Values(io.MultiReader(strings.NewReader("   {"), strings.NewReader(rest))) {
+		break
+	}
+	if !IsLimit(err) || !strings.HasPrefix(got.Text, start) {
+		t.Errorf("got %.40q, %v", got.Text, err)
 	}
 }
 
