@@ -9,10 +9,13 @@ import (
 	"github.com/histstore/histstore/internal/stored"
 )
 
+// mediaBlock takes a data URL, in data or in url, for the type and data that it holds.
 func mediaBlock(mimeType, data, url, name string) canonical.Block {
 	for _, text := range []string{data, url} {
 		if declared, encoded, ok := media.SplitDataURL(text); ok {
-			mimeType, data, url = declared, encoded, ""
+			mimeType = declared
+			data = encoded
+			url = ""
 		}
 	}
 	return canonical.Block{Kind: canonical.KindMedia, Media: &canonical.Media{Type: mimeType, Data: data, URL: url, Name: name}}

@@ -11,17 +11,27 @@ import (
 	"github.com/histstore/histstore/provider"
 )
 
+// codexWrappers are the types of line that have their content in a payload.
+var codexWrappers = []string{"session_meta", "turn_context", "response_item", "event_msg", "compacted"}
+
 func isCodexLine(v *jsonx.Value) bool {
-	wrapped := slices.Contains([]string{"session_meta", "turn_context", "response_item", "event_msg", "compacted"}, word(v.Get("type")))
-	return wrapped && v.Get("payload") != nil || v.Get("record_type").Str() == "state" || isCodexHeader(v) ||
-		v.Get("session").Kind() == jsonx.Object && v.Get("items").Kind() == jsonx.Array
+	isWrapped := slices.Contains(codexWrappers, keyword(v.Get("type"))) && v.Get("payload") != nil
+	isWholeRollout := v.Get("session").Kind() == jsonx.Object && v.Get("items").Kind() == jsonx.Array
+	if isWrapped || isWholeRollout {
+		return true
+	}
+	return v.Get("record_type").Str() == "state" || isCodexHeader(v)
 }
 
 // isCodexHeader knows the first line of a rollout whose items are not wrapped.
 func isCodexHeader(v *jsonx.Value) bool {
-	return v.Get("id") != nil && v.Get("timestamp") != nil && !slices.ContainsFunc(v.Members(), func(m *jsonx.Value) bool {
-		return !slices.Contains([]string{"id", "timestamp", "instructions", "git", "cwd"}, m.Name)
-	}) || v.Get("id") != nil && v.Get("instructions") != nil && v.Any("type", "role", "message", "messages", "input") == nil
+	if hasAll(v, "id", "instructions") && v.Any("type", "role", "message", "messages", "input") == nil {
+		return true
+	}
+	isOtherField := func(member *jsonx.Value) bool {
+		return !slices.Contains([]string{"id", "timestamp", "instructions", "git", "cwd"}, member.Name)
+	}
+	return hasAll(v, "id", "timestamp") && !slices.ContainsFunc(v.Members(), isOtherField)
 }
 
 // codexLog replays a Codex CLI rollout.
@@ -33,11 +43,12 @@ type codexLog struct {
 }
 
 func (l *codexLog) line(v *jsonx.Value, number int) error {
-	payload, when := v.Get("payload"), timeOf(v.Get("timestamp"))
-	switch kind := word(v.Get("type")); {
+	payload := v.Get("payload")
+	when := timeOf(v.Get("timestamp"))
+	switch kind := keyword(v.Get("type")); {
 	case v.Get("record_type") != nil:
 		l.skip("state line")
-	case v.Get("items") != nil && v.Get("session") != nil:
+	case hasAll(v, "items", "session"):
 		l.header(v.Get("session"), number)
 		return l.items(v.Get("items").Items(), number, when)
 	case isCodexHeader(v):
@@ -66,11 +77,13 @@ func (l *codexLog) header(v *jsonx.Value, number int) {
 		return // a fork's own header is followed by a copy of its parent's
 	}
 	_ = l.flush()
-	l.ID, l.session.line, l.Created = id, number, timeOf(v.Get("timestamp"))
-	l.vendor, l.model = v.Get("model_provider").Str(), v.Get("model").Str()
-	note(&l.Metadata, "cwd", v.Get("cwd").Str())
+	l.start(id, number, v.Get("timestamp"))
+	l.vendor = v.Get("model_provider").Str()
+	l.model = v.Get("model").Str()
+	setMetadata(&l.Metadata, "cwd", v.Get("cwd").Str())
 	spawner := v.Get("source", "subagent", "thread_spawn", "parent_thread_id").Str()
-	l.Parent, l.subAgent = cmp.Or(spawner, v.Get("forked_from_id").Str()), spawner != ""
+	l.Parent = cmp.Or(spawner, v.Get("forked_from_id").Str())
+	l.subAgent = spawner != ""
 }
 
 func (l *codexLog) flush() error {
@@ -112,19 +125,18 @@ func (l *codexLog) item(v *jsonx.Value, number int, when time.Time) error {
 		l.turn(l.head).Blocks = append(l.turn(l.head).Blocks, turn.Blocks...)
 		return nil
 	}
-	if turn.Time = when; answer {
-		turn.Origin.Provider, turn.Origin.Model = l.vendor, l.model
+	turn.Time = when
+	if answer {
+		turn.Origin.Provider = l.vendor
+		turn.Origin.Model = l.model
 	}
 	if turn.Role == canonical.RoleUser && codexInjected(turn.Text()) {
-		note(&turn.Metadata, injected, "true")
+		setMetadata(&turn.Metadata, injected, "true")
 	}
 	l.push(turn)
 	l.answering = answer
 	return nil
 }
-
-// injected marks, in a turn's metadata, user text that the tool wrote.
-const injected = "injected"
 
 func codexInjected(text string) bool {
 	starts := []string{"<environment_context>", "<user_instructions>", "# AGENTS.md instructions", "<turn_aborted>", "<user_shell_command>", "<skill>"}
@@ -136,7 +148,7 @@ func typedByUser(t *canonical.Turn) bool {
 }
 
 func (l *codexLog) event(v *jsonx.Value) error {
-	switch word(v.Get("type")) {
+	switch keyword(v.Get("type")) {
 	case "thread_rolled_back":
 		return l.rollBack(v)
 	case "token_count":
@@ -146,11 +158,14 @@ func (l *codexLog) event(v *jsonx.Value) error {
 	return nil
 }
 
+// rollBack takes back the user's latest messages, with all that followed them.
 func (l *codexLog) rollBack(event *jsonx.Value) error {
-	left, err := count(event, "num_turns")
+	left, err := wholeNumber(event, "num_turns")
 	for seq := l.head; seq > 0 && left > 0; seq = l.turn(seq).Parent {
 		if t := l.turn(seq); typedByUser(t) {
-			l.head, l.answering, left = t.Parent, false, left-1
+			l.head = t.Parent
+			l.answering = false
+			left--
 		}
 	}
 	return err
@@ -162,10 +177,15 @@ func (l *codexLog) addUsage(usage *jsonx.Value) {
 	for seq > 0 && l.turn(seq).Role == canonical.RoleTool {
 		seq = l.turn(seq).Parent
 	}
-	if seq > 0 && l.turn(seq).Role == canonical.RoleAssistant && l.turn(seq).Usage == (canonical.Usage{}) {
-		l.turn(seq).Usage = canonical.Usage{
-			Input: usage.Get("input_tokens").Int(), Output: usage.Get("output_tokens").Int(),
-			CacheRead: usage.Get("cached_input_tokens").Int(), Reasoning: usage.Get("reasoning_output_tokens").Int(),
+	if seq == 0 {
+		return
+	}
+	if t := l.turn(seq); t.Role == canonical.RoleAssistant && t.Usage == (canonical.Usage{}) {
+		t.Usage = canonical.Usage{
+			Input:     usage.Get("input_tokens").Int(),
+			Output:    usage.Get("output_tokens").Int(),
+			CacheRead: usage.Get("cached_input_tokens").Int(),
+			Reasoning: usage.Get("reasoning_output_tokens").Int(),
 		}
 	}
 }
@@ -174,33 +194,41 @@ func (l *codexLog) addUsage(usage *jsonx.Value) {
 func (l *codexLog) compact(v *jsonx.Value, number int, when time.Time) error {
 	defer func() { l.answering = false }()
 	kept := l.recentUserText()
-	l.head, l.answering = 0, false
+	l.head = 0
+	l.answering = false
 	if list := v.Get("replacement_history"); !list.Missing() {
 		return l.items(list.Items(), number, when)
 	}
 	for _, text := range append(kept, v.Get("message").Str()) {
 		turn := canonical.User(text)
-		turn.Time, turn.Origin.Format = when, codex
+		turn.Time = when
+		turn.Origin.Format = codex
 		l.push(turn)
 	}
-	note(&l.turn(l.head).Metadata, compactionSummary, "true")
+	setMetadata(&l.turn(l.head).Metadata, compactionSummary, "true")
 	return nil
 }
 
+// compactionSummary marks, in a turn's metadata, the summary that Codex sends as user text.
 const compactionSummary = "summary"
 
 // recentUserText returns what Codex keeps of the user's messages: the newest
 // 20,000 tokens, at four bytes each.
 func (l *codexLog) recentUserText() []string {
 	var texts []string
-	for seq, room := l.head, 20_000*4; seq > 0 && room > 0; seq = l.turn(seq).Parent {
-		if t := l.turn(seq); typedByUser(t) && t.Metadata[compactionSummary] == "" && t.Text() != "" {
-			text := t.Text()
-			if room -= len(text); room < 0 {
-				text = strings.ToValidUTF8(text[:len(text)+room], "") + "…"
-			}
-			texts = append(texts, text)
+	room := 20_000 * 4
+	for seq := l.head; seq > 0 && room > 0; seq = l.turn(seq).Parent {
+		t := l.turn(seq)
+		text := t.Text()
+		if !typedByUser(t) || t.Metadata[compactionSummary] != "" || text == "" {
+			continue
 		}
+		if len(text) > room {
+			texts = append(texts, strings.ToValidUTF8(text[:room], "")+"…")
+			break
+		}
+		texts = append(texts, text)
+		room -= len(text)
 	}
 	slices.Reverse(texts)
 	return texts

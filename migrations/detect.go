@@ -1,11 +1,9 @@
 package migrations
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/histstore/histstore/internal/jsonx"
@@ -60,16 +58,16 @@ const (
 	maxHeldSize = 16 << 20
 )
 
-// reading hands the values of a file to its source, once one of them shows which that is.
-type reading struct {
+// A detector hands the values of a file to its source, once one of them shows which that is.
+type detector struct {
 	*input
 	source source
 	groups grouping
 
-	notUTF8  bool // and that was said
-	held     []heldValue
-	heldSize int
-	early    error // why the first held value was not understood
+	warnedNotUTF8 bool
+	held          []heldValue
+	heldSize      int
+	firstErr      error // why the first held value was not understood
 }
 
 var errNotUTF8 = errors.New("some bytes are not UTF-8; they are stored as they are, and exported as U+FFFD. If the file has another encoding, convert it first")
@@ -79,130 +77,106 @@ type heldValue struct {
 	err error
 }
 
-func (r *reading) next(v textfile.Value, err error) error {
-	if err == nil && !r.notUTF8 && !utf8.ValidString(v.Text) {
-		r.notUTF8 = true
-		r.warn(v.Line, errNotUTF8)
+// next takes what [textfile.Values] yields.
+func (d *detector) next(v textfile.Value, err error) error {
+	if err == nil && !d.warnedNotUTF8 && !utf8.ValidString(v.Text) {
+		d.warnedNotUTF8 = true
+		d.warn(v.Line, errNotUTF8)
 	}
-	_, local := errors.AsType[*textfile.Error](err)
+	_, inOneValue := errors.AsType[*textfile.Error](err)
 	switch {
-	case err != nil && !local:
+	case err != nil && !inOneValue:
 		return err
 	case err == nil && holdsLines(v):
-		return r.spread(v)
-	case r.source == nil && err != nil:
-		return r.hold(heldValue{v, err}, err)
-	case r.source == nil:
-		return r.detect(v)
+		return d.nextElements(v)
+	case d.source == nil && err != nil:
+		return d.hold(heldValue{v, err}, err)
+	case d.source == nil:
+		return d.detect(v)
 	}
-	return r.give(heldValue{v, err})
+	return d.give(heldValue{v, err})
 }
 
-func (r *reading) give(v heldValue) error {
+// give hands a value to the source.
+func (d *detector) give(v heldValue) error {
 	switch {
 	case errors.Is(v.err, textfile.ErrTorn):
-		r.skip("torn last line")
-		r.warn(v.Line, at(v.Line, fmt.Errorf("%w, and is skipped", textfile.ErrTorn)))
+		d.skip("torn last line")
+		d.warn(v.Line, at(v.Line, fmt.Errorf("%w, and is skipped", textfile.ErrTorn)))
 		return nil
 	case v.err != nil:
-		return r.source.damaged(v.Value, v.err)
+		return d.source.damaged(v.Value, v.err)
 	}
-	return r.source.add(v.Value)
+	return d.source.add(v.Value)
 }
 
-func (r *reading) hold(v heldValue, cause error) error {
-	if r.early == nil {
-		r.early = at(v.Line, cause)
+// hold keeps a value until the source is known. It fails once that is no longer likely.
+func (d *detector) hold(v heldValue, cause error) error {
+	if d.firstErr == nil {
+		d.firstErr = at(v.Line, cause)
 	}
-	r.held, r.heldSize = append(r.held, v), r.heldSize+len(v.Text)
+	d.held = append(d.held, v)
+	d.heldSize += len(v.Text)
 	hopeless := errors.Is(cause, textfile.ErrNotJSON) || errors.Is(cause, stored.ErrTooLarge)
-	if hopeless || len(r.held) > maxHeld || r.heldSize > maxHeldSize {
-		return r.early
+	if hopeless || len(d.held) > maxHeld || d.heldSize > maxHeldSize {
+		return d.firstErr
 	}
 	return nil
 }
 
-func (r *reading) detect(v textfile.Value) error {
-	docs := documents{r.input}
-	first, decodeErr := docs.wire(v)
+// detect chooses the source that v shows, or else holds v.
+func (d *detector) detect(v textfile.Value) error {
+	docs := documents{d.input}
+	first, decodeErr := docs.readWire(v)
 	if decodeErr == nil {
-		if err := r.begin(docs); err != nil {
+		if err := d.begin(docs); err != nil {
 			return err
 		}
-		r.yield(first)
+		d.yield(first)
 		return nil
 	}
 	parsed, err := v.Parse()
 	if err != nil {
-		return r.hold(heldValue{v, err}, err)
+		return d.hold(heldValue{v, err}, err)
 	}
 	var chosen source
 	switch t := toolOf(parsed); {
-	case t != nil && cmp.Or(r.from, t.name) != t.name:
-		return at(v.Line, fmt.Errorf("this is not %s: it is a log of %s", r.from, t.name))
+	case t != nil && d.from != "" && d.from != t.name:
+		return at(v.Line, fmt.Errorf("this is not %s: it is a log of %s", d.from, t.name))
 	case t != nil:
-		chosen = log{r.input, t.open(r.input)}
+		chosen = log{d.input, t.open(d.input)}
 	case isRow(parsed):
-		chosen = rows{r.input, &r.groups}
+		chosen = rows{d.input, &d.groups}
 	case messagesOf(parsed) != nil || parsed.Get("histstore") != nil:
 		chosen = docs
 	default:
-		return r.hold(heldValue{Value: v}, decodeErr)
+		return d.hold(heldValue{Value: v}, decodeErr)
 	}
-	r.held = append(r.held, heldValue{Value: v})
-	return r.begin(chosen)
+	d.held = append(d.held, heldValue{Value: v})
+	return d.begin(chosen)
 }
 
-func (r *reading) begin(s source) error {
-	held := r.held
-	r.source, r.held = s, nil
+// begin gives the chosen source the values that were held.
+func (d *detector) begin(s source) error {
+	held := d.held
+	d.held = nil
+	d.source = s
 	for _, v := range held {
-		if err := r.give(v); err != nil {
+		if err := d.give(v); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// holdsLines reports whether v is a list of conversations, of rows or of a log's
-// lines, and not the messages of one conversation.
-func holdsLines(v textfile.Value) bool {
-	if v.Text[0] != '[' {
-		return false
-	}
-	first, mayGroup := true, mentionsGroup(v.Text)
-	for element, err := range v.Elements() {
-		if err != nil || !first && !mayGroup {
-			break
-		}
-		parsed, _ := element.Parse() // a fault is reported when the list is read
-		labelled := groupOf(parsed) != "" || column(parsed, ownerColumns...) != nil
-		if labelled && isRow(parsed) || first && isLine(parsed) {
-			return true
-		}
-		first = false
-	}
-	return false
-}
-
-func isLine(v *jsonx.Value) bool {
-	return v.Kind() == jsonx.Object && (toolOf(v) != nil || v.Get("histstore") != nil || !isRow(v) && messagesOf(v) != nil)
-}
-
-// mentionsGroup is a quick look for the columns that tell rows' conversations apart.
-func mentionsGroup(text string) bool {
-	return slices.ContainsFunc([]string{"conversation", "session", "thread", "chat"}, func(stem string) bool {
-		return strings.Contains(text, stem+`_id"`) || strings.Contains(text, stem[1:]+`Id"`)
-	}) || strings.Contains(text, `"owner"`) || strings.Contains(text, `"user_id"`) || strings.Contains(text, `"userId"`)
-}
-
-func (r *reading) spread(list textfile.Value) error {
+// nextElements takes the elements of a list, as if each stood on a line of its own.
+func (d *detector) nextElements(list textfile.Value) error {
 	if !jsonx.Valid(list.Text) {
 		_, err := list.Parse()
-		return r.next(list, err)
+		return d.next(list, err)
 	}
 	for v, err := range list.Elements() {
-		if err = r.next(v, err); err != nil || r.stopped {
+		if err := d.next(v, err); err != nil || d.stopped {
 			return err
 		}
 	}

@@ -14,9 +14,9 @@ import (
 type documents struct{ *input }
 
 func (d documents) add(v textfile.Value) error {
-	c, err := d.wire(v)
+	c, err := d.readWire(v)
 	if err != nil {
-		c, err = d.other(v, err)
+		c, err = d.readOther(v, err)
 	}
 	if err != nil {
 		d.fail(v.Line, err)
@@ -33,9 +33,9 @@ func (d documents) damaged(v textfile.Value, cause error) error {
 
 func (documents) finish() error { return nil }
 
-// wire reads a request, a list of wire messages or the canonical format. It is
+// readWire reads a request, a list of wire messages or the canonical format. It is
 // tried first, so that the common case is parsed only once.
-func (d documents) wire(v textfile.Value) (found, error) {
+func (d documents) readWire(v textfile.Value) (found, error) {
 	format := wireFormat(d.from)
 	if format == "" && d.from != "" {
 		return found{}, fmt.Errorf("this is not %s", d.from)
@@ -47,17 +47,20 @@ func (d documents) wire(v textfile.Value) (found, error) {
 	if len(c.Turns) == 0 {
 		return found{}, errNoMessages
 	}
-	// Only the canonical format has seqs, and its settings are settled.
+	// A request's labels are among its settings. The canonical format, which alone
+	// has seqs, keeps them apart.
 	if setup := c.Turns[0].Setup; setup != nil && c.Turns[0].Seq == 0 {
-		if settings, err := jsonx.Parse(setup.Settings); err == nil && takeLabels(&c, settings) {
+		settings, err := jsonx.Parse(setup.Settings)
+		if err == nil && takeLabels(&c, settings) {
 			setup.Settings = settings.Append(nil)
 		}
 	}
 	return found{Conversation: c, line: v.Line, size: len(v.Text)}, nil
 }
 
-// other reads what wire refused with the given error.
-func (d documents) other(v textfile.Value, refusal error) (found, error) {
+// readOther reads a history of LangChain or llxprt, or one that a tool has wrapped.
+// If v is none of these, it returns refusal, which is the error of readWire.
+func (d documents) readOther(v textfile.Value, refusal error) (found, error) {
 	doc, err := v.Parse()
 	if err != nil {
 		return found{}, err
@@ -78,7 +81,8 @@ func (d documents) other(v textfile.Value, refusal error) (found, error) {
 		messages[i] = message{Value: item, line: v.Line}
 	}
 	c := found{line: v.Line, size: len(v.Text)}
-	if c.Turns, err = d.turnsIn(messages); err != nil {
+	c.Turns, err = d.turnsIn(messages)
+	if err != nil {
 		return c, err
 	}
 	takeLabels(&c.Conversation, doc)
@@ -96,7 +100,8 @@ func messagesOf(doc *jsonx.Value) *jsonx.Value {
 		}
 		doc = doc.Any("history", "input")
 	}
-	if isMessage(doc.First()) || doc.Kind() == jsonx.Array && doc.Empty() && doc.Name == "history" {
+	isEmptyHistory := doc.Kind() == jsonx.Array && doc.Empty() && doc.Name == "history"
+	if isEmptyHistory || isMessage(doc.First()) {
 		return doc
 	}
 	return nil
@@ -106,13 +111,17 @@ func messagesOf(doc *jsonx.Value) *jsonx.Value {
 // never sent to a provider. It reports whether there was any.
 func takeLabels(c *canonical.Conversation, doc *jsonx.Value) bool {
 	before := len(doc.Members())
-	ids, owners := conversationColumns, ownerColumns
+	ids := conversationColumns
+	owners := ownerColumns
 	if doc.Get("model") != nil { // some providers' requests have a session_id or a user_id
-		ids, owners = []string{"conversationid"}, []string{"owner"}
+		ids = []string{"conversationid"}
+		owners = []string{"owner"}
 	}
-	if c.ID = takeColumn(doc, ids...).Str(); c.ID == "" {
+	c.ID = takeColumn(doc, ids...).Str()
+	if c.ID == "" {
 		c.ID = takeColumn(doc, "id").Str()
 	}
-	c.Owner, c.Title = takeColumn(doc, owners...).Str(), takeColumn(doc, "title").Str()
+	c.Owner = takeColumn(doc, owners...).Str()
+	c.Title = takeColumn(doc, "title").Str()
 	return len(doc.Members()) != before
 }

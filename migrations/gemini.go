@@ -11,10 +11,11 @@ import (
 	"github.com/histstore/histstore/provider"
 )
 
-// A checkpoint is Gemini's own contents, and is read as any document. This file reads chats.
+// This file reads Gemini CLI's chats. Its checkpoints are in Gemini's wire format, and are read as documents.
 
 func isGeminiLine(v *jsonx.Value) bool {
-	return v.Get("sessionId") != nil && v.Get("projectHash") != nil && v.Get("history") == nil || word(v.Get("type")) == "gemini"
+	isHeader := hasAll(v, "sessionId", "projectHash") && v.Get("history") == nil
+	return isHeader || keyword(v.Get("type")) == "gemini"
 }
 
 // geminiLog replays a Gemini CLI chat.
@@ -22,15 +23,15 @@ type geminiLog struct {
 	*input
 	session
 	all   []*geminiMessage // parents first
-	live  []*geminiMessage
-	place map[string]int // in live, by id
+	live  []*geminiMessage // the live branch
+	index map[string]int   // in live, by id
 }
 
 type geminiMessage struct {
 	*jsonx.Value
 	number       int
 	parent, next *geminiMessage
-	last         int // the seq that its children follow
+	tip          int // the seq that its children follow
 }
 
 func (m *geminiMessage) id() string { return m.Get("id").Str() }
@@ -38,34 +39,43 @@ func (m *geminiMessage) id() string { return m.Get("id").Str() }
 func (l *geminiLog) line(v *jsonx.Value, number int) error {
 	switch {
 	case v.Get("$rewindTo") != nil:
-		l.cut(l.place[v.Get("$rewindTo").Str()]) // an unknown id gives 0, which drops all
+		l.cut(l.index[v.Get("$rewindTo").Str()]) // an unknown id gives 0, which drops all
 	case v.Get("$set") != nil:
 		l.set(v.Get("$set"), number)
 	case v.Get("sessionId") != nil && v.Get("type") == nil:
-		if id := v.Get("sessionId").Str(); id != l.ID {
-			if err := l.flush(); err != nil {
-				return err
-			}
-			l.ID, l.session.line, l.Created = id, number, timeOf(v.Get("startTime"))
-		}
-		// A sub-agent's chat is filed under its parent's id.
-		if dir := filepath.Base(filepath.Dir(l.name)); v.Get("kind").Str() == "subagent" && dir != "chats" && dir != "." {
-			l.Parent, l.subAgent = dir, true
-		}
-		l.set(v, number)
+		return l.header(v, number)
 	default:
 		l.message(v, number)
 	}
 	return nil
 }
 
+func (l *geminiLog) header(v *jsonx.Value, number int) error {
+	if id := v.Get("sessionId").Str(); id != l.ID {
+		if err := l.flush(); err != nil {
+			return err
+		}
+		l.start(id, number, v.Get("startTime"))
+	}
+	// A sub-agent's chat is in a directory that is named by its parent's id.
+	dir := filepath.Base(filepath.Dir(l.name))
+	if v.Get("kind").Str() == "subagent" && dir != "chats" && dir != "." {
+		l.Parent = dir
+		l.subAgent = true
+	}
+	l.set(v, number)
+	return nil
+}
+
+// set takes a new title or a new list of messages. The list branches off where it first differs from the live one.
 func (l *geminiLog) set(header *jsonx.Value, number int) {
 	l.Title = cmp.Or(header.Get("summary").Str(), l.Title)
 	list := header.Get("messages")
 	if list.Missing() {
 		return
 	}
-	same, messages := 0, list.Items()
+	same := 0
+	messages := list.Items()
 	for same < min(len(l.live), len(messages)) && l.live[same].JSON() == messages[same].JSON() {
 		same++
 	}
@@ -75,68 +85,74 @@ func (l *geminiLog) set(header *jsonx.Value, number int) {
 	}
 }
 
+// cut keeps the first n messages of the live branch.
 func (l *geminiLog) cut(n int) {
 	for _, m := range l.live[n:] {
-		delete(l.place, m.id())
+		delete(l.index, m.id())
 	}
-	if l.live = l.live[:n]; n > 0 {
+	l.live = l.live[:n]
+	if n > 0 {
 		l.live[n-1].next = nil
 	}
 }
 
+// message adds a message, or replaces the live one that has its id.
 func (l *geminiLog) message(v *jsonx.Value, number int) {
 	m := &geminiMessage{Value: v, number: number}
-	if i, ok := l.place[m.id()]; ok {
-		l.live[i].Value, l.live[i].number = v, number
+	if i, ok := l.index[m.id()]; ok {
+		l.live[i].Value = v
+		l.live[i].number = number
 		return
 	}
 	if n := len(l.live); n > 0 {
-		m.parent, l.live[n-1].next = l.live[n-1], m
+		m.parent = l.live[n-1]
+		m.parent.next = m
 	}
-	if l.place == nil {
-		l.place = map[string]int{}
+	if l.index == nil {
+		l.index = map[string]int{}
 	}
 	if m.id() != "" {
-		l.place[m.id()] = len(l.live)
+		l.index[m.id()] = len(l.live)
 	}
-	l.all, l.live = append(l.all, m), append(l.live, m)
+	l.all = append(l.all, m)
+	l.live = append(l.live, m)
 }
 
 func (l *geminiLog) flush() error {
 	for _, m := range l.all {
 		if m.parent != nil {
-			m.last = m.parent.last
+			m.tip = m.parent.tip
 		}
-		if err := l.turnsOf(m); err != nil {
+		if err := l.addTurns(m); err != nil {
 			return at(m.number, err)
 		}
 	}
 	if n := len(l.live); n > 0 {
-		l.head = l.live[n-1].last
+		l.head = l.live[n-1].tip
 	}
 	l.yieldSession(&l.session)
 	*l = geminiLog{input: l.input}
 	return nil
 }
 
-func (l *geminiLog) turnsOf(m *geminiMessage) error {
+func (l *geminiLog) addTurns(m *geminiMessage) error {
 	parts := geminiParts(m.Get("content"))
-	switch kind := word(m.Get("type")); kind {
+	switch kind := keyword(m.Get("type")); kind {
 	case "user", "human":
 		if len(parts) > 0 && geminiCommand(parts[0].Get("text").Str()) {
 			l.skip("command or injected context")
 			return nil
 		}
-		return l.say(m, "user", m.id(), parts)
+		return l.addTurn(m, "user", m.id(), parts)
 	case "gemini", "model", "assistant", "ai":
-		if err := l.say(m, "model", m.id(), geminiAnswer(m, parts)); err != nil {
+		if err := l.addTurn(m, "model", m.id(), geminiAnswer(m, parts)); err != nil {
 			return err
 		}
 		key := ""
 		if m.id() != "" {
 			key = m.id() + "/results"
 		}
-		return l.say(m, "user", key, geminiResults(m))
+		return l.addTurn(m, "user", key, geminiResults(m))
 	case "info", "error", "warning":
 		l.skip(kind + " message")
 	default:
@@ -151,7 +167,7 @@ func geminiCommand(text string) bool {
 	})
 }
 
-func (l *geminiLog) say(m *geminiMessage, role, key string, parts []*jsonx.Value) error {
+func (l *geminiLog) addTurn(m *geminiMessage, role, key string, parts []*jsonx.Value) error {
 	if len(parts) == 0 {
 		return nil
 	}
@@ -159,13 +175,20 @@ func (l *geminiLog) say(m *geminiMessage, role, key string, parts []*jsonx.Value
 	if err != nil {
 		return err
 	}
-	t.Key, t.Time = key, timeOf(m.Get("timestamp"))
-	if tokens := m.Get("tokens"); t.Role == canonical.RoleAssistant {
+	t.Key = key
+	t.Time = timeOf(m.Get("timestamp"))
+	if t.Role == canonical.RoleAssistant {
+		tokens := m.Get("tokens")
 		thoughts := tokens.Get("thoughts").Int()
 		t.Origin.Model = m.Get("model").Str()
-		t.Usage = canonical.Usage{Input: tokens.Get("input").Int(), Output: tokens.Get("output").Int() + thoughts, CacheRead: tokens.Get("cached").Int(), Reasoning: thoughts}
+		t.Usage = canonical.Usage{
+			Input:     tokens.Get("input").Int(),
+			Output:    tokens.Get("output").Int() + thoughts,
+			CacheRead: tokens.Get("cached").Int(),
+			Reasoning: thoughts,
+		}
 	}
-	m.last = l.add(m.last, t)
+	m.tip = l.add(m.tip, t)
 	return nil
 }
 
@@ -182,14 +205,14 @@ func geminiParts(content *jsonx.Value) []*jsonx.Value {
 	return parts
 }
 
-func havePart(parts []*jsonx.Value, name string) bool {
+func hasPart(parts []*jsonx.Value, name string) bool {
 	return slices.ContainsFunc(parts, func(p *jsonx.Value) bool { return !p.Get(name).Empty() })
 }
 
 // geminiAnswer adds the thoughts and calls that are recorded beside the content, unless it has them itself.
 func geminiAnswer(m *geminiMessage, content []*jsonx.Value) []*jsonx.Value {
 	var parts []*jsonx.Value
-	if !havePart(content, "thought") {
+	if !hasPart(content, "thought") {
 		for _, thought := range m.Get("thoughts").Items() {
 			text := thought.Get("description").Str()
 			if subject := thought.Get("subject").Str(); subject != "" {
@@ -199,9 +222,10 @@ func geminiAnswer(m *geminiMessage, content []*jsonx.Value) []*jsonx.Value {
 		}
 	}
 	parts = append(parts, content...)
-	if !havePart(content, "functionCall") {
+	if !hasPart(content, "functionCall") {
 		for _, call := range m.Get("toolCalls").Items() {
-			parts = append(parts, with(nil, "functionCall", with(geminiFunction(call), "args", call.Get("args"))))
+			function := with(geminiFunction(call), "args", call.Get("args"))
+			parts = append(parts, with(nil, "functionCall", function))
 		}
 	}
 	return parts
@@ -214,7 +238,7 @@ func geminiFunction(call *jsonx.Value) *jsonx.Value {
 // geminiResults returns the results recorded with m's calls that no later message holds.
 func geminiResults(m *geminiMessage) []*jsonx.Value {
 	calls := slices.Clone(m.Get("toolCalls").Items())
-	for next := m.next; len(calls) > 0 && next != nil && word(next.Get("type")) != "gemini"; next = next.next {
+	for next := m.next; len(calls) > 0 && next != nil && keyword(next.Get("type")) != "gemini"; next = next.next {
 		for _, part := range geminiParts(next.Get("content")) {
 			if response := part.Get("functionResponse"); response != nil {
 				calls = withoutAnswered(calls, response)
@@ -224,7 +248,7 @@ func geminiResults(m *geminiMessage) []*jsonx.Value {
 	var parts []*jsonx.Value
 	for _, call := range calls {
 		result := geminiParts(call.Get("result"))
-		if len(result) > 0 && !havePart(result, "functionResponse") {
+		if len(result) > 0 && !hasPart(result, "functionResponse") {
 			result = geminiResponse(call, result)
 		}
 		parts = append(parts, result...)
@@ -232,6 +256,7 @@ func geminiResults(m *geminiMessage) []*jsonx.Value {
 	return parts
 }
 
+// withoutAnswered removes the call that response answers, found by its id or else by its name.
 func withoutAnswered(calls []*jsonx.Value, response *jsonx.Value) []*jsonx.Value {
 	for _, by := range []string{"id", "name"} {
 		want := response.Get(by).Str()
@@ -254,9 +279,10 @@ func geminiResponse(call *jsonx.Value, parts []*jsonx.Value) []*jsonx.Value {
 		}
 	}
 	field := "output"
-	if word(call.Get("status")) == "error" {
+	if keyword(call.Get("status")) == "error" {
 		field = "error"
 	}
-	response := with(geminiFunction(call), "response", with(nil, field, jsonx.Text(strings.Join(texts, "\n"))))
+	body := with(nil, field, jsonx.Text(strings.Join(texts, "\n")))
+	response := with(geminiFunction(call), "response", body)
 	return append([]*jsonx.Value{with(nil, "functionResponse", response)}, others...)
 }

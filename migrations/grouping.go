@@ -13,28 +13,31 @@ import (
 // spillSize is how many bytes of rows stay in memory.
 const spillSize = 4 << 20
 
-// A grouping sorts interleaved rows into conversations. Rows go to one log, which
-// spills to a temporary file. Each names the one before it in its conversation,
-// so memory holds only where each conversation's last row is.
+// A grouping sorts interleaved rows into conversations. Rows are appended to one
+// buffer, which spills to a temporary file. Each names the one before it in its
+// conversation, so memory holds only where each conversation's last row is.
 type grouping struct {
 	order []*group // by their first rows
 	byID  map[string]*group
 
 	file    *os.File
 	spilled int64  // the size of file
-	tail    []byte // the rest of the log
+	tail    []byte // the records after those in file
 }
 
+// A group is the rows of one conversation.
 type group struct {
 	id   string
-	line int
+	line int // of its first row
 	last span
 	err  error
 }
 
+// A span is the place of a record.
 type span struct{ at, size int64 }
 
-// A record of the log is the span of the row before, the row's line, and its text.
+// A record is three numbers and a row's text. The numbers are the span of the row
+// before it, and its own line.
 const recordHeader = 3 * 8
 
 func (g *grouping) get(id string, line int) *group {
@@ -49,15 +52,16 @@ func (g *grouping) get(id string, line int) *group {
 	return g.byID[id]
 }
 
-// spoil makes a conversation fail, as one of its rows is lost.
-func (g *grouping) spoil(id string, cause error) {
+// fail makes a conversation fail, as one of its rows is lost.
+func (g *grouping) fail(id string, cause error) {
 	if c := g.get(id, 0); c.err == nil {
 		c.err = cause
 	}
 }
 
 func (g *grouping) add(id string, row textfile.Value) error {
-	c, start := g.get(id, row.Line), len(g.tail)
+	c := g.get(id, row.Line)
+	start := len(g.tail)
 	for _, n := range []int64{c.last.at, c.last.size, int64(row.Line)} {
 		g.tail = binary.LittleEndian.AppendUint64(g.tail, uint64(n))
 	}
@@ -82,10 +86,12 @@ func (g *grouping) spill() error {
 		_ = os.Remove(f.Name()) // so that a killed run leaves nothing; Windows refuses
 	}
 	_, err := g.file.Write(g.tail)
-	g.spilled, g.tail = g.spilled+int64(len(g.tail)), g.tail[:0]
+	g.spilled += int64(len(g.tail))
+	g.tail = g.tail[:0]
 	return err
 }
 
+// load returns the rows of a conversation, in order.
 func (g *grouping) load(c *group) ([]textfile.Value, error) {
 	if c.err != nil {
 		return nil, c.err
@@ -93,7 +99,7 @@ func (g *grouping) load(c *group) ([]textfile.Value, error) {
 	var rows []textfile.Value
 	var record []byte
 	field := func(i int) int64 { return int64(binary.LittleEndian.Uint64(record[8*i:])) }
-	for s := c.last; s.size > 0; s = (span{field(0), field(1)}) {
+	for s := c.last; s.size > 0; {
 		record = slices.Grow(record[:0], int(s.size))[:s.size]
 		if s.at >= g.spilled {
 			copy(record, g.tail[s.at-g.spilled:])
@@ -101,6 +107,7 @@ func (g *grouping) load(c *group) ([]textfile.Value, error) {
 			return nil, fmt.Errorf("reading rows that were set aside: %w", err)
 		}
 		rows = append(rows, textfile.Value{Text: string(record[recordHeader:]), Line: int(field(2))})
+		s = span{at: field(0), size: field(1)}
 	}
 	slices.Reverse(rows)
 	return rows, nil

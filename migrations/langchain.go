@@ -14,13 +14,16 @@ import (
 // langChainFields returns a message's class, such as "ai", and its fields, in
 // any of the forms that LangChain writes.
 func langChainFields(v *jsonx.Value) (class string, fields *jsonx.Value) {
-	class, fields = word(v.Get("type")), v
+	class = keyword(v.Get("type"))
+	fields = v
 	if path := v.Get("id").Items(); class == "constructor" && len(path) > 0 {
-		class, fields = word(path[len(path)-1]), v.Get("kwargs")
+		class = keyword(path[len(path)-1])
+		fields = v.Get("kwargs")
 	} else if data := v.Get("data"); data.Kind() == jsonx.Object {
 		fields = data
 	}
-	return strings.TrimSuffix(strings.TrimSuffix(class, "chunk"), "message"), fields
+	class = strings.TrimSuffix(class, "chunk")
+	return strings.TrimSuffix(class, "message"), fields
 }
 
 func isLangChain(v *jsonx.Value) bool {
@@ -29,8 +32,17 @@ func isLangChain(v *jsonx.Value) bool {
 	}
 	class, fields := langChainFields(v)
 	known := slices.Contains([]string{"human", "ai", "system", "tool", "function", "chat", "remove"}, class)
-	return v.Get("lc") != nil && (known || class == "not_implemented") ||
-		known && (fields != v || v.Get("content") != nil && (v.Get("role") == nil || class == "chat"))
+	if v.Get("lc") != nil {
+		return known || class == "not_implemented"
+	}
+	if !known {
+		return false
+	}
+	if fields != v {
+		return true
+	}
+	// A flat message with a role is a provider's, unless its class is the one that has a role.
+	return v.Get("content") != nil && (v.Get("role") == nil || class == "chat")
 }
 
 // langChainTurn returns a turn with no role for what is never sent.
@@ -58,8 +70,11 @@ func (in *input) langChainTurn(m message) (canonical.Turn, error) {
 		langChainAnswer(&t, fields)
 	case canonical.RoleTool:
 		t.Blocks = []canonical.Block{{
-			Kind: canonical.KindResult, RawID: fields.Get("tool_call_id").Str(), Name: fields.Get("name").Str(),
-			Content: langChainOutput(fields.Get("content")), IsError: word(fields.Get("status")) == "error",
+			Kind:    canonical.KindResult,
+			RawID:   fields.Get("tool_call_id").Str(),
+			Name:    fields.Get("name").Str(),
+			Content: langChainOutput(fields.Get("content")),
+			IsError: keyword(fields.Get("status")) == "error",
 		}}
 	default:
 		t.Blocks = langChainContent(fields.Get("content"))
@@ -68,33 +83,39 @@ func (in *input) langChainTurn(m message) (canonical.Turn, error) {
 }
 
 func langChainAnswer(t *canonical.Turn, fields *jsonx.Value) {
-	extra, meta, usage := fields.Get("additional_kwargs"), fields.Get("response_metadata"), fields.Get("usage_metadata")
+	extra := fields.Get("additional_kwargs")
+	meta := fields.Get("response_metadata")
+	usage := fields.Get("usage_metadata")
 	if text := extra.Get("reasoning_content").Str(); text != "" {
 		t.Blocks = append(t.Blocks, reasoningBlock(text, ""))
 	}
-	var copies []canonical.Block
+	var callsInContent []canonical.Block
 	for _, b := range langChainContent(fields.Get("content")) {
 		if b.Kind == canonical.KindCall {
-			copies = append(copies, b)
+			callsInContent = append(callsInContent, b)
 		} else {
 			t.Blocks = append(t.Blocks, b)
 		}
 	}
-	t.Blocks = append(t.Blocks, langChainCalls(fields, copies)...)
+	t.Blocks = append(t.Blocks, langChainCalls(fields, callsInContent)...)
 
-	t.Origin.Provider, t.Origin.Model = meta.Get("model_provider").Str(), meta.Any("model_name", "model").Str()
+	t.Origin.Provider = meta.Get("model_provider").Str()
+	t.Origin.Model = meta.Any("model_name", "model").Str()
 	t.Origin.Format = langChainFormat(t, fields)
 	t.Stop = meta.Any("finish_reason", "stop_reason").Str()
 	t.Usage = canonical.Usage{
-		Input: usage.Get("input_tokens").Int(), Output: usage.Get("output_tokens").Int(),
-		CacheRead: usage.Get("input_token_details", "cache_read").Int(), CacheWrite: usage.Get("input_token_details", "cache_creation").Int(),
-		Reasoning: usage.Get("output_token_details", "reasoning").Int(),
+		Input:      usage.Get("input_tokens").Int(),
+		Output:     usage.Get("output_tokens").Int(),
+		CacheRead:  usage.Get("input_token_details", "cache_read").Int(),
+		CacheWrite: usage.Get("input_token_details", "cache_creation").Int(),
+		Reasoning:  usage.Get("output_token_details", "reasoning").Int(),
 	}
 }
 
 func langChainFormat(t *canonical.Turn, fields *jsonx.Value) string {
 	signed := slices.ContainsFunc(fields.Get("content").Items(), func(b *jsonx.Value) bool {
-		return b.Get("type").Str() == "thinking" && !b.Get("signature").Empty() || b.Get("type").Str() == "redacted_thinking"
+		kind := b.Get("type").Str()
+		return kind == "redacted_thinking" || kind == "thinking" && !b.Get("signature").Empty()
 	})
 	format := providerFormat(t.Origin.Provider, langChain)
 	if t.Origin.Provider == "" && signed {
@@ -108,8 +129,8 @@ func langChainFormat(t *canonical.Turn, fields *jsonx.Value) string {
 	return format
 }
 
-// langChainCalls takes the parsed calls and the invalid ones. Each call may also
-// be in several copies, which count only if there are none of those.
+// langChainCalls takes a message's calls from the first place that has any. LangChain
+// may keep the same call in several: parsed, as the provider sent it, and in the content.
 func langChainCalls(fields *jsonx.Value, inContent []canonical.Block) []canonical.Block {
 	extra := fields.Get("additional_kwargs")
 	for _, list := range [][]*jsonx.Value{
@@ -139,9 +160,12 @@ func langChainCall(v *jsonx.Value) canonical.Block {
 // langChainOutput reads a tool's content, which may be any JSON.
 func langChainOutput(content *jsonx.Value) []canonical.Block {
 	blocks := langChainContent(content)
-	if hasKind(blocks, canonical.KindOpaque) && !hasKind(blocks, canonical.KindMedia) ||
-		slices.ContainsFunc(content.Items(), func(v *jsonx.Value) bool { return v.Kind() != jsonx.String && v.Get("type") == nil }) {
-		return appendText(nil, content.Literal())
+	hasUnknownBlock := hasKind(blocks, canonical.KindOpaque) && !hasKind(blocks, canonical.KindMedia)
+	hasOtherData := slices.ContainsFunc(content.Items(), func(v *jsonx.Value) bool {
+		return v.Kind() != jsonx.String && v.Get("type") == nil
+	})
+	if hasUnknownBlock || hasOtherData {
+		return appendText(nil, content.Literal()) // it is the tool's own JSON, and no list of blocks
 	}
 	return blocks
 }
@@ -178,8 +202,10 @@ func langChainReasoning(v *jsonx.Value) canonical.Block {
 
 // langChainBlock reads media in LangChain's own form, and leaves a provider's block to its reader.
 func langChainBlock(v *jsonx.Value, kind string) canonical.Block {
-	if slices.Contains([]string{"image", "audio", "video", "file", "media"}, kind) && v.Any("base64", "data", "url") != nil {
-		return mediaBlock(cmp.Or(v.Field("mimeType").Str(), kind+"/*"), v.Any("base64", "data").Str(), v.Get("url").Str(), v.Get("filename").Str())
+	isMedia := slices.Contains([]string{"image", "audio", "video", "file", "media"}, kind)
+	if isMedia && v.Any("base64", "data", "url") != nil {
+		mimeType := cmp.Or(v.Field("mimeType").Str(), kind+"/*")
+		return mediaBlock(mimeType, v.Any("base64", "data").Str(), v.Get("url").Str(), v.Get("filename").Str())
 	}
 	t, err := decodeOne("", wireMessage("user", "content", jsonx.List(v)))
 	if err != nil || len(t.Blocks) != 1 || t.Blocks[0].Kind == canonical.KindOpaque {

@@ -10,7 +10,7 @@ import (
 )
 
 func isLLxprtLine(v *jsonx.Value) bool {
-	return v.Get("v") != nil && v.Get("seq") != nil && v.Get("type") != nil && v.Get("payload") != nil
+	return hasAll(v, "v", "seq", "type", "payload")
 }
 
 // llxprtLog replays an llxprt-code recording.
@@ -23,11 +23,11 @@ type llxprtLog struct {
 
 func (l *llxprtLog) line(v *jsonx.Value, number int) error {
 	payload := v.Get("payload")
-	switch kind := word(v.Get("type")); kind {
+	switch kind := keyword(v.Get("type")); kind {
 	case "session_start":
 		if id := payload.Get("sessionId").Str(); id != l.ID {
 			_ = l.flush()
-			l.ID, l.session.line, l.Created = id, number, timeOf(payload.Get("startTime"))
+			l.start(id, number, payload.Get("startTime"))
 		}
 		fallthrough
 	case "provider_switch":
@@ -37,7 +37,8 @@ func (l *llxprtLog) line(v *jsonx.Value, number int) error {
 		if err != nil {
 			return err
 		}
-		if turn.Summary = kind == "compressed"; turn.Summary {
+		if kind == "compressed" {
+			turn.Summary = true
 			l.depth = 0
 		}
 		turn.Time = cmp.Or(turn.Time, timeOf(v.Get("ts")))
@@ -55,9 +56,10 @@ func (l *llxprtLog) line(v *jsonx.Value, number int) error {
 }
 
 func (l *llxprtLog) rewind(payload *jsonx.Value) error {
-	n, err := count(payload, "itemsRemoved")
+	n, err := wholeNumber(payload, "itemsRemoved")
 	for range min(n, l.depth) {
-		l.head, l.depth = l.turn(l.head).Parent, l.depth-1
+		l.head = l.turn(l.head).Parent
+		l.depth--
 	}
 	if l.depth == 0 {
 		l.head = 0 // what a summary replaced does not come back
@@ -75,50 +77,72 @@ func (l *llxprtLog) flush() error {
 func persistedLLxprt(c *found, doc *jsonx.Value) {
 	c.branch = c.ID != "" // compression rewrites the file
 	c.Created = timeOf(doc.Get("createdAt"))
-	// These are the session's last, which need not have made every turn.
-	note(&c.Metadata, "provider", doc.Get("metadata", "provider").Str())
-	note(&c.Metadata, "model", doc.Get("metadata", "model").Str())
+	// These are the last that the session used. Others may have made earlier turns.
+	setMetadata(&c.Metadata, "provider", doc.Get("metadata", "provider").Str())
+	setMetadata(&c.Metadata, "model", doc.Get("metadata", "model").Str())
 }
 
-// llxprtTurn reads an IContent. origin is who answers, if the content does not say.
+// llxprtTurn reads a message, which llxprt calls an IContent. origin is who answers, if the content does not say.
 func (in *input) llxprtTurn(m message, origin canonical.Origin) (canonical.Turn, error) {
 	role, err := roleOf(m.Get("speaker").Str())
 	if err != nil {
 		return canonical.Turn{}, err
 	}
 	meta := m.Get("metadata")
-	t := canonical.Turn{Role: role, Key: meta.Get("turnId").Str(), Time: timeOf(meta.Get("timestamp")), Origin: canonical.Origin{Format: llxprt}}
+	t := canonical.Turn{
+		Role:   role,
+		Key:    meta.Get("turnId").Str(),
+		Time:   timeOf(meta.Get("timestamp")),
+		Origin: canonical.Origin{Format: llxprt},
+	}
 	if role == canonical.RoleAssistant {
-		t.Origin.Provider, t.Origin.Model = cmp.Or(meta.Get("provider").Str(), origin.Provider), cmp.Or(meta.Get("model").Str(), origin.Model)
+		t.Origin.Provider = cmp.Or(meta.Get("provider").Str(), origin.Provider)
+		t.Origin.Model = cmp.Or(meta.Get("model").Str(), origin.Model)
 		t.Origin.Format = llxprtFormat(t.Origin.Provider, m.Get("blocks").Items())
 		usage := meta.Get("usage")
-		t.Usage = canonical.Usage{Input: usage.Get("promptTokens").Int(), Output: usage.Get("completionTokens").Int(), CacheRead: usage.Get("cachedTokens").Int()}
+		t.Usage = canonical.Usage{
+			Input:     usage.Get("promptTokens").Int(),
+			Output:    usage.Get("completionTokens").Int(),
+			CacheRead: usage.Get("cachedTokens").Int(),
+		}
 		t.Stop = meta.Any("stopReason", "finishReason").Str()
 	}
-	for _, b := range items(m.Get("blocks")) {
-		if block, ok := llxprtBlock(b); !ok {
-			in.unknown(m.line, b.Get("type").Str())
-		} else if n := len(t.Blocks); block.Kind == canonical.KindMedia && n > 0 && t.Blocks[n-1].Kind == canonical.KindResult {
-			t.Blocks[n-1].Content = append(t.Blocks[n-1].Content, block)
-		} else {
-			t.Blocks = append(t.Blocks, block)
-		}
-	}
+	t.Blocks = in.llxprtBlocks(m)
 	return t, nil
 }
 
-// llxprtFormat goes by the provider or, if none is named, by the mark of Claude's signed thinking.
+// llxprtBlocks puts media that follows a result into that result.
+func (in *input) llxprtBlocks(m message) []canonical.Block {
+	var blocks []canonical.Block
+	for _, v := range items(m.Get("blocks")) {
+		block, known := llxprtBlock(v)
+		last := len(blocks) - 1
+		afterResult := last >= 0 && blocks[last].Kind == canonical.KindResult
+		switch {
+		case !known:
+			in.unknown(m.line, v.Get("type").Str())
+		case afterResult && block.Kind == canonical.KindMedia:
+			blocks[last].Content = append(blocks[last].Content, block)
+		default:
+			blocks = append(blocks, block)
+		}
+	}
+	return blocks
+}
+
+// llxprtFormat goes by the provider or, if none is named, by Claude's signed thinking.
 func llxprtFormat(name string, blocks []*jsonx.Value) string {
-	if name == "" && slices.ContainsFunc(blocks, func(b *jsonx.Value) bool {
+	isSignedThinking := func(b *jsonx.Value) bool {
 		return b.Get("sourceField").Str() == "thinking" && !b.Get("signature").Empty()
-	}) {
+	}
+	if name == "" && slices.ContainsFunc(blocks, isSignedThinking) {
 		return string(provider.Anthropic)
 	}
 	return providerFormat(name, llxprt)
 }
 
 func llxprtBlock(v *jsonx.Value) (canonical.Block, bool) {
-	switch word(v.Get("type")) {
+	switch keyword(v.Get("type")) {
 	case "text":
 		return canonical.Text(v.Get("text").Literal()), true
 	case "code":
@@ -128,16 +152,19 @@ func llxprtBlock(v *jsonx.Value) (canonical.Block, bool) {
 	case "tool_response":
 		b := canonical.Block{Kind: canonical.KindResult, RawID: v.Get("callId").Str(), Name: v.Get("toolName").Str()}
 		b.Content = appendText(nil, v.Get("result").Literal())
-		if b.IsError = !v.Get("error").Empty(); b.IsError && v.Get("error").Literal() != b.Output() {
+		b.IsError = !v.Get("error").Empty()
+		if b.IsError && v.Get("error").Literal() != b.Output() {
 			b.Content = appendText(b.Content, v.Get("error").Literal())
 		}
 		return b, true
 	case "thinking":
 		return reasoningBlock(v.Get("thought").Str(), cmp.Or(v.Get("signature").Str(), v.Get("encryptedContent").Str())), true
 	case "media":
-		data, url := v.Get("data").Str(), ""
-		if word(v.Get("encoding")) == "url" {
-			data, url = "", data
+		var data, url string
+		if keyword(v.Get("encoding")) == "url" {
+			url = v.Get("data").Str()
+		} else {
+			data = v.Get("data").Str()
 		}
 		return mediaBlock(v.Get("mimeType").Str(), data, url, v.Get("filename").Str()), true
 	}

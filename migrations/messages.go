@@ -23,18 +23,21 @@ type message struct {
 	metadata map[string]string
 }
 
+// describe adds to a turn what the message's row says about it.
 func (m *message) describe(t *canonical.Turn) {
-	t.Key, t.Origin.Model = cmp.Or(m.key, t.Key), cmp.Or(t.Origin.Model, m.model)
-	t.Time, t.Usage = cmp.Or(m.time, t.Time), cmp.Or(t.Usage, m.usage)
+	t.Key = cmp.Or(m.key, t.Key)
+	t.Origin.Model = cmp.Or(t.Origin.Model, m.model)
+	t.Time = cmp.Or(m.time, t.Time)
+	t.Usage = cmp.Or(t.Usage, m.usage)
 	for name, value := range m.metadata {
-		note(&t.Metadata, name, value)
+		setMetadata(&t.Metadata, name, value)
 	}
 }
 
 // sourceOf names the source of a message that is in no wire format.
 func sourceOf(msg *jsonx.Value) string {
 	switch {
-	case msg.Get("speaker") != nil && msg.Get("blocks") != nil:
+	case hasAll(msg, "speaker", "blocks"):
 		return llxprt
 	case isLangChain(msg):
 		return langChain
@@ -43,7 +46,8 @@ func sourceOf(msg *jsonx.Value) string {
 }
 
 func isMessage(v *jsonx.Value) bool {
-	return column(v, "role") != nil || v.Get("parts") != nil || sourceOf(v) != "" || isResponsesItem(v)
+	isWire := column(v, "role") != nil || v.Get("parts") != nil || isResponsesItem(v)
+	return isWire || sourceOf(v) != ""
 }
 
 func isResponsesItem(v *jsonx.Value) bool {
@@ -51,7 +55,7 @@ func isResponsesItem(v *jsonx.Value) bool {
 	return kind == "reasoning" || strings.HasSuffix(kind, "_call") || strings.HasSuffix(kind, "_call_output")
 }
 
-// turns reads the messages of one conversation, which are all in one format.
+// turnsIn reads the messages of one conversation, which are all in one format.
 func (in *input) turnsIn(messages []message) ([]canonical.Turn, error) {
 	source := sourceOf(messages[0].Value)
 	if !in.allows(source, messages[0].Value) {
@@ -86,7 +90,8 @@ func (in *input) allows(source string, first *jsonx.Value) bool {
 	case source != "":
 		return false
 	}
-	return wireFormat(in.from) != "" || in.from == llxprt && first.Get("parts") != nil // its checkpoints are Gemini's
+	isLLxprtCheckpoint := in.from == llxprt && first.Get("parts") != nil // they are in Gemini's format
+	return isLLxprtCheckpoint || wireFormat(in.from) != ""
 }
 
 func wireTurns(format provider.Format, messages []message) ([]canonical.Turn, error) {
@@ -96,7 +101,7 @@ func wireTurns(format provider.Format, messages []message) ([]canonical.Turn, er
 	}
 	turns, err := decode(format, values...)
 	if err != nil {
-		return nil, blame(format, messages, values, err)
+		return nil, locateError(format, messages, values, err)
 	}
 	if len(turns) == len(messages) {
 		for i := range turns {
@@ -105,7 +110,8 @@ func wireTurns(format provider.Format, messages []message) ([]canonical.Turn, er
 		return turns, nil
 	}
 	// A run of the model's own Responses items is one turn.
-	i, inRun := -1, false
+	i := -1
+	inRun := false
 	for _, m := range messages {
 		alone, err := decodeOne(provider.OpenAIResponses, m.Value)
 		own := err == nil && alone.Role == canonical.RoleAssistant
@@ -118,31 +124,34 @@ func wireTurns(format provider.Format, messages []message) ([]canonical.Turn, er
 	return turns, nil
 }
 
-// blame finds the first message with which the list cannot be read.
-func blame(format provider.Format, messages []message, values []*jsonx.Value, err error) error {
+// locateError places err at the first message with which the list cannot be read.
+// It finds that by a binary search among the list's prefixes.
+func locateError(format provider.Format, messages []message, values []*jsonx.Value, err error) error {
 	good, bad := 0, len(messages)
 	for bad-good > 1 {
 		mid := (good + bad) / 2
-		if _, shorter := decode(format, values[:mid]...); shorter != nil {
-			bad, err = mid, shorter
+		if _, prefixErr := decode(format, values[:mid]...); prefixErr != nil {
+			bad = mid
+			err = prefixErr
 		} else {
 			good = mid
 		}
 	}
-	return at(messages[bad-1].line, unindexed{err})
+	return at(messages[bad-1].line, unindexedError{err})
 }
 
-// unindexed drops the index in a list that only we made from an error's text.
-type unindexed struct{ error }
+// An unindexedError leaves out the "[3]: " with which a decoder's error begins. That is
+// an index in a list which this package made, and would mean nothing to the user.
+type unindexedError struct{ error }
 
-func (e unindexed) Error() string {
+func (e unindexedError) Error() string {
 	if index, cause, ok := strings.Cut(e.error.Error(), "]: "); ok && strings.HasPrefix(index, "[") {
 		return cause
 	}
 	return e.error.Error()
 }
 
-func (e unindexed) Unwrap() error { return e.error }
+func (e unindexedError) Unwrap() error { return e.error }
 
 func decode(format provider.Format, messages ...*jsonx.Value) ([]canonical.Turn, error) {
 	c, err := provider.Decode(format, jsonx.List(messages...).Append(nil))
@@ -152,7 +161,7 @@ func decode(format provider.Format, messages ...*jsonx.Value) ([]canonical.Turn,
 func decodeOne(format provider.Format, msg *jsonx.Value) (canonical.Turn, error) {
 	turns, err := decode(format, msg)
 	if err != nil {
-		return canonical.Turn{}, unindexed{err}
+		return canonical.Turn{}, unindexedError{err}
 	}
 	return turns[0], nil
 }

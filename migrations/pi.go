@@ -12,9 +12,13 @@ import (
 )
 
 func isPiLine(v *jsonx.Value) bool {
-	kind := word(v.Get("type"))
-	return kind == "session" && v.Get("id") != nil ||
-		kind == "message" && v.Get("message", "role") != nil && groupOf(v) == ""
+	switch keyword(v.Get("type")) {
+	case "session":
+		return v.Get("id") != nil
+	case "message":
+		return v.Get("message", "role") != nil && conversationOf(v) == ""
+	}
+	return false
 }
 
 // piLog reads a pi session.
@@ -22,25 +26,25 @@ type piLog struct {
 	*input
 	session
 	entries []*piEntry
-	index   map[string]int
+	index   map[string]int // in entries, by id
 }
 
 type piEntry struct {
 	link
-	turn     canonical.Turn // it has no role if the entry only links the chain
+	turn     canonical.Turn // it has no role if the entry only links others
 	keepFrom string         // on a compaction, the first entry that stays
 	failed   bool           // an answer that is never sent again, or a result for one
 
-	seq  int // of its own turn
-	next int // the seq that its children follow
+	seq int // of its own turn
+	tip int // the seq that its children follow
 }
 
 func (l *piLog) line(v *jsonx.Value, number int) error {
-	kind := word(v.Get("type"))
+	kind := keyword(v.Get("type"))
 	if kind == "session" {
 		_ = l.flush()
-		l.ID, l.session.line, l.Created = v.Get("id").Str(), number, timeOf(v.Get("timestamp"))
-		note(&l.Metadata, "cwd", v.Get("cwd").Str())
+		l.start(v.Get("id").Str(), number, v.Get("timestamp"))
+		setMetadata(&l.Metadata, "cwd", v.Get("cwd").Str())
 		return nil
 	}
 	e := &piEntry{link: link{number: number, id: v.Get("id").Str(), parentID: v.Get("parentId").Str()}}
@@ -51,21 +55,25 @@ func (l *piLog) line(v *jsonx.Value, number int) error {
 	if err := l.entry(e, kind, v); err != nil {
 		return err
 	}
-	e.turn.Key, e.turn.Time = e.id, cmp.Or(timeOf(v.Get("timestamp")), timeOf(v.Get("message", "timestamp")))
+	e.turn.Key = e.id
+	e.turn.Time = cmp.Or(timeOf(v.Get("timestamp")), timeOf(v.Get("message", "timestamp")))
 	e.turn.Origin.Format = cmp.Or(e.turn.Origin.Format, pi)
 	// Version 1 has no ids: an entry follows the one before, and is known by its place.
 	if n := len(l.entries); e.id == "" {
-		if e.id = piPlace(n + 1); n > 0 {
+		e.id = piPlace(n + 1)
+		if n > 0 {
 			e.parentID = l.entries[n-1].id
 		}
 	}
 	if l.index == nil {
 		l.index = map[string]int{}
 	}
-	l.index[e.id], l.entries = len(l.entries), append(l.entries, e)
+	l.index[e.id] = len(l.entries)
+	l.entries = append(l.entries, e)
 	return nil
 }
 
+// piPlace returns an id for the nth entry, which no id in a file can equal.
 func piPlace(n int) string { return "\x00" + strconv.Itoa(n) }
 
 func (l *piLog) entry(e *piEntry, kind string, v *jsonx.Value) error {
@@ -78,8 +86,9 @@ func (l *piLog) entry(e *piEntry, kind string, v *jsonx.Value) error {
 		e.turn = canonical.User("[Summary of a branch that this conversation came back from]\n" + v.Get("summary").Str())
 	case "compaction":
 		e.turn = canonical.Summary(v.Get("summary").Str())
-		if e.keepFrom = v.Get("firstKeptEntryId").Str(); e.keepFrom == "" && v.Get("firstKeptEntryIndex") != nil {
-			n, err := count(v, "firstKeptEntryIndex")
+		e.keepFrom = v.Get("firstKeptEntryId").Str()
+		if e.keepFrom == "" && v.Get("firstKeptEntryIndex") != nil {
+			n, err := wholeNumber(v, "firstKeptEntryIndex")
 			e.keepFrom = piPlace(n)
 			return err
 		}
@@ -94,15 +103,18 @@ func (l *piLog) entry(e *piEntry, kind string, v *jsonx.Value) error {
 }
 
 func (l *piLog) message(e *piEntry, m *jsonx.Value) error {
-	switch role := word(m.Get("role")); role {
+	switch role := keyword(m.Get("role")); role {
 	case "user", "human", "custom", "hookmessage":
 		e.turn = canonical.Turn{Role: canonical.RoleUser, Blocks: l.content(e, m.Get("content"))}
 	case "assistant", "ai", "model":
 		l.answer(e, m)
 	case "toolresult":
 		e.turn = canonical.Turn{Role: canonical.RoleTool, Blocks: []canonical.Block{{
-			Kind: canonical.KindResult, RawID: m.Get("toolCallId").Str(), Name: m.Get("toolName").Str(),
-			Content: l.content(e, m.Get("content")), IsError: m.Get("isError").True(),
+			Kind:    canonical.KindResult,
+			RawID:   m.Get("toolCallId").Str(),
+			Name:    m.Get("toolName").Str(),
+			Content: l.content(e, m.Get("content")),
+			IsError: m.Get("isError").True(),
 		}}}
 	case "bashexecution":
 		if m.Get("excludeFromContext").True() {
@@ -131,17 +143,28 @@ func piShellRun(m *jsonx.Value) string {
 
 func (l *piLog) answer(e *piEntry, m *jsonx.Value) {
 	usage := m.Get("usage")
-	read, written := usage.Get("cacheRead").Int(), usage.Get("cacheWrite").Int()
+	read := usage.Get("cacheRead").Int()
+	written := usage.Get("cacheWrite").Int()
 	e.turn = canonical.Turn{
-		Role: canonical.RoleAssistant, Stop: m.Get("stopReason").Str(),
+		Role: canonical.RoleAssistant,
+		Stop: m.Get("stopReason").Str(),
 		Origin: canonical.Origin{
-			Format: providerFormat(m.Any("api", "provider").Str(), pi), Provider: m.Get("provider").Str(), Model: m.Get("model").Str(),
+			Format:   providerFormat(m.Any("api", "provider").Str(), pi),
+			Provider: m.Get("provider").Str(),
+			Model:    m.Get("model").Str(),
 		},
-		Usage: canonical.Usage{Input: usage.Get("input").Int() + read + written, Output: usage.Get("output").Int(), CacheRead: read, CacheWrite: written},
+		Usage: canonical.Usage{
+			Input:      usage.Get("input").Int() + read + written,
+			Output:     usage.Get("output").Int(),
+			CacheRead:  read,
+			CacheWrite: written,
+		},
 	}
 	e.turn.Blocks = l.content(e, m.Get("content"))
-	e.failed = word(m.Get("stopReason")) == "aborted" || word(m.Get("stopReason")) == "error"
-	if e.turn.Partial = e.failed; e.failed && len(e.turn.Blocks) == 0 {
+	stop := keyword(m.Get("stopReason"))
+	e.failed = stop == "aborted" || stop == "error"
+	e.turn.Partial = e.failed
+	if e.failed && len(e.turn.Blocks) == 0 {
 		e.turn.Role = ""
 		l.skip("empty failed answer")
 	}
@@ -181,7 +204,8 @@ func piCall(v *jsonx.Value, format provider.Format) canonical.Block {
 }
 
 func piText(v *jsonx.Value, format provider.Format) canonical.Block {
-	b, signature := canonical.Text(v.Get("text").Literal()), v.Get("textSignature")
+	b := canonical.Text(v.Get("text").Literal())
+	signature := v.Get("textSignature")
 	if format == provider.Gemini {
 		b.Signature = signature.Str()
 	}
@@ -189,34 +213,38 @@ func piText(v *jsonx.Value, format provider.Format) canonical.Block {
 		return b
 	}
 	// The signature is the message's item id, alone or in a JSON object.
-	signature = embedded(signature)
+	signature = embeddedJSON(signature)
 	part := with(jsonx.Must(`{"type":"output_text","annotations":[]}`), "text", v.Get("text"))
 	item := with(jsonx.Must(`{"type":"message","role":"assistant","status":"completed"}`), "content", jsonx.List(part))
-	item = with(with(item, "id", cmp.Or(signature.Get("id"), signature)), "phase", signature.Get("phase"))
+	item = with(item, "id", cmp.Or(signature.Get("id"), signature))
+	item = with(item, "phase", signature.Get("phase"))
 	return responsesBlock(item, b)
 }
 
 func piThinking(v *jsonx.Value, format provider.Format) canonical.Block {
-	text, signature := v.Get("thinking").Str(), v.Get("thinkingSignature")
+	text := v.Get("thinking").Str()
+	signature := v.Get("thinkingSignature")
 	switch {
 	case v.Get("redacted").True():
 		return redactedBlock(signature.Str())
 	case format == provider.OpenAIResponses:
-		b := responsesBlock(embedded(signature), reasoningBlock(text, ""))
+		b := responsesBlock(embeddedJSON(signature), reasoningBlock(text, ""))
 		b.Text = cmp.Or(b.Text, text)
 		return b
-	case format == provider.OpenAIChat: // there it only names the field that the text came in
+	case format == provider.OpenAIChat: // the signature only names the field that the text came in
 		return reasoningBlock(text, "")
 	}
 	return reasoningBlock(text, signature.Str())
 }
 
-// responsesBlock reads a Responses item that holds one block of the kind of plain, or else returns plain.
-func responsesBlock(item *jsonx.Value, plain canonical.Block) canonical.Block {
-	if t, err := decodeOne(provider.OpenAIResponses, item); err == nil && len(t.Blocks) == 1 && t.Blocks[0].Kind == plain.Kind {
+// responsesBlock returns the block of a Responses item, if it has just one, of the same
+// kind as fallback. Otherwise it returns fallback.
+func responsesBlock(item *jsonx.Value, fallback canonical.Block) canonical.Block {
+	t, err := decodeOne(provider.OpenAIResponses, item)
+	if err == nil && len(t.Blocks) == 1 && t.Blocks[0].Kind == fallback.Kind {
 		return t.Blocks[0]
 	}
-	return plain
+	return fallback
 }
 
 func (l *piLog) flush() error {
@@ -224,11 +252,11 @@ func (l *piLog) flush() error {
 	for i, e := range l.entries {
 		links[i] = &e.link
 	}
-	for _, i := range l.resolve(links, l.index) {
+	for _, i := range l.resolveLinks(links, l.index) {
 		l.place(l.entries[i])
 	}
 	if n := len(l.entries); n > 0 {
-		l.head = l.entries[n-1].next
+		l.head = l.entries[n-1].tip
 	}
 	l.yieldSession(&l.session)
 	*l = piLog{input: l.input}
@@ -238,40 +266,53 @@ func (l *piLog) flush() error {
 // place adds an entry's turn. A failed answer and its results become a branch
 // that nothing follows.
 func (l *piLog) place(e *piEntry) {
-	if e.parent >= 0 {
-		e.next = l.entries[e.parent].next
+	if before := l.parentOf(e); before != nil {
+		e.tip = before.tip
 	}
 	if e.turn.Role == "" {
 		return
 	}
-	parent := e.next
-	if dead := l.failedCall(e); dead > 0 {
-		e.failed, parent = true, dead
+	parent := e.tip
+	if seq := l.failedBranchEnd(e); seq > 0 {
+		e.failed = true
+		parent = seq
 	}
 	if e.turn.Summary {
 		e.turn.KeepFrom = l.firstKept(e)
 	}
-	if e.seq = l.add(parent, e.turn); !e.failed {
-		e.next = e.seq
+	e.seq = l.add(parent, e.turn)
+	if !e.failed {
+		e.tip = e.seq
 	}
 }
 
-// failedCall returns the seq that a result follows if its call is in a failed answer.
-func (l *piLog) failedCall(result *piEntry) int {
-	last := 0
-	for e := result; result.turn.Role == canonical.RoleTool && e.parent >= 0; {
-		if e = l.entries[e.parent]; e.failed {
-			last = cmp.Or(last, e.seq)
+func (l *piLog) parentOf(e *piEntry) *piEntry {
+	if e.parent == noParent {
+		return nil
+	}
+	return l.entries[e.parent]
+}
+
+// failedBranchEnd is for a result whose call is in a failed answer. It returns the seq of
+// that answer, or of its latest result so far. For any other entry it returns zero.
+func (l *piLog) failedBranchEnd(result *piEntry) int {
+	if result.turn.Role != canonical.RoleTool {
+		return 0
+	}
+	end := 0
+	for e := l.parentOf(result); e != nil; e = l.parentOf(e) {
+		if e.failed && end == 0 {
+			end = e.seq
 		}
 		if e.turn.Role == canonical.RoleTool || e.turn.Role == "" {
 			continue
 		}
 		for _, call := range e.turn.Calls() {
 			if e.failed && call.RawID == result.turn.Blocks[0].RawID {
-				return last
+				return end
 			}
 		}
-		break
+		return 0
 	}
 	return 0
 }
@@ -279,8 +320,8 @@ func (l *piLog) failedCall(result *piEntry) int {
 // firstKept returns the seq of the first turn from a compaction's first kept entry on.
 func (l *piLog) firstKept(compaction *piEntry) int {
 	seq := 0
-	for e := compaction; e.parent >= 0; {
-		if e = l.entries[e.parent]; e.seq > 0 && !e.failed && !e.turn.Summary {
+	for e := l.parentOf(compaction); e != nil; e = l.parentOf(e) {
+		if e.seq > 0 && !e.failed && !e.turn.Summary {
 			seq = e.seq
 		}
 		if e.id == compaction.keepFrom {

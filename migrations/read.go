@@ -145,7 +145,7 @@ type source interface {
 
 // read returns an error that concerns the whole file, and emits all else.
 func (in *input) read(r io.Reader) error {
-	file := reading{input: in}
+	file := detector{input: in}
 	defer file.groups.close()
 	for v, err := range textfile.Values(r) {
 		if err := file.next(v, err); err != nil || in.stopped {
@@ -153,7 +153,7 @@ func (in *input) read(r io.Reader) error {
 		}
 	}
 	if file.source == nil {
-		return cmp.Or(file.early, errEmpty)
+		return cmp.Or(file.firstErr, errEmpty)
 	}
 	if err := file.source.finish(); err != nil || in.results > 0 {
 		return err

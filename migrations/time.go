@@ -32,14 +32,25 @@ func parseTime(v *jsonx.Value) (time.Time, error) {
 			return t.UTC(), nil
 		}
 	}
-	// Smaller numbers are counters or dates, such as 20260203, rather than days of 1973 or before.
-	if n, err := strconv.ParseFloat(text, 64); err == nil && n >= 1e8 && n < 1e19 {
-		for n *= 1e6; n >= 1e17; {
-			n /= 1000
-		}
-		return time.UnixMicro(int64(math.Round(n))).UTC(), nil
+	if t, ok := parseUnixTime(text); ok {
+		return t, nil
 	}
 	return time.Time{}, fmt.Errorf("the time %.40q is neither like 2026-02-03T09:00:00Z nor Unix time", text)
+}
+
+// parseUnixTime reads seconds, milliseconds, microseconds or nanoseconds, and tells them by their size.
+func parseUnixTime(text string) (time.Time, bool) {
+	n, err := strconv.ParseFloat(text, 64)
+	// Smaller numbers are counters or dates, such as 20260203, rather than days of 1973 or before.
+	plausible := n >= 1e8 && n < 1e19
+	if err != nil || !plausible {
+		return time.Time{}, false
+	}
+	micros := n * 1e6
+	for micros >= 1e17 { // after the year 5000, so the unit is a smaller one
+		micros /= 1000
+	}
+	return time.UnixMicro(int64(math.Round(micros))).UTC(), true
 }
 
 // timeOf is parseTime for a tool's log, where a time that is not understood is no reason to lose a turn.

@@ -13,18 +13,43 @@ import (
 
 // wireMessage is a message with a role, and content under the given name.
 func wireMessage(role, name string, content *jsonx.Value) *jsonx.Value {
-	return with(with(nil, "role", jsonx.Text(role)), name, content)
+	msg := with(nil, "role", jsonx.Text(role))
+	return with(msg, name, content)
 }
+
+func newObject() *jsonx.Value { return jsonx.Must("{}") }
 
 // with sets a member, unless value is nil. A nil object is a new one.
 func with(object *jsonx.Value, name string, value *jsonx.Value) *jsonx.Value {
 	if object == nil {
-		object = jsonx.Must("{}")
+		object = newObject()
 	}
 	if value != nil {
 		object.Set(name, value)
 	}
 	return object
+}
+
+// hasAll reports whether v has a member of each name.
+func hasAll(v *jsonx.Value, names ...string) bool {
+	for _, name := range names {
+		if v.Get(name) == nil {
+			return false
+		}
+	}
+	return true
+}
+
+// embeddedJSON parses JSON that was written as a string. Any other value comes back as it is.
+func embeddedJSON(v *jsonx.Value) *jsonx.Value {
+	if v.Kind() != jsonx.String {
+		return v
+	}
+	inner, err := jsonx.ParseString(v.Str())
+	if err != nil {
+		return v
+	}
+	return inner
 }
 
 // arguments reads a call's arguments, given as an object or as text.
@@ -43,8 +68,8 @@ func items(v *jsonx.Value) []*jsonx.Value {
 	return []*jsonx.Value{v}
 }
 
-// word returns a role or a type as it is compared.
-func word(v *jsonx.Value) string { return strings.ToLower(strings.TrimSpace(v.Str())) }
+// keyword returns a role or a type in lower case, with no space around it.
+func keyword(v *jsonx.Value) string { return strings.ToLower(strings.TrimSpace(v.Str())) }
 
 // roleOf reads a role in any spelling that wire messages may have.
 func roleOf(spelled string) (canonical.Role, error) {
@@ -52,8 +77,8 @@ func roleOf(spelled string) (canonical.Role, error) {
 	return t.Role, err
 }
 
-// note adds to metadata, unless value is empty.
-func note(metadata *map[string]string, name, value string) {
+// setMetadata adds to metadata, unless value is empty.
+func setMetadata(metadata *map[string]string, name, value string) {
 	if value == "" {
 		return
 	}
@@ -63,11 +88,12 @@ func note(metadata *map[string]string, name, value string) {
 	(*metadata)[name] = value
 }
 
-// count reads a number that decides which turns are sent, so that a bad one must not pass for zero.
-func count(object *jsonx.Value, name string) (int, error) {
+// wholeNumber reads a member that decides which turns are sent. A bad one is an error, and not zero.
+func wholeNumber(object *jsonx.Value, name string) (int, error) {
 	text := object.Get(name).Literal()
 	n, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
-	if err != nil || n < 0 || n != math.Trunc(n) || math.IsInf(n, 0) {
+	isWhole := n >= 0 && n == math.Trunc(n) && !math.IsInf(n, 0)
+	if err != nil || !isWhole {
 		return 0, fmt.Errorf("%s: want a whole number, not %.40q", name, text)
 	}
 	return int(min(n, math.MaxInt32)), nil

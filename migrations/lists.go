@@ -1,0 +1,59 @@
+package migrations
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/textfile"
+)
+
+// holdsLines reports whether v is a list of conversations, of rows or of a log's
+// lines, and not the messages of one conversation.
+func holdsLines(v textfile.Value) bool {
+	if v.Text[0] != '[' {
+		return false
+	}
+	first := true
+	for element, err := range v.Elements() {
+		if err != nil {
+			return false
+		}
+		parsed, _ := element.Parse() // a fault is reported when the list is read
+		if isLabelledRow(parsed) || first && isLine(parsed) {
+			return true
+		}
+		if first && !mentionsLabel(v.Text) {
+			return false // no later element can be a labelled row, so none need be parsed
+		}
+		first = false
+	}
+	return false
+}
+
+// isLabelledRow reports whether v is a row that names its conversation or its owner.
+func isLabelledRow(v *jsonx.Value) bool {
+	labelled := conversationOf(v) != "" || column(v, ownerColumns...) != nil
+	return labelled && isRow(v)
+}
+
+// isLine reports whether v is a line of a tool's log, or a whole conversation.
+func isLine(v *jsonx.Value) bool {
+	if v.Kind() != jsonx.Object {
+		return false
+	}
+	isHistory := !isRow(v) && messagesOf(v) != nil
+	return isHistory || v.Get("histstore") != nil || toolOf(v) != nil
+}
+
+// labelSpellings are how the names of the usual label columns end. Those in camel
+// case lack their first letter, which may be of either case.
+var labelSpellings = []string{
+	`conversation_id"`, `session_id"`, `thread_id"`, `chat_id"`,
+	`onversationId"`, `essionId"`, `hreadId"`, `hatId"`,
+	`"owner"`, `"user_id"`, `"userId"`,
+}
+
+func mentionsLabel(text string) bool {
+	return slices.ContainsFunc(labelSpellings, func(s string) bool { return strings.Contains(text, s) })
+}
