@@ -66,12 +66,12 @@ func TestPiReasoningReturnsToItsProvider(t *testing.T) {
 		home                provider.Format
 		want                []string
 	}{
-		{"anthropic-messages", "claude-x", `{"type":"thinking","thinking":"t","thinkingSignature":"SEAL"},{"type":"thinking","redacted":true,"thinkingSignature":"SEAL2"},{"type":"text","text":"A"}`,
-			provider.Anthropic, []string{`"signature":"SEAL"`, `"redacted_thinking","data":"SEAL2"`}},
-		{"openai-responses", "gpt-x", `{"type":"thinking","thinkingSignature":"{\"type\":\"reasoning\",\"id\":\"rs_1\",\"encrypted_content\":\"SEAL\"}"},` +
+		{"anthropic-messages", "claude-x", `{"type":"thinking","thinking":"t","thinkingSignature":"SIGNED"},{"type":"thinking","redacted":true,"thinkingSignature":"SIGNED2"},{"type":"text","text":"A"}`,
+			provider.Anthropic, []string{`"signature":"SIGNED"`, `"redacted_thinking","data":"SIGNED2"`}},
+		{"openai-responses", "gpt-x", `{"type":"thinking","thinkingSignature":"{\"type\":\"reasoning\",\"id\":\"rs_1\",\"encrypted_content\":\"SIGNED\"}"},` +
 			`{"type":"text","text":"A","textSignature":"{\"v\":1,\"id\":\"msg_1\"}"},{"type":"toolCall","id":"call_1|fc_1","name":"f"},{"type":"toolCall","id":"call_2|` + long + `","name":"f"}`,
-			provider.OpenAIResponses, []string{`"encrypted_content":"SEAL"`, `"id":"rs_1"`, `"id":"msg_1"`, `"id":"fc_1"`}},
-		{"google-generative-ai", "gemini-x", `{"type":"toolCall","id":"c","name":"f","thoughtSignature":"SEAL"}`, provider.Gemini, []string{`"thoughtSignature":"SEAL"`}},
+			provider.OpenAIResponses, []string{`"encrypted_content":"SIGNED"`, `"id":"rs_1"`, `"id":"msg_1"`, `"id":"fc_1"`}},
+		{"google-generative-ai", "gemini-x", `{"type":"toolCall","id":"c","name":"f","thoughtSignature":"SIGNED"}`, provider.Gemini, []string{`"thoughtSignature":"SIGNED"`}},
 	} {
 		conversation := only(t, lines(piHeader, piSays(1, 0, "user", `"content":"a"`),
 			piSays(2, 1, "assistant", fmt.Sprintf(`"api":%q,"model":%q,"content":[%s],"usage":{"input":1,"cacheRead":2,"output":4}`, c.api, c.model, c.content))))
@@ -80,7 +80,7 @@ func TestPiReasoningReturnsToItsProvider(t *testing.T) {
 		store(t, h, conversation)
 		for _, target := range provider.Formats() {
 			body := export(t, h, "s", target)
-			if target != c.home && target != provider.Bedrock && strings.Contains(body, "SEAL") || strings.Contains(body, long) {
+			if target != c.home && target != provider.Bedrock && strings.Contains(body, "SIGNED") || strings.Contains(body, long) {
 				t.Errorf("%s to %s: %s", c.api, target, body)
 			}
 			for _, want := range c.want {

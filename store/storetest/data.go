@@ -114,7 +114,8 @@ func testLargeUpdate(s suite) {
 	s.view(func(r store.Reader) {
 		keys := conversation("a")
 		s.wantEntries("forward", s.scan(r, keys, 0), sorted)
-		keys.Reverse, keys.Limit = true, 7001
+		keys.Reverse = true
+		keys.Limit = 7001
 		slices.Reverse(sorted)
 		s.wantEntries("reverse", s.scan(r, keys, 0), sorted[:7001])
 	})

@@ -9,7 +9,7 @@ import (
 
 // Run tests the contract of [store.Store]. Each call of open must return a new
 // store that holds nothing but, at most, its format version. Run closes it, so
-// Close must bear being called twice.
+// it must be safe to call Close twice.
 func Run(t *testing.T, open func(*testing.T) store.Store) {
 	for _, test := range []struct {
 		name string

@@ -19,8 +19,13 @@ func increment(ids ...string) func(store.Reader) ([]store.Entry, error) {
 		for _, id := range ids {
 			var last []byte
 			keys := conversation(id)
-			keys.Reverse, keys.Limit = true, 1
-			if err := r.Scan(keys, func(_, value []byte) bool { last = value; return true }); err != nil {
+			keys.Reverse = true
+			keys.Limit = 1
+			err := r.Scan(keys, func(_, value []byte) bool {
+				last = value
+				return true
+			})
+			if err != nil {
 				return nil, err
 			}
 			counter, err := r.Get([]byte(id + "\x00"))
@@ -69,7 +74,9 @@ func testAtomic(s suite) {
 	})
 	for range 100 {
 		s.view(func(r store.Reader) {
-			if a, b := s.scan(r, conversation("a"), 0), s.scan(r, conversation("b"), 0); len(a) != len(b) {
+			a := s.scan(r, conversation("a"), 0)
+			b := s.scan(r, conversation("b"), 0)
+			if len(a) != len(b) {
 				s.Errorf("saw half an update: %d and %d keys", len(a), len(b))
 			}
 		})
