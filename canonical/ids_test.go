@@ -45,7 +45,8 @@ func TestVectors(t *testing.T) {
 	checked := 0
 	check := func(input any, got, want string) {
 		t.Helper()
-		if checked++; got != want {
+		checked++
+		if got != want {
 			t.Errorf("%+v: got %s", input, got)
 		}
 	}

@@ -17,11 +17,11 @@ import (
 type branch struct {
 	arenas [parallel.MaxWorkers]record.Arena
 	end    record.Link
-	front  []canonical.Turn // the leading system turns and the summary, which are always sent
-	turns  []canonical.Turn // newest first
-	links  []record.Link    // of turns
-	next   int              // the seq to read next
-	floor  int              // the lowest seq that is neither in front nor replaced by the summary
+	front  []stored.Turn // the leading system turns and the summary, which are always sent
+	turns  []stored.Turn // newest first
+	links  []record.Link // of turns
+	next   int           // the seq to read next
+	floor  int           // the lowest seq that is neither in front nor replaced by the summary
 }
 
 var branches = sync.Pool{New: func() any { return new(branch) }}
@@ -30,14 +30,19 @@ func (b *branch) release() {
 	for i := range b.arenas {
 		b.arenas[i].Reset()
 	}
-	b.front, b.turns, b.links = nil, b.turns[:0], b.links[:0]
+	b.front = nil
+	b.turns = b.turns[:0]
+	b.links = b.links[:0]
 	branches.Put(b)
 }
 
+// begin starts at the turn with that seq and link, and reads the front.
 func (b *branch) begin(s *snapshot, at int, link record.Link) error {
-	b.end, b.next, b.floor = link, at, link.Lead+1
+	b.end = link
+	b.next = at
+	b.floor = link.Lead + 1
 	for seq := link.Lead; seq > 0; seq = b.front[len(b.front)-1].Parent {
-		t, err := b.one(s, seq)
+		t, err := b.readOne(s, seq)
 		if err != nil {
 			return err
 		}
@@ -47,25 +52,33 @@ func (b *branch) begin(s *snapshot, at int, link record.Link) error {
 	if link.Summary == 0 {
 		return nil
 	}
-	summary, err := b.one(s, link.Summary)
-	b.front, b.floor = append(b.front, summary), max(b.floor, cmp.Or(summary.KeepFrom, summary.Seq))
+	summary, err := b.readOne(s, link.Summary)
+	b.front = append(b.front, summary)
+	b.floor = max(b.floor, cmp.Or(summary.KeepFrom, summary.Seq))
 	return err
 }
 
-func (b *branch) one(s *snapshot, seq int) (t canonical.Turn, err error) {
+func (b *branch) readOne(s *snapshot, seq int) (t stored.Turn, err error) {
 	data, err := s.record(seq)
 	if err != nil {
 		return t, err
 	}
-	return t, s.damagedTurn(seq, b.arenas[0].DecodeForExport(&t, new(record.Link), seq, data))
+	err = b.arenas[0].DecodeForExport(&t, new(record.Link), seq, data)
+	return t, s.damagedTurn(seq, err)
 }
 
-// form says what holds for all that was read.
-func (b *branch) form() stored.Form {
-	if slices.ContainsFunc(b.arenas[:], func(a record.Arena) bool { return a.Unsound }) {
-		return stored.Form{}
+// handOver returns turns with what is known of all that was read.
+func (b *branch) handOver(turns []stored.Turn) *stored.Branch {
+	out := &stored.Branch{Turns: turns, ValidUnicode: true, ObjectArguments: true}
+	for i := range b.arenas {
+		if b.arenas[i].InvalidUnicode {
+			out.ValidUnicode = false
+		}
+		if b.arenas[i].InvalidUnicode || b.arenas[i].Unchecked {
+			out.ObjectArguments = false // so that they are looked at
+		}
 	}
-	return stored.Escaped(!slices.ContainsFunc(b.arenas[:], func(a record.Arena) bool { return a.Unchecked }))
+	return out
 }
 
 func (b *branch) exhausted() bool { return b.next < b.floor }
@@ -89,7 +102,7 @@ func (b *branch) load(s *snapshot, n int) error {
 		if failed == nil && b.next == from {
 			failed = errMissing
 		}
-		if err = cmp.Or(err, s.damagedTurn(b.next, failed)); err != nil {
+		if err := cmp.Or(err, s.damagedTurn(b.next, failed)); err != nil {
 			return err
 		}
 	}
@@ -98,20 +111,26 @@ func (b *branch) load(s *snapshot, n int) error {
 
 func (b *branch) decode(data []byte) error {
 	n := len(b.turns)
-	b.turns, b.links = slices.Grow(b.turns, 1)[:n+1], slices.Grow(b.links, 1)[:n+1]
+	b.resize(n + 1)
 	t := &b.turns[n]
 	if err := b.arenas[0].DecodeForExport(t, &b.links[n], b.next, data); err != nil {
 		return err
 	}
-	if b.next = t.Parent; t.Summary { // the latest is in front, and stands in for any other
-		*t = canonical.Turn{}
-		b.turns, b.links = b.turns[:n], b.links[:n]
+	b.next = t.Parent
+	if t.Summary { // the latest is in front, and stands in for any other
+		b.resize(n)
 	}
 	return nil
 }
 
+// resize makes b hold n turns. Those that it gains are for the caller to set.
+func (b *branch) resize(n int) {
+	b.turns = slices.Grow(b.turns, max(n-len(b.turns), 0))[:n]
+	b.links = slices.Grow(b.links, max(n-len(b.links), 0))[:n]
+}
+
 // inOrder returns the front, then the newest n turns, with the setups that an export consults.
-func (b *branch) inOrder(s *snapshot, n int, pinned []canonical.Turn) (_ []canonical.Turn, err error) {
+func (b *branch) inOrder(s *snapshot, n int, pinned []stored.Turn) (_ []stored.Turn, err error) {
 	for i := range b.arenas {
 		if seq := b.arenas[i].OptionalAt; seq != 0 {
 			if err := s.allowOptional(); err != nil {
@@ -122,7 +141,8 @@ func (b *branch) inOrder(s *snapshot, n int, pinned []canonical.Turn) (_ []canon
 	for i := range b.turns[:n] {
 		// An answer that has its request says itself which model made it, and what it followed.
 		if t := &b.turns[i]; t.Role == canonical.RoleAssistant && t.Request == nil || t.Role == canonical.RoleSystem {
-			if t.Setup, err = s.setup(b.links[i].Setup); err != nil {
+			t.Setup, err = s.setup(b.links[i].Setup)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -3,7 +3,6 @@ package history
 import (
 	"cmp"
 	"errors"
-	"slices"
 
 	"github.com/histstore/histstore/internal/parallel"
 	"github.com/histstore/histstore/internal/record"
@@ -16,47 +15,49 @@ type rawTurn struct {
 	data []byte
 }
 
-// A lot is some records of a branch, with the number of older ones.
-type lot struct {
+// A chunk is some records of a branch, with the number of older ones.
+type chunk struct {
 	older   int
 	records []rawTurn
 }
 
-const lotSize = 64
+const chunkSize = 64
 
 // loadAll reads the whole branch. Decoding is the larger part of that, so for a long
-// one other cores decode lots of records while this one is still scanning.
+// one other cores decode chunks of records while this one is still scanning.
 func (b *branch) loadAll(s *snapshot) error {
 	shape, err := s.tree()
 	if err != nil {
 		return err
 	}
-	spans, n := shape.branch(b.next), 0
+	spans := shape.branch(b.next)
+	n := 0
 	for i := range spans {
 		spans[i].first = max(spans[i].first, b.floor)
 		n += max(spans[i].len(), 0)
 	}
-	b.turns, b.links = slices.Grow(b.turns, n+len(b.front)+1)[:n], slices.Grow(b.links, n)[:n]
+	b.resize(n + len(b.front) + 1) // room for what inOrder adds
+	b.resize(n)
 
-	lots := make(chan lot, n/lotSize+1)
+	chunks := make(chan chunk, n/chunkSize+1)
 	var failed [parallel.MaxWorkers]error
-	parallel.Do(parallel.Workers(n, 4*lotSize), func(worker int) {
+	parallel.Do(parallel.Workers(n, 4*chunkSize), func(worker int) {
 		if worker == 0 {
-			err = scanLots(s, spans, make([]rawTurn, 0, n), lots)
+			err = scanChunks(s, spans, make([]rawTurn, 0, n), chunks)
 		}
-		for l := range lots {
-			failed[worker] = cmp.Or(failed[worker], b.decodeLot(s, &b.arenas[worker], l))
+		for c := range chunks {
+			failed[worker] = cmp.Or(failed[worker], b.decodeChunk(s, &b.arenas[worker], c))
 		}
 	})
-	if err = cmp.Or(err, cmp.Or(failed[:]...)); err != nil {
+	if err := cmp.Or(err, cmp.Or(failed[:]...)); err != nil {
 		return err
 	}
 	return b.follow(s)
 }
 
-// scanLots reads forwards, as memory is faster that way.
-func scanLots(s *snapshot, spans []span, records []rawTurn, lots chan<- lot) error {
-	defer close(lots)
+// scanChunks reads forwards, as memory is faster that way.
+func scanChunks(s *snapshot, spans []span, records []rawTurn, chunks chan<- chunk) error {
+	defer close(chunks)
 	sent := 0
 	for _, p := range spans {
 		if p.len() <= 0 {
@@ -67,8 +68,10 @@ func scanLots(s *snapshot, spans []span, records []rawTurn, lots chan<- lot) err
 			if record.LastInt(key) != seq {
 				return false
 			}
-			if records, seq = append(records, rawTurn{seq, data}), seq+1; len(records)-sent == lotSize {
-				lots <- lot{sent, records[sent:]}
+			records = append(records, rawTurn{seq, data})
+			seq++
+			if len(records)-sent == chunkSize {
+				chunks <- chunk{sent, records[sent:]}
 				sent = len(records)
 			}
 			return true
@@ -77,13 +80,13 @@ func scanLots(s *snapshot, spans []span, records []rawTurn, lots chan<- lot) err
 			return cmp.Or(err, s.damagedTurn(seq, errMissing))
 		}
 	}
-	lots <- lot{sent, records[sent:]}
+	chunks <- chunk{sent, records[sent:]}
 	return nil
 }
 
-func (b *branch) decodeLot(s *snapshot, arena *record.Arena, l lot) error {
-	for i, r := range l.records {
-		at := len(b.turns) - 1 - l.older - i
+func (b *branch) decodeChunk(s *snapshot, arena *record.Arena, c chunk) error {
+	for i, r := range c.records {
+		at := len(b.turns) - 1 - c.older - i
 		if err := arena.DecodeForExport(&b.turns[at], &b.links[at], r.seq, r.data); err != nil {
 			return s.damagedTurn(r.seq, err)
 		}
@@ -101,15 +104,18 @@ func (b *branch) follow(s *snapshot) error {
 		if t.Seq != b.next {
 			return s.damagedTurn(t.Seq, errOffIndex)
 		}
-		if b.next = t.Parent; t.Summary {
+		b.next = t.Parent
+		if t.Summary {
 			continue
 		}
 		if n < i {
-			b.turns[n], b.links[n] = *t, b.links[i]
+			b.turns[n] = *t
+			b.links[n] = b.links[i]
 		}
 		n++
 	}
-	if b.turns, b.links = b.turns[:n], b.links[:n]; !b.exhausted() {
+	b.resize(n)
+	if !b.exhausted() {
 		return s.damagedTurn(b.next, errOffIndex)
 	}
 	return nil

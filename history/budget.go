@@ -1,125 +1,174 @@
 package history
 
 import (
+	"cmp"
+	"fmt"
 	"math/bits"
 	"slices"
+	"strings"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/stored"
 )
 
-// A cut is a place where a window can begin.
-type cut struct {
-	n      int // turns in the window
-	seq    int
+// A start is a place where a window can begin.
+type start struct {
+	turns  int // in the window
 	tokens int // in the window
-	place  int // on the branch's ruler of estimated tokens
-	asks   bool
+	seq    int
+	offset int  // the estimated tokens of the branch up to there
+	asks   bool // the turn is a user's message
 }
 
 // fit returns how many turns to send within the budget.
 func (w *walk) fit() (int, error) {
 	fixed := w.fixedTokens()
-	room, tokens := w.Budget-fixed, 0
-	var cuts []cut // newest first
-	var previous *canonical.Request
-	for tokens <= room || len(cuts) == 0 {
+	room := w.Budget - fixed
+	tokens := 0
+	var starts []start              // newest first
+	var previous *canonical.Request // of the latest answer
+	for tokens <= room || len(starts) == 0 {
 		t, err := w.step()
 		if err != nil {
 			return 0, err
 		}
-		if t != nil {
-			tokens += w.count(t)
-			if previous == nil {
-				previous = t.Request
+		if t == nil { // the branch has no more
+			if tokens <= room {
+				return w.n, nil
 			}
-			if w.whole() {
-				cuts = append(cuts, cut{w.n, t.Seq, tokens, w.branch.links[w.n-1].Tokens, asks(t)})
+			if w.n == 0 {
+				return 0, &BudgetError{Budget: w.Budget, Need: fixed}
 			}
-		}
-		if ended := t == nil || w.Last > 0 && w.n >= w.Last && w.whole(); ended && tokens <= room {
-			return w.n, nil
-		} else if w.n == 0 {
-			return 0, &BudgetError{Budget: w.Budget, Need: fixed}
-		} else if t == nil {
-			cuts = append(cuts, cut{n: w.n, tokens: tokens})
+			starts = append(starts, start{turns: w.n, tokens: tokens})
 			break
 		}
+		tokens += w.count(t)
+		previous = cmp.Or(previous, t.Request)
+		if !w.whole() {
+			continue
+		}
+		if w.Last > 0 && w.n >= w.Last && tokens <= room {
+			return w.n, nil
+		}
+		link := &w.branch.links[w.n-1]
+		starts = append(starts, start{turns: w.n, tokens: tokens, seq: t.Seq, offset: link.Tokens, asks: link.Ask == t.Seq})
 	}
 	if previous != nil && previous.Budget != w.Budget {
 		previous = nil
 	}
-	fitting, edge, err := w.candidates(cuts, fixed)
+	fitting, edge, err := w.candidates(starts, fixed)
 	if err != nil {
 		return 0, err
 	}
-	return w.choose(fitting, room, edge, previous).n, nil
+	return w.choose(fitting, room, edge, previous).turns, nil
 }
 
-// candidates returns the cuts that fit, and the place of the newest that does not. A
-// window begins with a user's message. If the work since the last one is too long
-// for that, the message is pinned before the newest steps of the work.
-func (w *walk) candidates(cuts []cut, fixed int) (fitting []cut, edge int, err error) {
-	room, beyond := w.Budget-fixed, w.branch.links[w.n-1]
-	for _, c := range cuts {
-		if c.asks && c.tokens <= room {
-			fitting = append(fitting, c)
-		}
-	}
-	if len(fitting) > 0 {
-		err = w.read(func(s *snapshot) error {
-			link, err := s.link(beyond.Ask)
-			edge = link.Tokens
-			return err
-		})
-		return fitting, edge, err
-	}
-	ask, pinned := w.branch.end.Ask, 0
-	if ask >= w.branch.floor && ask < cuts[0].seq {
-		var t canonical.Turn
-		if err := w.read(func(s *snapshot) (err error) { t, err = w.branch.one(s, ask); return err }); err != nil {
-			return nil, 0, err
-		}
-		pinned, w.req.how.Pinned = w.count(&t), ask
-	}
-	for _, c := range cuts {
-		if c.tokens += pinned; c.tokens <= room && c.seq > ask {
-			fitting = append(fitting, c)
-		} else {
-			edge = max(edge, c.place)
+// candidates returns the starts that fit, and the offset of the newest that does not. A
+// window begins with a user's message, if any such window fits.
+func (w *walk) candidates(starts []start, fixed int) (fitting []start, edge int, err error) {
+	for _, s := range starts {
+		if s.asks && s.tokens <= w.Budget-fixed {
+			fitting = append(fitting, s)
 		}
 	}
 	if len(fitting) == 0 {
-		return nil, 0, &BudgetError{Budget: w.Budget, Need: fixed + pinned + cuts[0].tokens}
+		return w.candidatesInLoop(starts, fixed)
+	}
+	err = w.read(func(s *snapshot) error {
+		link, err := s.link(w.branch.links[w.n-1].Ask)
+		edge = link.Tokens
+		return err
+	})
+	return fitting, edge, err
+}
+
+// candidatesInLoop is for a budget that the work since the user's last message does not
+// fit in. That message is pinned before the newest steps of the work.
+func (w *walk) candidatesInLoop(starts []start, fixed int) (fitting []start, edge int, err error) {
+	ask := w.branch.end.Ask
+	pinned := 0 // tokens
+	if ask >= w.branch.floor && ask < starts[0].seq {
+		var t stored.Turn
+		err := w.read(func(s *snapshot) (err error) {
+			t, err = w.branch.readOne(s, ask)
+			return err
+		})
+		if err != nil {
+			return nil, 0, err
+		}
+		pinned = w.count(&t)
+		w.req.how.Pinned = ask
+	}
+	for _, s := range starts {
+		s.tokens += pinned
+		if s.tokens <= w.Budget-fixed && s.seq > ask {
+			fitting = append(fitting, s)
+		} else {
+			edge = max(edge, s.offset)
+		}
+	}
+	if len(fitting) == 0 {
+		return nil, 0, &BudgetError{Budget: w.Budget, Need: fixed + pinned + starts[0].tokens}
 	}
 	return fitting, edge, nil
 }
 
 // choose picks a start that stays put for as long as it can, and then moves far.
-func (w *walk) choose(fitting []cut, room, edge int, previous *canonical.Request) cut {
-	oldest := func(ok func(cut) bool) (cut, bool) {
-		for _, c := range slices.Backward(fitting) {
-			if ok(c) {
-				return c, true
+func (w *walk) choose(fitting []start, room, edge int, previous *canonical.Request) start {
+	oldest := func(ok func(start) bool) (start, bool) {
+		for _, s := range slices.Backward(fitting) {
+			if ok(s) {
+				return s, true
 			}
 		}
 		return fitting[0], false
 	}
 	if previous != nil {
-		if c, ok := oldest(func(c cut) bool { return c.seq == previous.From }); ok {
-			return c
+		if s, ok := oldest(func(s start) bool { return s.seq == previous.From }); ok {
+			return s
 		}
-		c, _ := oldest(func(c cut) bool { return c.tokens <= room*7/10 })
-		return c
+		s, _ := oldest(func(s start) bool { return s.tokens <= room*7/10 })
+		return s
 	}
-	// No answer remembers where the window began, so it begins at fixed marks on the
+	// No answer remembers where the window began, so it begins at fixed offsets on the
 	// branch, 30% of the room apart: at the first after the newest start that is too long.
 	step := max(room*3/10, 1)
 	if w.CountTokens != nil || w.MaxOutput > 0 {
-		// The ruler is in other units. A power of two seldom changes as turns are added.
+		// Offsets are then in other units than the room. A power of two seldom changes as turns are added.
 		step = 1 << max(bits.Len(uint((w.branch.end.Tokens-edge)/2))-1, 0)
 	}
-	if c, ok := oldest(func(c cut) bool { return c.place >= (edge/step+1)*step }); ok {
-		return c
+	if s, ok := oldest(func(s start) bool { return s.offset >= (edge/step+1)*step }); ok {
+		return s
 	}
 	return fitting[len(fitting)-1]
+}
+
+// count counts the tokens of a turn.
+func (x *export) count(t *stored.Turn) int {
+	if x.CountTokens == nil {
+		return estimateStored(t.Blocks)
+	}
+	return x.CountTokens(t.Detach())
+}
+
+// fixedTokens counts what is sent whatever the window: the system prompt, the tools and any summary.
+func (x *export) fixedTokens() int {
+	setup := x.req.setup
+	tokens := 0
+	for i := range x.branch.front {
+		if t := &x.branch.front[i]; t.Summary || setup.System == "" {
+			tokens += x.count(t)
+		}
+	}
+	var tools strings.Builder
+	for _, tool := range setup.Tools {
+		fmt.Fprintf(&tools, "%s %s %s %s\n", tool.Name, tool.Description, tool.Parameters, tool.Wire.Form)
+	}
+	for _, text := range []string{setup.System, tools.String()} {
+		if text != "" {
+			turn := stored.Escape(new(canonical.System(text)))
+			tokens += x.count(&turn)
+		}
+	}
+	return tokens
 }

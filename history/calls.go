@@ -6,7 +6,8 @@ import (
 	"strings"
 
 	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/internal/ident"
+	"github.com/histstore/histstore/internal/formats"
+	"github.com/histstore/histstore/internal/wire"
 	"github.com/histstore/histstore/provider"
 )
 
@@ -44,9 +45,9 @@ func (c *Conversation) Calls(ctx context.Context) ([]Call, error) {
 	for i := range calls {
 		calls[i].Wire = map[provider.Format]string{}
 	}
-	for _, format := range formats {
-		err := c.export(ctx, format, ExportOptions{}, func(_ *export, turns []canonical.Turn, opts provider.EncodeOptions) error {
-			ids, err := wireIDs(format, turns, opts)
+	for _, format := range provider.Formats() {
+		err := c.export(ctx, format, ExportOptions{}, func(x *export) error {
+			ids, err := x.wireIDs(format)
 			for _, call := range calls {
 				if id, sent := ids[call.ID]; sent {
 					call.Wire[format] = id
@@ -61,31 +62,37 @@ func (c *Conversation) Calls(ctx context.Context) ([]Call, error) {
 	return calls, nil
 }
 
-// wireIDs reads back from an export which id it gave each call, by canonical id.
-func wireIDs(format provider.Format, turns []canonical.Turn, opts provider.EncodeOptions) (map[string]string, error) {
-	stored := allCalls(turns)
-	if len(stored) == 0 {
+// wireIDs reads back from a request which id it gave each call, by canonical id.
+func (x *export) wireIDs(format provider.Format) (map[string]string, error) {
+	var order []string // canonical ids
+	for i := range x.selected {
+		for _, b := range x.selected[i].Blocks {
+			if b.Kind == canonical.KindCall {
+				order = append(order, b.ID)
+			}
+		}
+	}
+	if len(order) == 0 {
 		return nil, nil
 	}
-	encoded, err := provider.Encode(format, turns, opts)
+	encoded, err := x.encode(format)
 	if err != nil {
 		return nil, err
 	}
 	sent, err := provider.Decode(format, encoded.Body)
+	if err != nil {
+		return nil, err
+	}
 	ids := map[string]string{}
-	for i, call := range allCalls(sent.Turns) {
-		if i < len(stored) {
-			ids[stored[i].ID] = call.RawID
+	for _, t := range sent.Turns {
+		for _, call := range t.Calls() {
+			if len(order) > 0 {
+				ids[order[0]] = call.RawID
+				order = order[1:]
+			}
 		}
 	}
-	return ids, err
-}
-
-func allCalls(turns []canonical.Turn) (calls []canonical.Block) {
-	for _, t := range turns {
-		calls = append(calls, t.Calls()...)
-	}
-	return calls
+	return ids, nil
 }
 
 // FindCalls returns the calls, in any conversation, that an id could mean: a raw or a
@@ -93,17 +100,26 @@ func allCalls(turns []canonical.Turn) (calls []canonical.Block) {
 // as Mistral was sent it. It reads every turn.
 func (h *History) FindCalls(ctx context.Context, id string) ([]Call, error) {
 	var found []Call
-	wanted := ident.Bare(id)
 	err := h.eachTurn(ctx, func(conversation string, t *canonical.Turn) error {
 		for _, call := range callsOf(conversation, t) {
-			mistral := ident.Mistral(call.ID, 0)
-			// Some tools join a Responses call's two ids with a bar.
-			known := append(strings.Split(call.RawID, "|"), call.RawID, call.ID, string(mistral[:]))
-			if id != "" && slices.ContainsFunc(known, func(other string) bool { return other == id || wanted != "" && ident.Bare(other) == wanted }) {
+			if id != "" && call.knownAs(id) {
 				found = append(found, call)
 			}
 		}
 		return nil
 	})
 	return found, err
+}
+
+func (c *Call) knownAs(id string) bool {
+	bare := formats.BareID(id)
+	// A call's number depends on the branch, so the ids that are made from it are not looked for.
+	if formats.IsWireID(bare, wire.CallFacts{ID: c.ID, Number: -1}) {
+		return true
+	}
+	// Some tools join a Responses call's two ids with a bar.
+	known := append(strings.Split(c.RawID, "|"), c.RawID, c.ID)
+	return slices.ContainsFunc(known, func(other string) bool {
+		return other == id || bare != "" && formats.BareID(other) == bare
+	})
 }

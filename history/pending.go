@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/formats"
 	"github.com/histstore/histstore/internal/pairing"
 	"github.com/histstore/histstore/internal/record"
-	"github.com/histstore/histstore/internal/stream"
 )
 
 // Pending returns the live branch's calls that have no result, oldest first: what an
@@ -16,7 +16,7 @@ func (c *Conversation) Pending(ctx context.Context) ([]canonical.Block, error) {
 	var calls []canonical.Block
 	err := c.view(ctx, func(s *snapshot) error {
 		return s.openCalls(func(t *canonical.Turn, call canonical.Block, _ int) {
-			if !t.Partial || !stream.Unfinished(t, call) {
+			if !t.Partial || !formats.Find(t.Origin.Format).Unfinished(t, call) {
 				calls = append(calls, call)
 			}
 		})

@@ -1,12 +1,13 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 
 	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/internal/ident"
+	"github.com/histstore/histstore/internal/formats"
 	"github.com/histstore/histstore/provider"
 )
 
@@ -50,46 +51,64 @@ func (c *Conversation) AppendResponseWith(ctx context.Context, req *Request, bod
 	if req != nil && req.conversation != c.id {
 		return Appended{}, fmt.Errorf("%w: the request was not exported from conversation %q", ErrInvalid, c.id)
 	}
-	where := AppendOptions{Parent: opts.Parent, Replace: opts.Replace, IfHead: opts.IfHead}
-	var setup *canonical.Setup
-	var born uint64
-	if req != nil {
-		opts.Format, setup, born = provider.Format(req.how.Format), req.setup, req.born
-		if where = (AppendOptions{Parent: req.parent}); !opts.AnyHead {
-			where.IfHead = &req.head
-		}
-	} else if err := c.view(ctx, func(s *snapshot) (err error) {
-		born = s.header.Born
-		setup, err = s.setup(s.header.Tip.Setup)
-		return err
-	}); err != nil {
+	to, err := c.destinationOf(ctx, req, opts)
+	if err != nil {
 		return Appended{}, err
 	}
-
-	turn, err := provider.DecodeResponse(opts.Format, body, opts.OnDelta)
+	turn, err := provider.DecodeResponse(to.format, body, opts.OnDelta)
 	if turn.Role == "" {
 		return Appended{}, err
 	}
-	turn.Key, turn.Metadata = opts.Key, opts.Metadata
-	restoreToolNames(&turn, setup)
+	turn.Key = opts.Key
+	turn.Metadata = opts.Metadata
+	restoreToolNames(&turn, to.setup)
 	if req != nil {
-		turn.Setup, turn.Request = req.setup, new(req.how)
-		if req.parent != req.head.Seq {
-			turn.Parent = req.parent
-		}
-		if turn.Origin.Model == "" {
-			turn.Origin.Model = req.how.Model
-		}
+		req.attachTo(&turn)
 	}
 	turns := []canonical.Turn{turn}
 	if err != nil {
 		return Appended{Turns: turns}, err
 	}
-	done, err := c.append(ctx, where, turns, func(w *writer) bool { return w.header != nil && w.header.Born == born })
+	done, err := c.append(ctx, to.place, turns, func(w *writer) bool { return w.header != nil && w.header.Born == to.born })
 	if err != nil {
 		return Appended{Turns: turns}, err
 	}
 	return done, nil
+}
+
+// A destination is what is known of an answer before it is read.
+type destination struct {
+	format provider.Format
+	place  AppendOptions
+	setup  *canonical.Setup
+	born   uint64 // tells the conversation from a later one with its id
+}
+
+func (c *Conversation) destinationOf(ctx context.Context, req *Request, opts ResponseOptions) (destination, error) {
+	if req != nil {
+		to := destination{format: provider.Format(req.how.Format), place: AppendOptions{Parent: req.parent}, setup: req.setup, born: req.born}
+		if !opts.AnyHead {
+			to.place.IfHead = &req.head
+		}
+		return to, nil
+	}
+	to := destination{format: opts.Format, place: AppendOptions{Parent: opts.Parent, Replace: opts.Replace, IfHead: opts.IfHead}}
+	err := c.view(ctx, func(s *snapshot) (err error) {
+		to.born = s.header.Born
+		to.setup, err = s.setup(s.header.Tip.Setup)
+		return err
+	})
+	return to, err
+}
+
+// attachTo gives an answer all that is needed to make req again.
+func (req *Request) attachTo(answer *canonical.Turn) {
+	answer.Setup = req.setup
+	answer.Request = new(req.how)
+	answer.Origin.Model = cmp.Or(answer.Origin.Model, req.how.Model)
+	if req.parent != req.head.Seq {
+		answer.Parent = req.parent
+	}
 }
 
 // restoreToolNames undoes the spelling that an export gave a name that its target forbids.
@@ -97,10 +116,14 @@ func restoreToolNames(t *canonical.Turn, setup *canonical.Setup) {
 	if setup == nil {
 		return
 	}
-	rules := ident.For(t.Origin.Format)
+	names := formats.Find(t.Origin.Format).IDs.Names
 	for i := range t.Blocks {
+		b := &t.Blocks[i]
+		if b.Kind != canonical.KindCall {
+			continue
+		}
 		for _, tool := range setup.Tools {
-			if b := &t.Blocks[i]; b.Kind == canonical.KindCall && tool.Name != "" && b.Name == rules.ToolName(tool.Name) {
+			if tool.Name != "" && b.Name == names.Spell(tool.Name) {
 				b.Name = tool.Name
 				break
 			}

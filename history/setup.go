@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/formats"
 	"github.com/histstore/histstore/internal/record"
-	"github.com/histstore/histstore/provider"
 	"github.com/histstore/histstore/store"
 )
 
@@ -120,11 +119,9 @@ type setupChange struct {
 	format, model string           // what made the turn, unless the turn has its request
 }
 
-var formats = provider.Formats()
-
 func (w *writer) setupChange(t *canonical.Turn) setupChange {
 	change := setupChange{inForce: w.header.Tip.Setup, given: t.Setup}
-	if t.Request == nil && t.Origin.Model != "" && slices.Contains(formats, provider.Format(t.Origin.Format)) {
+	if t.Request == nil && t.Origin.Model != "" && formats.Find(t.Origin.Format) != nil {
 		change.format = t.Origin.Format
 		change.model = t.Origin.Model
 	}

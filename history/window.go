@@ -5,50 +5,59 @@ import (
 	"slices"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/stored"
 	"github.com/histstore/histstore/provider"
 )
 
-// selectTurns returns the turns to send, oldest first.
-func (x *export) selectTurns() (turns []canonical.Turn, err error) {
+// selectTurns sets x.selected.
+func (x *export) selectTurns() error {
 	b, how := x.branch, &x.req.how
-	w := walk{export: x}
-	n := 0 // of b.turns
-	switch {
-	case how.From > 0:
-		b.floor = max(b.floor, how.From)
-		fallthrough
-	case x.Last == 0 && x.Budget == 0:
-		err = x.read(b.loadAll)
-		for n = 0; n < len(b.turns) && err == nil; n++ {
-			x.shorten(&b.turns[n])
-		}
-	case x.Budget == 0:
-		n, err = w.last()
-	default:
-		n, err = w.fit()
-	}
+	n, err := x.windowSize()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if n > 0 && (n < len(b.turns) || !b.exhausted()) {
+	leavesOut := n < len(b.turns) || !b.exhausted()
+	if n > 0 && leavesOut {
 		how.From = b.turns[n-1].Seq
 	}
 	err = x.read(func(s *snapshot) (err error) {
-		var pinned []canonical.Turn
+		var pinned []stored.Turn
 		if how.Pinned > 0 {
-			pinned = make([]canonical.Turn, 1)
-			if pinned[0], err = b.one(s, how.Pinned); err != nil {
+			pinned = make([]stored.Turn, 1)
+			pinned[0], err = b.readOne(s, how.Pinned)
+			if err != nil {
 				return err
 			}
 		}
-		turns, err = b.inOrder(s, n, pinned)
+		x.selected, err = b.inOrder(s, n, pinned)
 		return err
 	})
-	x.reportWindow(turns)
-	return turns, err
+	x.reportWindow()
+	return err
 }
 
-func (x *export) reportWindow(turns []canonical.Turn) {
+// windowSize reads the branch as far as the window reaches, and returns how many of its turns to send.
+func (x *export) windowSize() (int, error) {
+	b := x.branch
+	w := walk{export: x}
+	switch {
+	case x.req.how.From > 0: // a request is repeated with the window that it had
+		b.floor = max(b.floor, x.req.how.From)
+	case x.Budget > 0:
+		return w.fit()
+	case x.Last > 0:
+		return w.last()
+	}
+	if err := x.read(b.loadAll); err != nil {
+		return 0, err
+	}
+	for i := range b.turns {
+		x.cutOldOutput(&b.turns[i])
+	}
+	return len(b.turns), nil
+}
+
+func (x *export) reportWindow() {
 	note := func(seq int, detail string) {
 		x.report = append(x.report, provider.Change{Kind: provider.ChangeWindow, Seq: seq, Detail: detail})
 	}
@@ -60,9 +69,9 @@ func (x *export) reportWindow(turns []canonical.Turn) {
 	} else if how.From > 0 {
 		note(how.From, "the turns before this one are left out")
 	}
-	for i := 0; x.MaxOutput > 0 && i < len(turns); i++ {
-		if turns[i].Redacted == shortened {
-			note(turns[i].Seq, "old tool output is cut short")
+	for i := range x.selected {
+		if seq := x.selected[i].Seq; x.cut[seq] {
+			note(seq, "old tool output is cut short")
 		}
 	}
 }
@@ -75,7 +84,7 @@ type walk struct {
 }
 
 // step takes one more turn. It returns nil at the start of the branch.
-func (w *walk) step() (*canonical.Turn, error) {
+func (w *walk) step() (*stored.Turn, error) {
 	b := w.branch
 	if w.n == len(b.turns) && !b.exhausted() {
 		if err := w.read(func(s *snapshot) error { return b.load(s, max(w.Last, w.n+8+w.n/4)) }); err != nil {
@@ -87,7 +96,7 @@ func (w *walk) step() (*canonical.Turn, error) {
 	}
 	t := &b.turns[w.n]
 	w.n++
-	w.shorten(t)
+	w.cutOldOutput(t)
 	for _, block := range slices.Backward(t.Blocks) {
 		if block.Kind == canonical.KindResult && block.ID != "" {
 			w.waiting = append(w.waiting, block.ID)

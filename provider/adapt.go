@@ -1,300 +1,222 @@
 package provider
 
 import (
-	"cmp"
 	"slices"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/formats"
 	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/internal/stored"
+	"github.com/histstore/histstore/internal/wire"
 )
 
-// Labels for what reaches the model in another role than it had. Like all text
-// in the pipeline, they are escaped.
+// Labels for what reaches the model in another role than it had.
 const (
-	systemLabel  = `[System message]\n`
-	summaryLabel = `[Summary of the conversation so far]\n`
+	systemLabel  jsonx.Escaped = `[System message]\n`
+	summaryLabel jsonx.Escaped = `[Summary of the conversation so far]\n`
+)
+
+// About how many bytes of JSON go around a message and a block.
+const (
+	messageOverhead = 64
+	blockOverhead   = 96
 )
 
 // adapt turns the blocks into parts that the target takes, in stored order.
 func (e *encoder) adapt() {
-	turns := e.turns
-	lead := 0
-	for parent := 0; lead < len(turns) && turns[lead].Role == canonical.RoleSystem && turns[lead].Parent == parent; lead++ {
-		parent = turns[lead].Seq // one that a window merely begins with is not leading
-	}
-	if e.setup.System != "" {
-		turns = turns[lead:]
-		if lead = 0; !blank(jsonx.Escape(e.setup.System)) {
-			prompt := canonical.System(jsonx.Escape(jsonx.ToValidText(e.setup.System)))
-			e.adaptTurn(&prompt, true)
+	leading := countLeadingSystem(e.Turns)
+	if e.Setup.System == "" {
+		for i := range leading {
+			e.adaptPrompt(&e.Turns[i])
 		}
+	} else if text := jsonx.Escape(jsonx.ToValidText(e.Setup.System)); !text.Blank() {
+		e.adaptPrompt(&stored.Turn{Role: canonical.RoleSystem, Blocks: []stored.Block{{Kind: canonical.KindText, Text: text}}})
 	}
-	for i := range turns {
-		e.adaptTurn(&turns[i], i < lead)
+	for i := leading; i < len(e.Turns); i++ {
+		e.adaptTurn(&e.Turns[i])
 	}
 	e.adoptEarlyResults()
-	e.dropBrokenServerTools()
+	e.replaceIncomplete()
 }
 
-func (e *encoder) adaptTurn(t *canonical.Turn, leading bool) {
-	start, role, label := len(e.parts), t.Role, ""
-	switch {
-	case t.Summary:
-		role, label = canonical.RoleUser, summaryLabel
-	case role == canonical.RoleTool:
-		role = canonical.RoleUser // its results get their role below
-	case role == canonical.RoleSystem && !leading && !e.takesSystem(t):
-		role, label = canonical.RoleUser, systemLabel
-		e.note(ChangeOrder, t, "the system message is sent as labelled user text")
-	}
-	e.size += 64 + len(t.Wire)
-	own := e.owns(t)
-	if !own {
-		e.noteExtras(t, t.Wire)
-	}
-	for i := range t.Blocks {
-		p := part{block: &t.Blocks[i], turn: t, role: role, call: -1, own: own && label == ""}
-		p.runOn = i > 0 && role == canonical.RoleAssistant && t.Blocks[i-1].Kind == canonical.KindText && p.is(canonical.KindText) && splitsSentences(t)
-		if !e.adaptPart(&p) {
-			continue
+// countLeadingSystem counts the system turns that the conversation begins with. One
+// that a window merely begins with does not count.
+func countLeadingSystem(turns []stored.Turn) int {
+	parent := 0
+	for i := range turns {
+		if turns[i].Role != canonical.RoleSystem || turns[i].Parent != parent {
+			return i
 		}
-		if label != "" && p.is(canonical.KindText) {
-			p.edit().Text, label = label+p.block.Text, ""
-		}
-		if p.own && p.block.Name == stored.CachePoint && len(e.parts) > start {
-			p.role = e.parts[len(e.parts)-1].role // it stays with the block that it marks
-		}
-		e.parts = append(e.parts, p)
+		parent = turns[i].Seq
 	}
-	if role == canonical.RoleAssistant {
-		e.adaptAnswer(t, start)
-	}
-	if len(e.parts) == start {
-		e.emptyTurn(t, role)
-	}
-	e.pair(start)
-	if leading && e.systemKey != "" && !e.staysInHistory(t) {
-		e.liftSystem(start)
-	}
+	return len(turns)
 }
 
-// splitsSentences reports whether a turn's format cuts one text into blocks, at citations or signatures.
-func splitsSentences(t *canonical.Turn) bool {
-	return t.Origin.Format == string(Anthropic) || t.Origin.Format == string(Bedrock) || t.Origin.Format == string(Gemini)
-}
-
-// adaptPart reports whether anything of p is sent.
-func (e *encoder) adaptPart(p *part) bool {
-	if !e.opts.Text.Escaped() {
-		e.mend(p)
-	}
-	b := p.block
-	e.size += 96 + len(b.Text) + len(b.Arguments)*5/4 + len(b.Signature) + len(b.Wire.Form) + len(b.Wire.Item)
-	if p.own {
-		p.form = b.Wire.Form
-	} else if b.Kind != canonical.KindOpaque && b.Kind != canonical.KindReasoning {
-		e.noteExtras(p.turn, b.Wire.Form)
-		e.noteExtras(p.turn, b.Wire.Item)
-	}
-	if b.Signature != "" && b.Kind != canonical.KindReasoning {
-		if p.own && e.returns(p.turn, b) {
-			p.sign = ownSignature
-		} else {
-			e.note(ChangeReasoning, p.turn, "a signature from another provider is left out")
-		}
-	}
-	switch b.Kind {
-	case canonical.KindText:
-		return e.adaptText(p)
-	case canonical.KindCall:
-		e.adaptCall(p)
-	case canonical.KindResult:
-		p.role = canonical.RoleTool // the rest waits until it is known whether it has a call
-	case canonical.KindReasoning:
-		return e.adaptReasoning(p)
-	case canonical.KindMedia:
-		return e.adaptMedia(p)
-	default:
-		return e.adaptOpaque(p)
-	}
-	return true
-}
-
-// mend replaces what is not Unicode.
-func (e *encoder) mend(p *part) {
-	b := p.block
-	if utf8.ValidString(b.Text) && utf8.ValidString(b.Arguments) && (!p.own || jsonx.ToValidJSON(b.Wire.Form) == b.Wire.Form) {
-		return
-	}
-	b = p.edit()
-	b.Text, b.Arguments, b.Wire.Form = jsonx.ToValidText(b.Text), jsonx.ToValidText(b.Arguments), jsonx.ToValidJSON(b.Wire.Form)
-	e.noteBadUnicode(p.turn)
-}
-
-func (e *encoder) noteBadUnicode(t *canonical.Turn) {
-	e.note(ChangeBadUnicode, t, "a lone surrogate or invalid UTF-8 is sent as U+FFFD")
-}
-
-func (e *encoder) adaptText(p *part) bool {
-	text := p.block.Text
-	if p.sign == unsigned && (text == "" && (!p.own || e.emptyText == noEmptyText) || e.emptyText == noBlankText && blank(text)) {
-		if p.own && p.role != canonical.RoleTool || text != "" {
-			e.note(ChangeEmptyContent, p.turn, "an empty text is left out")
-		}
-		return false
-	}
-	p.form = cmp.Or(p.form, e.textFormFor(p.role))
-	return true
-}
-
-// asText makes p a text, given escaped, and reports whether anything of it is sent.
-func (e *encoder) asText(p *part, text string) bool {
-	p.block, p.form, p.own, p.sign = &canonical.Block{Kind: canonical.KindText, Text: jsonx.ToValidText(text)}, "", false, unsigned
-	e.size += len(text)
-	return e.adaptText(p)
-}
-
-// madeUp returns a text that no turn holds.
-func (e *encoder) madeUp(role canonical.Role, t *canonical.Turn, text string) part {
-	p := part{turn: t, role: role, call: -1}
-	e.asText(&p, text)
-	return p
-}
-
-// blank reports whether escaped text is only white space.
-func blank(text string) bool {
-	if text != "" && ' ' < text[0] && text[0] < utf8.RuneSelf && text[0] != '\\' {
-		return false
-	}
-	for text = strings.TrimLeftFunc(text, unicode.IsSpace); len(text) >= 2 && text[0] == '\\'; text = strings.TrimLeftFunc(text, unicode.IsSpace) {
-		switch {
-		case strings.IndexByte("ntr", text[1]) >= 0:
-			text = text[2:]
-		case len(text) >= 6 && strings.Contains(`\u000b\u000c\u001c\u001d\u001e\u001f`, text[:6]):
-			text = text[6:]
-		default:
-			return false
-		}
-	}
-	return text == ""
-}
-
-func (e *encoder) adaptCall(p *part) {
-	p.role = canonical.RoleAssistant
-	if e.isLegacy(p) && (e.format != OpenAIChat || !e.asSent(p.turn)) {
-		p.form = ""
-	}
-	p.form = cmp.Or(p.form, e.callForm)
-	arguments := p.block.Arguments
-	switch {
-	case e.opts.Text.Objects():
-	case p.own && strings.Contains(p.form, "$input"): // a custom tool takes free text
-	case strings.TrimSpace(arguments) == "":
-		p.edit().Arguments = "{}"
-		e.notef(ChangeBadArguments, p.turn, "the empty arguments of %q are sent as {}", p.block.Name)
-	case !e.objectArguments && (!p.own || !strings.Contains(p.form, "$object")):
-	case !jsonx.IsObject(arguments):
-		p.edit().Arguments = `{"raw_arguments":` + jsonx.Quote(arguments) + "}"
-		kind := ChangeBadArguments
-		if strings.Contains(p.block.Wire.Form, "$input") {
-			kind = ChangeForeignData // free text is what a custom tool takes
-		}
-		e.notef(kind, p.turn, "the arguments of %q are no JSON object, and are sent inside one", p.block.Name)
-	case !e.opts.Text.Escaped():
-		if mended := jsonx.ToValidJSON(arguments); mended != arguments {
-			p.edit().Arguments = mended
-			e.noteBadUnicode(p.turn)
-		}
-	}
-}
-
-// isLegacy reports whether a call or a result has the function_call form, which has no ids.
-func (e *encoder) isLegacy(p *part) bool {
-	return e.family == chatFamily && p.own && p.form != "" && !strings.Contains(p.form, "$id")
-}
-
-// adaptAnswer applies the rules that concern an assistant turn as a whole.
-func (e *encoder) adaptAnswer(t *canonical.Turn, start int) {
-	e.moveCallsLast(t, e.parts[start:])
-	if e.family == responsesFamily {
-		e.keepItemIDs(t, start)
-	}
-	for n := len(e.parts); e.reasoningSequel && n > start && e.parts[n-1].is(canonical.KindReasoning) && !e.isPrefill(t); n-- {
-		e.parts = e.parts[:n-1]
-		e.note(ChangeReasoning, t, "reasoning that leads to nothing is left out")
-	}
-	e.addStandIn(t, start)
-}
-
-func (e *encoder) moveCallsLast(t *canonical.Turn, parts []part) {
-	if !e.callsLast && e.family != anthropicFamily {
-		return
-	}
-	called, late := false, false
-	for i := range parts {
-		// Anthropic takes text after a call, but reads a server tool's block as the start of a new turn.
-		p := &parts[i]
-		late = late || called && (p.is(canonical.KindOpaque) && p.block.RawID != "" || e.callsLast && p.is(canonical.KindText) && !e.asSent(t))
-		called = called || p.is(canonical.KindCall)
-	}
-	if late {
-		rank := func(p part) int {
-			return slices.Index([]canonical.Kind{canonical.KindCall, canonical.KindResult}, p.block.Kind)
-		}
-		slices.SortStableFunc(parts, func(a, b part) int { return rank(a) - rank(b) })
-		e.note(ChangeOrder, t, "the calls are moved to the end of their message")
-	}
-}
-
-func (e *encoder) emptyTurn(t *canonical.Turn, role canonical.Role) {
-	allowed := e.emptyUser
-	if role == canonical.RoleAssistant {
-		allowed = e.emptyMessage || e.isPrefill(t)
-	}
-	if allowed && e.native(t) && role == t.Role && len(t.Blocks) == 0 {
-		e.parts = append(e.parts, part{turn: t, role: role, call: -1, own: true})
+// adaptPrompt adapts a leading system turn, and moves it out of the history if the format keeps it apart.
+func (e *encoder) adaptPrompt(t *stored.Turn) {
+	start := len(e.Parts)
+	if t.Summary {
+		e.adaptBlocks(t, canonical.RoleUser, summaryLabel)
 	} else {
-		e.note(ChangeEmptyContent, t, "a message with nothing to send is left out")
+		e.adaptBlocks(t, canonical.RoleSystem, "")
 	}
-}
-
-func (e *encoder) takesSystem(t *canonical.Turn) bool {
-	last := canonical.RoleSystem
-	if n := len(e.parts); n > 0 {
-		last = e.parts[n-1].role
+	if e.Layout.System == "" || e.staysInHistory(t) {
+		return
 	}
-	switch e.midSystem {
-	case systemAnywhere:
-		return true
-	case systemAfterUser:
-		return last == canonical.RoleSystem || last == canonical.RoleUser
-	case systemIfAccepted:
-		return e.native(t) && t.Imported && e.sameModel(t) && (last == canonical.RoleUser || last == canonical.RoleTool) && takesSystemRole(e.model)
-	default:
-		return false
-	}
-}
-
-// staysInHistory reports whether a leading system turn was an item of a Responses input.
-func (e *encoder) staysInHistory(t *canonical.Turn) bool {
-	return e.family == responsesFamily && (e.native(t) && !strings.HasPrefix(t.Wire, "$") || len(e.parts) > 0 && e.parts[0].turn != t && e.parts[0].role == canonical.RoleSystem)
-}
-
-// liftSystem moves the system text from start on out of the history.
-func (e *encoder) liftSystem(start int) {
-	rest := e.parts[:start]
-	for _, p := range e.parts[start:] {
+	rest := e.Parts[:start]
+	for _, p := range e.Parts[start:] {
 		switch {
-		case p.block == nil:
-		case p.is(canonical.KindText) || p.is(canonical.KindOpaque):
-			e.system = append(e.system, p)
+		case p.Block == nil:
+		case p.Is(canonical.KindText) || p.Is(canonical.KindOpaque):
+			e.System = append(e.System, p)
 		default:
 			rest = append(rest, p)
 		}
 	}
-	e.parts = rest
+	e.Parts = rest
+}
+
+// staysInHistory reports whether a leading system turn arrived as a message, or follows one that did.
+func (e *encoder) staysInHistory(t *stored.Turn) bool {
+	if !e.Rules.LeadingSystemMessages {
+		return false
+	}
+	wasPrompt := e.Template(t.Wire).Get().Hole() != "" // a prompt's template is only a hole
+	if e.Native(t) && !wasPrompt {
+		return true
+	}
+	return len(e.Parts) > 0 && e.Parts[0].Turn != t && e.Parts[0].Role == canonical.RoleSystem
+}
+
+// adaptTurn picks the role in which a turn is sent.
+func (e *encoder) adaptTurn(t *stored.Turn) {
+	switch {
+	case t.Summary:
+		e.adaptBlocks(t, canonical.RoleUser, summaryLabel)
+	case t.Role == canonical.RoleTool:
+		e.adaptBlocks(t, canonical.RoleUser, "") // its results take their role from their kind
+	case t.Role == canonical.RoleSystem && !e.takesSystem(t):
+		e.Note(wire.ChangeOrder, t, "the system message is sent as labelled user text")
+		e.adaptBlocks(t, canonical.RoleUser, systemLabel)
+	default:
+		e.adaptBlocks(t, t.Role, "")
+	}
+}
+
+func (e *encoder) takesSystem(t *stored.Turn) bool {
+	if e.Hooks.TakesSystem == nil {
+		return e.Forms.SystemMessage != nil
+	}
+	after := canonical.RoleSystem
+	if n := len(e.Parts); n > 0 {
+		after = e.Parts[n-1].Role
+	}
+	return e.Hooks.TakesSystem(&e.Export, t, after)
+}
+
+// adaptBlocks adds the parts of a turn. label, if any, goes before its first text.
+func (e *encoder) adaptBlocks(t *stored.Turn, role canonical.Role, label jsonx.Escaped) {
+	e.Size += messageOverhead + len(t.Wire)
+	own := e.owns(t)
+	if !own {
+		e.noteExtras(t, t.Origin.Format, t.Wire)
+	}
+	start := len(e.Parts)
+	for i := range t.Blocks {
+		p := wire.Part{Block: &t.Blocks[i], Turn: t, Role: role, Call: wire.NoCall, Own: own && label == ""}
+		p.RunsOn = role == canonical.RoleAssistant && runsOn(t, i)
+		e.Parts = append(e.Parts, p)
+		last := &e.Parts[len(e.Parts)-1]
+		if !e.adaptPart(last) {
+			e.dropLastPart()
+			continue
+		}
+		if label != "" && last.Is(canonical.KindText) {
+			last.Edit().Text = label + last.Block.Text
+			label = ""
+		}
+		if last.Own && last.Block.IsCachePoint() && len(e.Parts) > start+1 {
+			last.Role = e.Parts[len(e.Parts)-2].Role // it stays with the block that it marks
+		}
+	}
+	if role == canonical.RoleAssistant {
+		e.adaptAnswer(t, start)
+	}
+	if len(e.Parts) == start {
+		e.adaptEmptyTurn(t, role)
+	}
+	e.pair(start)
+}
+
+func (e *encoder) dropLastPart() {
+	last := len(e.Parts) - 1
+	e.Parts[last] = wire.Part{}
+	e.Parts = e.Parts[:last]
+}
+
+// runsOn reports whether a turn's i-th block is the rest of a text that its provider cut in two.
+func runsOn(t *stored.Turn, i int) bool {
+	if i == 0 || t.Blocks[i].Kind != canonical.KindText || t.Blocks[i-1].Kind != canonical.KindText {
+		return false
+	}
+	from := formats.Find(t.Origin.Format)
+	return from != nil && from.Rules.SplitsText
+}
+
+// adaptAnswer applies the rules that concern an assistant turn as a whole. Its parts begin at start.
+func (e *encoder) adaptAnswer(t *stored.Turn, start int) {
+	e.moveCallsLast(t, e.Parts[start:])
+	if fit := e.Hooks.FitAnswer; fit != nil {
+		e.Parts = append(e.Parts[:start], fit(&e.Export, t, e.Parts[start:])...)
+	}
+	if e.Rules.ReasoningNeedsSequel && !e.isPrefill(t) {
+		e.dropFinalReasoning(t, start)
+	}
+	e.addStandIn(t, start)
+}
+
+func (e *encoder) moveCallsLast(t *stored.Turn, parts []wire.Part) {
+	if e.Hooks.PrecedesCalls == nil {
+		return
+	}
+	called, late := false, false
+	for i := range parts {
+		if called && e.Hooks.PrecedesCalls(&e.Export, &parts[i]) {
+			late = true
+		}
+		called = called || parts[i].Is(canonical.KindCall)
+	}
+	if !late {
+		return
+	}
+	last := []canonical.Kind{canonical.KindCall, canonical.KindResult}
+	slices.SortStableFunc(parts, func(a, b wire.Part) int {
+		return slices.Index(last, a.Block.Kind) - slices.Index(last, b.Block.Kind)
+	})
+	e.Note(wire.ChangeOrder, t, "the calls are moved to the end of their message")
+}
+
+// isPrefill reports whether t is the start of an answer that an imported request ends with.
+func (e *encoder) isPrefill(t *stored.Turn) bool {
+	if e.Hooks.IsPrefill == nil || t != &e.Turns[len(e.Turns)-1] {
+		return false
+	}
+	if !e.AsSent(t) || !t.Imported || t.Partial {
+		return false
+	}
+	return e.Hooks.IsPrefill(&e.Export, t)
+}
+
+// adaptEmptyTurn sends a turn with no parts only if it arrived so, and the target takes that.
+func (e *encoder) adaptEmptyTurn(t *stored.Turn, role canonical.Role) {
+	allowed := e.Rules.EmptyMessage
+	if role == canonical.RoleAssistant {
+		allowed = e.Rules.EmptyAnswer || e.isPrefill(t)
+	}
+	arrivedEmpty := e.Native(t) && role == t.Role && len(t.Blocks) == 0
+	if allowed && arrivedEmpty {
+		e.Parts = append(e.Parts, wire.Part{Turn: t, Role: role, Call: wire.NoCall, Own: true})
+	} else {
+		e.Note(wire.ChangeEmptyContent, t, "a message with nothing to send is left out")
+	}
 }

@@ -1,185 +1,173 @@
 package provider
 
 import (
-	"slices"
-
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/stored"
+	"github.com/histstore/histstore/internal/wire"
 )
-
-// callState is what an export knows of one call.
-type callState struct {
-	block    *canonical.Block
-	turn     *canonical.Turn
-	name     string // as the target spells it
-	at       int    // its index in parts
-	result   int    // its result's, or -1
-	gathered bool   // the result is sent just after the call, not where it is stored
-	id       wireID
-}
-
-var unfinished = &canonical.Block{
-	Kind: canonical.KindResult, IsError: true,
-	Content: []canonical.Block{canonical.Text("The call did not finish, so there is no result.")},
-}
-
-// pair links the calls and results among the parts from start on, by their stored ids.
-func (e *encoder) pair(start int) {
-	for i := start; i < len(e.parts); i++ {
-		switch p := &e.parts[i]; {
-		case p.is(canonical.KindCall):
-			p.call = len(e.calls)
-			e.calls = append(e.calls, callState{block: p.block, turn: p.turn, name: e.toolName(p.turn, p.block.Name), at: i, result: -1})
-			e.open = append(e.open, p.call)
-		case p.is(canonical.KindResult) && p.block.ID != "":
-			for j, c := range slices.Backward(e.open) {
-				if e.calls[c].block.ID == p.block.ID {
-					p.call, e.calls[c].result = c, i
-					e.open = slices.Delete(e.open, j, j+1)
-					break
-				}
-			}
-		}
-	}
-}
-
-// adoptEarlyResults answers a call with a result that was logged just before its turn.
-func (e *encoder) adoptEarlyResults() {
-	for _, c := range e.open {
-		call := &e.calls[c]
-		for i := call.at - 1; i >= 0 && call.block.RawID != ""; i-- {
-			p := &e.parts[i]
-			if p.role == canonical.RoleAssistant && p.turn != call.turn {
-				break
-			}
-			if p.is(canonical.KindResult) && p.call < 0 && p.block.RawID == call.block.RawID && !e.calledBefore(c) {
-				p.call, call.result, call.gathered = c, i, true
-				break
-			}
-		}
-	}
-}
-
-// calledBefore tells a second result for an earlier call from an early one for call c.
-func (e *encoder) calledBefore(c int) bool {
-	return slices.ContainsFunc(e.calls[:c], func(earlier callState) bool { return earlier.block.RawID == e.calls[c].block.RawID })
-}
 
 // arrange puts the parts in wire order.
 func (e *encoder) arrange() {
 	begun := false // the leading system messages stay together
-	for i := 0; i < len(e.parts); {
-		p := &e.parts[i]
-		begun = begun || p.role != canonical.RoleSystem
+	for i := 0; i < len(e.Parts); {
+		p := &e.Parts[i]
+		begun = begun || p.Role != canonical.RoleSystem
 		switch {
-		case p.role == canonical.RoleAssistant:
+		case p.Role == canonical.RoleAssistant:
 			i = e.arrangeAnswer(i)
 			continue
-		case !p.is(canonical.KindResult):
-			if begun && p.role != canonical.RoleTool {
-				e.flush()
+		case !p.Is(canonical.KindResult):
+			if begun && p.Role != canonical.RoleTool {
+				e.placeHeldBack()
 			}
-			e.place(*p)
-		case p.call < 0:
-			e.flush()
+			e.place(p)
+		case p.Call == wire.NoCall:
+			e.placeHeldBack()
 			e.placeOrphan(*p)
-		case !e.calls[p.call].gathered:
+		case !e.Calls[p.Call].Gathered:
 			e.placeResult(*p)
 		}
 		i++
 	}
-	e.flush()
+	e.placeHeldBack()
 }
 
 // arrangeAnswer places the assistant message that begins at start, and its results
 // if they are not in place. It returns the index after the message.
 func (e *encoder) arrangeAnswer(start int) int {
-	e.flush()
-	first, count := 0, 0
+	e.placeHeldBack()
+	first, count := 0, 0 // its calls are e.Calls[first : first+count]
 	end := start
-	for ; end < len(e.parts) && e.sameAnswer(&e.parts[start], &e.parts[end]); end++ {
-		if p := &e.parts[end]; p.is(canonical.KindCall) {
+	for ; end < len(e.Parts) && e.sameAnswer(&e.Parts[start], &e.Parts[end]); end++ {
+		p := &e.Parts[end]
+		if p.Is(canonical.KindCall) {
+			if count == 0 {
+				first = p.Call
+			}
 			count++
-			first = p.call - count + 1
 		}
-		e.place(e.parts[end])
+		e.place(p)
 	}
-	calls := e.calls[first : first+count]
-	if !e.inPlace(calls, end) {
+	if calls := e.Calls[first : first+count]; !e.inPlace(calls, end) {
 		e.gather(first, calls, end)
 	}
 	return end
 }
 
-func (e *encoder) sameAnswer(first, p *part) bool {
-	// Anthropic joins assistant messages in a row, and takes the results after the last.
-	return p.role == canonical.RoleAssistant &&
-		(p.turn == first.turn || e.family == anthropicFamily && e.asSent(first.turn) && e.asSent(p.turn))
+// sameAnswer reports whether p is in the answer that begins with first. Where the provider
+// joins messages, the results of them all come after the last.
+func (e *encoder) sameAnswer(first, p *wire.Part) bool {
+	if p.Role != canonical.RoleAssistant {
+		return false
+	}
+	return p.Turn == first.Turn || e.joinedByProvider(first, p)
 }
 
-// inPlace reports whether the results of calls are the first thing from next on.
-func (e *encoder) inPlace(calls []callState, next int) bool {
-	end := e.resultsEnd(calls, next)
+// joinedByProvider reports whether two parts of one role stay in the messages that they arrived in, for the provider to join.
+func (e *encoder) joinedByProvider(a, b *wire.Part) bool {
+	return e.Rules.JoinsMessages && e.AsSent(a.Turn) && e.AsSent(b.Turn)
+}
+
+// inPlace reports whether the results of calls are the first thing from next on, in an order that the target takes.
+func (e *encoder) inPlace(calls []wire.Call, next int) bool {
+	if len(calls) == 0 {
+		return true
+	}
+	end := e.endOfResults(calls[0].At, next)
 	for i := range calls {
 		c := &calls[i]
-		switch {
-		case c.result < next:
+		if c.Result < next {
 			return false
-		case e.resultsAnywhere && e.asSent(c.turn):
-		case c.result >= end || e.resultsInOrder && i > 0 && c.result < calls[i-1].result && !e.asSent(c.turn):
+		}
+		if e.Rules.ResultsAnywhere && e.AsSent(c.Turn) {
+			continue
+		}
+		if c.Result >= end {
+			return false
+		}
+		outOfOrder := i > 0 && c.Result < calls[i-1].Result
+		if outOfOrder && e.Rules.ResultsInOrder && !e.AsSent(c.Turn) {
 			return false
 		}
 	}
 	return true
 }
 
-// resultsEnd returns the end of the run of results to calls that begins at next.
-func (e *encoder) resultsEnd(calls []callState, next int) int {
-	for ; len(calls) > 0 && next < len(e.parts); next++ {
-		p := &e.parts[next]
-		if p.role != canonical.RoleTool || p.is(canonical.KindResult) && (p.call < 0 || e.calls[p.call].at < calls[0].at || e.calls[p.call].at > next) {
+// endOfResults returns the end of the run of results that begins at next, to the calls from the part at firstCall on.
+func (e *encoder) endOfResults(firstCall, next int) int {
+	for ; next < len(e.Parts) && e.Parts[next].Role == canonical.RoleTool; next++ {
+		p := &e.Parts[next]
+		if !p.Is(canonical.KindResult) {
+			continue
+		}
+		if p.Call == wire.NoCall || e.Calls[p.Call].At < firstCall || e.Calls[p.Call].At > next {
 			break
 		}
 	}
 	return next
 }
 
-func (e *encoder) gather(first int, calls []callState, next int) {
+// unfinished is the result of a call that has none.
+var unfinished = &stored.Block{
+	Kind: canonical.KindResult, IsError: true,
+	Content: []stored.Block{{Kind: canonical.KindText, Text: "The call did not finish, so there is no result."}},
+}
+
+// gather places a result for each of calls, which begin at e.Calls[first]. next is the index after their message.
+func (e *encoder) gather(first int, calls []wire.Call, next int) {
 	end := next
-	for end < len(e.parts) && e.parts[end].role == canonical.RoleTool {
+	for end < len(e.Parts) && e.Parts[end].Role == canonical.RoleTool {
 		end++
 	}
 	for i := range calls {
 		c := &calls[i]
-		if c.gathered = true; c.result < 0 {
-			e.notef(ChangeUnansweredCall, c.turn, "the call %s to %q has no result, and gets an error result", c.block.ID, c.block.Name)
-			e.placeResult(part{block: unfinished, role: canonical.RoleTool, call: first + i})
+		c.Gathered = true
+		if c.Result < 0 {
+			e.Notef(wire.ChangeUnansweredCall, c.Turn, "the call %s to %q has no result, and gets an error result", c.Block.ID, c.Block.Name)
+			e.placeResult(wire.Part{Block: unfinished, Role: canonical.RoleTool, Call: first + i})
 			continue
 		}
-		result := e.parts[c.result]
-		if c.result < next || c.result >= end {
-			e.notef(ChangeMisplacedResult, result.turn, "the result of %s is moved to just after its call in turn %d", c.block.ID, c.turn.Seq)
-		} else if i > 0 && c.result < calls[i-1].result {
-			e.note(ChangeOrder, result.turn, "the results are put in the order of their calls")
+		result := e.Parts[c.Result]
+		if c.Result < next || c.Result >= end {
+			e.Notef(wire.ChangeMisplacedResult, result.Turn, "the result of %s is moved to just after its call in turn %d", c.Block.ID, c.Turn.Seq)
+		} else if i > 0 && c.Result < calls[i-1].Result {
+			e.Note(wire.ChangeOrder, result.Turn, "the results are put in the order of their calls")
 		}
 		e.placeResult(result)
 	}
 }
 
 // place sends a part where it is, or holds back media that its role cannot have.
-func (e *encoder) place(p part) {
-	if p.is(canonical.KindMedia) && p.role != canonical.RoleUser && (!p.own || p.role == canonical.RoleSystem || e.family == bedrockFamily) {
-		e.holdBack(p, "[Attachment from the "+string(p.role)+"]")
+func (e *encoder) place(p *wire.Part) {
+	if p.Is(canonical.KindMedia) && !e.roleTakesMedia(p) {
+		e.holdBack(*p, "[Attachment from the "+string(p.Role)+"]")
 	} else {
-		e.out = append(e.out, p)
+		e.Ordered = append(e.Ordered, *p)
 	}
 }
 
-func (e *encoder) holdBack(p part, label string) {
-	e.note(ChangeMedia, p.turn, "media is moved to the next user message")
-	p.role = canonical.RoleUser
-	e.deferred = append(e.deferred, e.madeUp(canonical.RoleUser, p.turn, label), p)
+func (e *encoder) roleTakesMedia(p *wire.Part) bool {
+	switch p.Role {
+	case canonical.RoleUser:
+		return true
+	case canonical.RoleSystem:
+		return false
+	default:
+		return p.Own && !e.Rules.MediaFromUserOnly
+	}
 }
 
-func (e *encoder) flush() {
-	e.out, e.deferred = append(e.out, e.deferred...), reset(e.deferred)
+// holdBack keeps media for the next user message, with a label that says where it is from.
+func (e *encoder) holdBack(p wire.Part, label string) {
+	e.Note(wire.ChangeMedia, p.Turn, "media is moved to the next user message")
+	p.Role = canonical.RoleUser
+	e.heldBack = append(e.heldBack, e.NewText(canonical.RoleUser, p.Turn, jsonx.Escape(label)), p)
+}
+
+func (e *encoder) placeHeldBack() {
+	if len(e.heldBack) > 0 {
+		e.Ordered = append(e.Ordered, e.heldBack...)
+		e.heldBack = emptied(e.heldBack)
+	}
 }

@@ -14,13 +14,23 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/formats"
+	"github.com/histstore/histstore/internal/wire"
 	"github.com/histstore/histstore/provider"
 )
 
-// A change to a golden file is a change to what providers are sent.
+// A change to a golden file is a change to what providers are sent. A new format gets one with -update.
 func TestGoldenExports(t *testing.T) {
 	turns := decode(t, "", readFile(t, "../testdata/trip.openai-chat.json"))
-	for _, f := range provider.Formats() {
+	names, _ := filepath.Glob("testdata/golden/*.json")
+	if len(names) == 0 {
+		t.Fatal("there are no golden exports")
+	}
+	targets := mapSlice(names, formatOf)
+	if *update {
+		targets = provider.Formats()
+	}
+	for _, f := range targets {
 		var got bytes.Buffer
 		if err := json.Indent(&got, encode(t, f, turns, provider.EncodeOptions{Strict: true}).Body, "", " "); err != nil {
 			t.Fatal(err)
@@ -87,8 +97,21 @@ func TestKimiCountsCallsInRequestOrder(t *testing.T) {
 	}
 }
 
+// collideMistralIDs makes every call's first spelling the same, for one test.
+func collideMistralIDs(t *testing.T) {
+	scheme := formats.Find("mistral").IDs.Scheme
+	usual := scheme.Append
+	t.Cleanup(func() { scheme.Append = usual })
+	scheme.Append = func(dst []byte, c wire.CallFacts, attempt int) []byte {
+		if attempt == 0 {
+			c.ID = ""
+		}
+		return usual(dst, c, attempt)
+	}
+}
+
 func TestMistralCollisionIsResolvedAlike(t *testing.T) {
-	provider.CollideMistralIDs(t)
+	collideMistralIDs(t)
 	turns := loop(canonical.Call("x", "f", "{}"), canonical.Call("y", "f", "{}"), canonical.Call("z", "f", "{}"))
 	ids := sentIDs(t, provider.Mistral, turns, "")
 	if again := sentIDs(t, provider.Mistral, turns, ""); !slices.Equal(ids, again) || len(slices.Compact(slices.Sorted(slices.Values(ids)))) != 3 {

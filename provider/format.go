@@ -8,10 +8,7 @@
 // Most programs need only the [Format] constants, and leave the rest to package history.
 package provider
 
-import (
-	"fmt"
-	"strings"
-)
+import "github.com/histstore/histstore/internal/formats"
 
 // Format names a wire format.
 type Format string
@@ -32,38 +29,11 @@ const (
 	Canonical Format = "canonical"
 )
 
-// dialects lists every format. To add one, describe it in a file and name it here.
-var dialects = []*dialect{openAIChat, openAIResponses, anthropic, gemini, mistral, kimi, deepSeek, bedrock, ollama}
-
 // Formats lists the formats that providers take.
 func Formats() []Format {
-	formats := make([]Format, len(dialects))
-	for i, d := range dialects {
-		formats[i] = d.format
+	names := make([]Format, len(formats.All))
+	for i, f := range formats.All {
+		names[i] = Format(f.Name)
 	}
-	return formats
-}
-
-func find(f Format) *dialect {
-	for _, d := range dialects {
-		if d.format == f {
-			return d
-		}
-	}
-	return nil
-}
-
-func lookup(f Format) (*dialect, error) {
-	if d := find(f); d != nil {
-		return d, nil
-	}
-	return nil, fmt.Errorf("unknown format %q: use %s", f, formatList())
-}
-
-func formatList() string {
-	names := make([]string, len(dialects))
-	for i, d := range dialects {
-		names[i] = string(d.format)
-	}
-	return strings.Join(names, ", ")
+	return names
 }

@@ -6,119 +6,104 @@ import (
 	"unicode/utf8"
 
 	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/internal/ident"
-)
-
-// wireID says how a call's id is spelled, without making the string.
-type wireID struct {
-	kind   idKind
-	number int     // Kimi's
-	digits [9]byte // Mistral's
-}
-
-type idKind uint8
-
-const (
-	derivedID idKind = iota
-	rawID
-	noID
+	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/stored"
+	"github.com/histstore/histstore/internal/wire"
 )
 
 // spellIDs gives each call an id that the target takes and no other call has.
 func (e *encoder) spellIDs() {
-	sealed := e.holdsImportedThinking()
-	var taken map[string]*canonical.Turn // only raw ids can collide
-	if sealed || e.opts.IDs == OriginalIDs {
-		taken = map[string]*canonical.Turn{}
+	signedOverRawIDs := e.holdsImportedThinking()
+	derivedCollide := e.IDs.Scheme != nil && e.IDs.Scheme.Collides
+	var taken takenIDs // nil where no two ids can be the same
+	if signedOverRawIDs || e.OriginalIDs || derivedCollide {
+		taken = make(takenIDs, len(e.Calls))
 	}
-	free := func(id string, t *canonical.Turn) bool {
-		return taken[id] == nil || !e.spelling.UniqueIDs && taken[id] != t
-	}
-	for i := range e.calls {
-		c := &e.calls[i]
-		raw, original := c.block.RawID, e.opts.IDs == OriginalIDs || sealed && c.turn.Imported && e.native(c.turn)
+	for i := range e.Calls {
+		c := &e.Calls[i]
+		raw := c.Block.RawID
+		signedOver := signedOverRawIDs && c.Turn.Imported && e.Native(c.Turn)
+		wantsRaw := e.OriginalIDs || signedOver
+		wantsNone := e.opts.IDs == NoIDs || wantsRaw && raw == ""
 		switch {
-		case e.spelling.OptionalID && (e.opts.IDs == NoIDs || original && raw == "") || e.isLegacy(&e.parts[c.at]):
-			c.id.kind = noID
+		case wantsNone && e.IDs.Optional || e.Parts[c.At].LacksID():
+			c.IDKind = wire.NoID
 			continue
-		case original && e.legalRawID(c) && free(raw, c.turn):
-			c.id.kind = rawID
+		case wantsRaw && e.takesRawID(c) && taken.free(raw, c.Turn, e.IDs.Unique):
+			c.IDKind = wire.RawID
+			c.ID = raw
 		default:
-			if original && raw != "" {
-				e.note(ChangeID, c.turn, "a raw id that the target would refuse is replaced")
+			if wantsRaw && raw != "" {
+				e.Note(wire.ChangeID, c.Turn, "a raw id that the target would refuse is replaced")
 			}
-			for attempt := 0; ; attempt++ {
-				if e.derive(c, i, attempt) && (taken == nil || e.spelling.Prefix != "" || free(string(e.appendID(nil, c)), c.turn)) {
-					break
-				}
-			}
+			c.ID = e.deriveID(i, taken)
 		}
 		if taken != nil {
-			taken[string(e.appendID(nil, c))] = c.turn
+			taken[c.ID] = c.Turn
 		}
 	}
 }
 
-// derive tries one spelling of the index-th call's canonical id.
-func (e *encoder) derive(c *callState, index, attempt int) bool {
-	if c.id.number = index + attempt; e.format != Mistral {
-		return true
-	}
-	c.id.digits = mistralID(c.block.ID, attempt)
-	collides := e.used[c.id.digits]
-	e.used[c.id.digits] = true
-	return !collides
+// takenIDs holds the latest turn that has each id.
+type takenIDs map[string]*stored.Turn
+
+// free reports whether a call in turn t can have that id. If unique, no other turn may have it either.
+func (taken takenIDs) free(id string, t *stored.Turn, unique bool) bool {
+	return taken[id] == nil || !unique && taken[id] != t
 }
 
-// mistralID is a variable so that a test can force a collision.
-var mistralID = ident.Mistral
-
-func (e *encoder) legalRawID(c *callState) bool {
-	grammar := e.spelling.ID
-	if e.format == OpenAIChat && e.native(c.turn) {
-		grammar.Max = 64 // what newer models take, and this one has
+// deriveID spells the canonical id of the request's i-th call. The string lives in e.ids.
+func (e *encoder) deriveID(i int, taken takenIDs) string {
+	c, start := &e.Calls[i], len(e.ids)
+	scheme := e.IDs.Scheme
+	if scheme == nil {
+		e.ids = append(e.ids, e.IDs.Prefix...)
+		e.ids = append(e.ids, strings.TrimPrefix(c.Block.ID, canonical.CallIDPrefix)...)
+		return jsonx.View(e.ids[start:])
 	}
-	if e.toClaude() {
-		grammar.Extra = ident.For(string(Anthropic)).ID.Extra
+	for attempt := 0; ; attempt++ {
+		e.ids = scheme.Append(e.ids[:start], wire.CallFacts{ID: c.Block.ID, Tool: c.Name, Number: i}, attempt)
+		if id := jsonx.View(e.ids[start:]); taken.free(id, c.Turn, e.IDs.Unique || scheme.Collides) {
+			return id
+		}
 	}
-	return grammar.Legal(c.block.RawID) && utf8.ValidString(c.block.RawID)
 }
 
-// holdsImportedThinking reports whether Claude signed something over the raw ids
+func (e *encoder) takesRawID(c *wire.Call) bool {
+	grammar := e.IDs.Grammar
+	if e.IDs.RawGrammar != nil {
+		grammar = e.IDs.RawGrammar(&e.Export, c.Turn)
+	}
+	return grammar.Legal(c.Block.RawID) && utf8.ValidString(c.Block.RawID)
+}
+
+// holdsImportedThinking reports whether the provider signed something over the raw ids
 // that another program sent it.
 func (e *encoder) holdsImportedThinking() bool {
-	for i := 0; (e.family == anthropicFamily || e.family == bedrockFamily) && i < len(e.turns); i++ {
-		t := &e.turns[i]
-		if t.Imported && e.native(t) && slices.ContainsFunc(t.Blocks, func(b canonical.Block) bool { return b.Kind == canonical.KindReasoning && b.Signature != "" }) {
+	if !e.Rules.Sealed {
+		return false
+	}
+	for i := range e.Turns {
+		t := &e.Turns[i]
+		if t.Imported && e.Native(t) && slices.ContainsFunc(t.Blocks, isSignedReasoning) {
 			return true
 		}
 	}
 	return false
 }
 
-// appendID appends a call's id, unescaped.
-func (e *encoder) appendID(dst []byte, c *callState) []byte {
-	switch {
-	case c.id.kind == noID:
-		return dst
-	case c.id.kind == rawID:
-		return append(dst, c.block.RawID...)
-	case e.format == Mistral:
-		return append(dst, c.id.digits[:]...)
-	case e.format == Kimi:
-		return ident.AppendKimi(dst, c.name, c.id.number)
-	}
-	return append(append(dst, e.spelling.Prefix...), ident.Suffix(c.block.ID)...)
+func isSignedReasoning(b stored.Block) bool {
+	return b.Kind == canonical.KindReasoning && b.Signature != ""
 }
 
 // toolName spells a name for the target. t is nil for a definition.
-func (e *encoder) toolName(t *canonical.Turn, name string) string {
-	if e.format == Kimi && e.native(t) && strings.HasPrefix(name, "$") && e.spelling.Name.Legal(name[1:]) {
-		return name // one of Moonshot's own
+func (e *encoder) toolName(t *stored.Turn, name string) string {
+	if e.IDs.IsBuiltin != nil && e.Native(t) && e.IDs.IsBuiltin(name) {
+		return name
 	}
-	spelled := e.spelling.ToolName(name)
+	spelled := e.IDs.Names.Spell(name)
 	if spelled != name {
-		e.notef(ChangeToolName, t, "the tool %q is sent as %q", name, spelled)
+		e.Notef(wire.ChangeToolName, t, "the tool %q is sent as %q", name, spelled)
 	}
 	return spelled
 }

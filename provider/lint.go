@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/histstore/histstore/internal/ident"
 	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/internal/lint"
+	"github.com/histstore/histstore/internal/wire"
 )
 
 // Finding is a rule that a request breaks.
@@ -33,48 +33,35 @@ func Lint(f Format, body []byte) ([]Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	if f == "" {
-		if f, err = resolve(f, v); err != nil {
-			return nil, err
-		}
-	}
-	if f == Canonical {
+	if f == Canonical || f == "" && isCanonical(v) {
 		return nil, errors.New("the canonical format is sent to no provider: lint an export of it")
 	}
-	d, err := lookup(f)
+	format, err := lookupOrDetect(f, v)
 	if err != nil {
 		return nil, err
 	}
 	if v.Kind() == jsonx.Array {
-		v = d.around(v)
+		v = requestAround(&format.Layout, v)
 	}
 	var findings []Finding
-	for _, found := range lint.Check(lintTarget(f), v) {
+	for _, found := range lint.Check(lintTarget(format), v) {
 		findings = append(findings, Finding(found))
 	}
 	return findings, nil
 }
 
-// lintTarget tells lint what it must know of a format.
-func lintTarget(f Format) lint.Target {
-	family := "chat"
-	switch f {
-	case OpenAIResponses:
-		family = "responses"
-	case Anthropic, Gemini, Bedrock:
-		family = string(f)
-	}
-	rules := ident.For(string(f))
-	return lint.Target{Format: string(f), Family: family, IDs: rules.ID, Names: rules.Name, UniqueIDs: rules.UniqueIDs}
+// lintTarget tells lint the little that it shares with the encoder.
+func lintTarget(f *wire.Format) lint.Target {
+	return lint.Target{Format: f.Name, Family: f.Family.Name, IDs: f.IDs.Grammar, Names: f.IDs.Names, UniqueIDs: f.IDs.Unique}
 }
 
-// around puts a bare list in a request whose other members break no rule.
-func (d *dialect) around(messages *jsonx.Value) *jsonx.Value {
+// requestAround puts a bare list in a request whose other members break no rule.
+func requestAround(layout *wire.Layout, messages *jsonx.Value) *jsonx.Value {
 	body := jsonx.Must("{}")
-	if !d.modelInURL {
-		body.Set("model", jsonx.Text("unknown"))
+	if !layout.ModelInURL {
+		body.Set(layout.Model[0], jsonx.Text("unknown"))
 	}
-	d.limitAt[0].set(body, jsonx.Int(defaultMaxTokens))
-	body.Set(d.historyKey, messages)
+	layout.Limit[0].Set(body, jsonx.Int(4096))
+	body.Set(layout.History, messages)
 	return body
 }

@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/formats"
 	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/provider"
 )
@@ -70,7 +71,8 @@ func (g *generator) turn(native []canonical.Turn) canonical.Turn {
 		return canonical.System(g.text())
 	}
 	t := pick(g, "native", native...)
-	if t.Partial = pick(g, "cut", false, false, true); t.Partial && len(t.Blocks) > 1 {
+	t.Partial = pick(g, "cut", false, false, true)
+	if t.Partial && len(t.Blocks) > 1 {
 		t.Blocks = t.Blocks[:rapid.IntRange(1, len(t.Blocks)).Draw(g.T, "blocks")]
 	}
 	return t
@@ -84,6 +86,13 @@ func nativeTurns(t *testing.T) map[provider.Format][]canonical.Turn {
 	for _, name := range append(broken, sound...) {
 		f := formatOf(name)
 		turns[f] = append(turns[f], decode(t, f, readFile(t, name))...)
+	}
+	// A format with no sample of its own is still a source, through an export to it.
+	trip := decode(t, "", readFile(t, "../testdata/trip.openai-chat.json"))
+	for _, f := range provider.Formats() {
+		if turns[f] == nil {
+			turns[f] = decode(t, f, string(encode(t, f, trip, provider.EncodeOptions{}).Body))
+		}
 	}
 	return turns
 }
@@ -151,7 +160,7 @@ func TestExportsArePrefixStable(t *testing.T) {
 			if slices.ContainsFunc(encoded.Report, func(c provider.Change) bool { return c.Kind == provider.ChangeUnansweredCall }) || endsInServerCall(next) {
 				t.Skip("a call is unanswered")
 			}
-			after := jsonx.Must(string(encoded.Body)).Any("messages", "input", "contents").Items()
+			after := jsonx.Must(string(encoded.Body)).Get(formats.Find(string(f)).Layout.History).Items()
 			for i := range len(before) - 1 {
 				if before[i].JSON() != after[i].JSON() {
 					t.Fatalf("%s: message %d was %s and is %s", f, i, before[i].JSON(), after[i].JSON())

@@ -1,6 +1,11 @@
 package provider
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+
+	"github.com/histstore/histstore/internal/wire"
+)
 
 // Change is one thing that an export did to the history, or has to say about it.
 type Change struct {
@@ -9,36 +14,62 @@ type Change struct {
 	Detail string     `json:"detail"`
 }
 
-// ChangeKind groups changes. Later versions may add kinds.
+// ChangeKind groups changes. docs/providers.md lists the values. Later versions may add kinds.
 type ChangeKind string
 
 // The repairs of a broken history, which a strict export refuses to make.
 const (
-	ChangeUnansweredCall  ChangeKind = "unanswered-call"
-	ChangeMisplacedResult ChangeKind = "misplaced-result"
-	ChangeOrphanResult    ChangeKind = "orphan-result"
-	ChangeBadArguments    ChangeKind = "bad-arguments"
-	ChangeBadUnicode      ChangeKind = "bad-unicode"
+	ChangeUnansweredCall  ChangeKind = wire.ChangeUnansweredCall
+	ChangeMisplacedResult ChangeKind = wire.ChangeMisplacedResult
+	ChangeOrphanResult    ChangeKind = wire.ChangeOrphanResult
+	ChangeBadArguments    ChangeKind = wire.ChangeBadArguments
+	ChangeBadUnicode      ChangeKind = wire.ChangeBadUnicode
 )
 
 // What it takes to fit a sound history to a target.
 const (
-	ChangeToolName     ChangeKind = "tool-name"
-	ChangeToolSchema   ChangeKind = "tool-schema"
-	ChangeReasoning    ChangeKind = "reasoning"
-	ChangeStandIn      ChangeKind = "stand-in"
-	ChangeForeignData  ChangeKind = "foreign-data"
-	ChangeMedia        ChangeKind = "media"
-	ChangeOrder        ChangeKind = "order"
-	ChangeEmptyContent ChangeKind = "empty-content"
-	ChangeID           ChangeKind = "id"
-	ChangeSetting      ChangeKind = "setting"
-	ChangeWindow       ChangeKind = "window"
-	ChangeNote         ChangeKind = "note" // nothing was changed
+	ChangeToolName     ChangeKind = wire.ChangeToolName
+	ChangeToolSchema   ChangeKind = wire.ChangeToolSchema
+	ChangeReasoning    ChangeKind = wire.ChangeReasoning
+	ChangeStandIn      ChangeKind = wire.ChangeStandIn
+	ChangeForeignData  ChangeKind = wire.ChangeForeignData
+	ChangeMedia        ChangeKind = wire.ChangeMedia
+	ChangeOrder        ChangeKind = wire.ChangeOrder
+	ChangeEmptyContent ChangeKind = wire.ChangeEmptyContent
+	ChangeID           ChangeKind = wire.ChangeID
+	ChangeSetting      ChangeKind = wire.ChangeSetting
+	ChangeWindow       ChangeKind = wire.ChangeWindow
+	ChangeNote         ChangeKind = wire.ChangeNote // nothing was changed
 )
 
-func (k ChangeKind) broken() bool {
-	return k == ChangeUnansweredCall || k == ChangeMisplacedResult || k == ChangeOrphanResult || k == ChangeBadArguments || k == ChangeBadUnicode
+// ofBrokenHistory reports whether a change is one that a strict export refuses to make.
+func (k ChangeKind) ofBrokenHistory() bool {
+	switch k {
+	case ChangeUnansweredCall, ChangeMisplacedResult, ChangeOrphanResult, ChangeBadArguments, ChangeBadUnicode:
+		return true
+	default:
+		return false
+	}
+}
+
+// publish returns an export's notes as its report, in the order of the turns.
+func publish(notes []wire.Change) []Change {
+	var report []Change
+	report = slices.Grow(report, len(notes))
+	for _, note := range notes {
+		report = append(report, Change{ChangeKind(note.Kind), note.Seq, note.Detail})
+	}
+	slices.SortStableFunc(report, func(a, b Change) int { return a.Seq - b.Seq })
+	return report
+}
+
+// checkStrict returns a [*StrictError] if the report is that of a broken history.
+func checkStrict(report []Change) error {
+	repairs := slices.DeleteFunc(slices.Clone(report), func(c Change) bool { return !c.Kind.ofBrokenHistory() })
+	if len(repairs) > 0 {
+		return &StrictError{repairs}
+	}
+	return nil
 }
 
 // StrictError is the error of a strict export of a broken history.

@@ -2,12 +2,10 @@ package provider
 
 import (
 	"errors"
-	"fmt"
 	"io"
-	"slices"
 
 	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/formats"
 	"github.com/histstore/histstore/internal/stream"
 )
 
@@ -36,15 +34,17 @@ var ErrCut = stream.ErrCut
 // turn is zero.
 func DecodeResponse(f Format, body io.Reader, onDelta func(Delta)) (canonical.Turn, error) {
 	if f != "" {
-		if _, err := lookup(f); err != nil {
+		if _, err := formats.Lookup(string(f)); err != nil {
 			return canonical.Turn{}, err
 		}
 	}
+	if onDelta == nil {
+		onDelta = func(Delta) {}
+	}
 	streamed := false
-	response, detected, err := stream.Read(string(f), body, func(d stream.Delta) {
-		if streamed = true; onDelta != nil {
-			onDelta(Delta(d))
-		}
+	response, detected, err := formats.ReadResponse(string(f), body, func(d stream.Delta) {
+		streamed = true
+		onDelta(Delta(d))
 	})
 	if refusal, ok := errors.AsType[*stream.Error](err); ok {
 		err = (*Error)(refusal)
@@ -52,68 +52,22 @@ func DecodeResponse(f Format, body io.Reader, onDelta func(Delta)) (canonical.Tu
 	if response == nil {
 		return canonical.Turn{}, err
 	}
-	turn, readErr := readAnswer(Format(detected), response)
+	turn, readErr := formats.Find(detected).ReadAnswer(response)
 	if readErr != nil {
 		return canonical.Turn{}, errors.Join(err, readErr)
 	}
 	turn.Partial = turn.Partial || err != nil
-	for _, b := range turn.Blocks {
-		if reasoning := b.Kind == canonical.KindReasoning; !streamed && onDelta != nil && b.Text != "" && (reasoning || b.Kind == canonical.KindText) {
-			onDelta(Delta{b.Text, reasoning})
-		}
+	if !streamed {
+		sendAsDeltas(turn.Blocks, onDelta)
 	}
 	return turn, err
 }
 
-// answer is what a response holds.
-type answer struct {
-	message *jsonx.Value
-	items   []*jsonx.Value // in place of message
-	origin  canonical.Origin
-	stop    string
-	usage   canonical.Usage
-}
-
-func readAnswer(f Format, response *jsonx.Value) (canonical.Turn, error) {
-	d, err := lookup(f)
-	if err != nil {
-		return canonical.Turn{}, err
-	}
-	a := d.answer(response)
-	if a.message.Kind() == jsonx.Object {
-		a.message.Set("role", jsonx.Text("assistant"))
-		dropBlanks(a.message)
-		for _, call := range a.message.Get("tool_calls").Items() {
-			dropBlanks(call)
-		}
-		a.items = []*jsonx.Value{a.message}
-	}
-	r := reader{dialect: d}
-	if r.history("output", jsonx.List(a.items...)); r.err != nil {
-		return canonical.Turn{}, fmt.Errorf("%s response: %w", f, r.err)
-	}
-	a.origin.Format = string(f)
-	turn := canonical.Turn{Role: canonical.RoleAssistant, Origin: a.origin, Stop: a.stop, Usage: a.usage}
-	for _, t := range r.turns {
-		turn.Blocks, turn.Wire = append(turn.Blocks, t.Blocks...), t.Wire
-	}
-	turn.Partial = stream.StoppedShort(a.stop) && slices.ContainsFunc(turn.Calls(), func(b canonical.Block) bool { return stream.Unfinished(&turn, b) })
-	return turn, nil
-}
-
-// dropBlanks removes the members that vendors fill with nothing, such as a
-// function_call with no name, and refuse when they come back.
-func dropBlanks(v *jsonx.Value) {
-	for _, member := range slices.Clone(v.Members()) {
-		if blankValue(member) && !slices.Contains([]string{"content", "function", "index", "reasoning_content"}, member.Name) {
-			v.Delete(member.Name)
+func sendAsDeltas(blocks []canonical.Block, onDelta func(Delta)) {
+	for _, b := range blocks {
+		reasoning := b.Kind == canonical.KindReasoning
+		if b.Text != "" && (reasoning || b.Kind == canonical.KindText) {
+			onDelta(Delta{b.Text, reasoning})
 		}
 	}
-}
-
-func blankValue(v *jsonx.Value) bool {
-	if members := v.Members(); len(members) > 0 {
-		return !slices.ContainsFunc(members, func(m *jsonx.Value) bool { return !blankValue(m) && m.JSON() != "0" })
-	}
-	return v.Empty()
 }

@@ -10,25 +10,29 @@ import (
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/internal/stored"
+	"github.com/histstore/histstore/internal/wire"
 )
 
 // Claude binds signed thinking to all that preceded it: the system prompt, the
 // tools and every message. The seal is a running digest of those. A stored turn never
 // changes unless it is redacted, so its seq stands for its content, and a long history
 // costs little. The seal guards against accidents, not forgery, so FNV and a CRC do.
+//
+// Seals are stored with answers, so what goes into one must never change.
 type seal uint32
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-func (s *seal) count(numbers ...int) {
+func (s *seal) addNumbers(numbers ...int) {
+	const fnvPrime = 16777619
 	for _, n := range numbers {
-		*s = (*s ^ seal(n+1)) * 16777619
+		*s = (*s ^ seal(n+1)) * fnvPrime
 	}
 }
 
-func (s *seal) add(fields ...string) {
-	for _, field := range fields {
-		s.count(len(field), int(crc32.Checksum(jsonx.Bytes(field), castagnoli)))
+func (s *seal) addTexts(texts ...string) {
+	for _, text := range texts {
+		s.addNumbers(len(text), int(crc32.Checksum(jsonx.Bytes(text), castagnoli)))
 	}
 }
 
@@ -36,102 +40,122 @@ func (s *seal) add(fields ...string) {
 func (s seal) value() uint32 { return max(uint32(s), 1) }
 
 // checkSeals leaves out the signed thinking that no longer follows what it was made for.
-func (e *encoder) checkSeals() {
-	if e.family != anthropicFamily && e.family != bedrockFamily {
-		return
+// It returns the seal of the whole request, or zero if the target has none.
+func (e *encoder) checkSeals() uint32 {
+	if !e.Rules.Sealed {
+		return 0
 	}
-	var s seal
-	for _, tool := range e.setup.Tools {
-		s.add(tool.Name, tool.Description, jsonx.View(tool.Parameters), tool.Wire.Form)
-	}
-	for i := range e.system {
-		if b := e.system[i].block; b.Name != stored.CachePoint {
-			s.add(b.Text) // by its text, as one prompt may be a turn at first and an option later
-		}
-	}
-	checked := e.thinkingAt.get(e.body).Get("type").Str() != "enabled" // models that need a budget check no seal
-	changedAt, changed := e.firstChange(), false
-	var turn *canonical.Turn
-	intact, kept := true, e.out[:0]
-	for i := range e.out {
-		p := &e.out[i]
-		if p.role == canonical.RoleAssistant && p.turn != turn {
-			turn = p.turn
-			if changed = changed || turn.Seq > changedAt; turn.Request != nil && turn.Request.Seal != 0 {
-				intact = turn.Request.Seal == s.value()
+	s := e.sealOfSetup()
+	checked := e.Hooks.IgnoresSeal == nil || !e.Hooks.IgnoresSeal(&e.Export)
+	changedAfter := e.firstChange()
+
+	var answer *stored.Turn // the latest
+	intact := true          // it follows what it followed when it was made
+	changed := false        // something before it is not as it was stored
+	kept := e.Ordered[:0]
+	for i := range e.Ordered {
+		p := &e.Ordered[i]
+		if p.Role == canonical.RoleAssistant && p.Turn != answer {
+			answer = p.Turn
+			changed = changed || answer.Seq > changedAfter
+			if answer.Request != nil && answer.Request.Seal != 0 {
+				intact = answer.Request.Seal == s.value()
 			} else {
-				intact = !changed && e.sameSetup(turn)
+				intact = !changed && e.sameSetup(answer)
 			}
 		}
-		if checked && !intact && p.is(canonical.KindReasoning) && p.block.Signature != "" {
-			e.note(ChangeReasoning, p.turn, "signed thinking is left out, as what it followed has changed")
+		if checked && !intact && p.Block != nil && isSignedReasoning(*p.Block) {
+			e.Note(wire.ChangeReasoning, p.Turn, "signed thinking is left out, as what it followed has changed")
 			changed = true
 			continue
 		}
-		e.sealPart(&s, p)
+		e.addToSeal(&s, p)
 		kept = append(kept, *p)
 	}
-	e.out, e.seal = kept, s.value()
+	e.Ordered = kept
+	return s.value()
 }
 
-func (e *encoder) sealPart(s *seal, p *part) {
-	b := p.block
-	if b == nil || b.Name == stored.CachePoint {
-		return
+func (e *encoder) sealOfSetup() seal {
+	var s seal
+	for _, tool := range e.Setup.Tools {
+		s.addTexts(tool.Name, tool.Description, jsonx.View(tool.Parameters), tool.Wire.Form)
 	}
-	s.count(len(p.role), len(b.Kind), len(b.Text))
-	if t := p.turn; t != nil {
-		if s.count(t.Seq); t.Redacted != "" {
-			m := cmp.Or(b.Media, &canonical.Media{})
-			s.add(b.Text, b.Arguments, b.Wire.Form, m.Data)
+	for i := range e.System {
+		if b := e.System[i].Block; !b.IsCachePoint() {
+			s.addTexts(string(b.Text)) // by its text, as one prompt may be a turn at first and an option later
 		}
 	}
-	if p.call >= 0 {
-		s.count(int(e.calls[p.call].id.kind))
+	return s
+}
+
+func (e *encoder) addToSeal(s *seal, p *wire.Part) {
+	b := p.Block
+	if b == nil || b.IsCachePoint() {
+		return
 	}
-	for i := p.first; i < p.end; i++ {
-		e.sealPart(s, &e.outputs[i])
+	s.addNumbers(len(p.Role), len(b.Kind), len(b.Text))
+	if t := p.Turn; t != nil {
+		s.addNumbers(t.Seq)
+		if t.Altered {
+			s.addTexts(string(b.Text), b.Arguments, b.Wire.Form, cmp.Or(b.Media, &canonical.Media{}).Data)
+		}
+	}
+	if p.Call != wire.NoCall {
+		s.addNumbers(int(e.Calls[p.Call].IDKind))
+	}
+	for i := p.First; i < p.End; i++ {
+		e.addToSeal(s, &e.Outputs[i])
 	}
 }
 
 // firstChange returns the seq after which a turn does not follow what it followed when it was stored.
 func (e *encoder) firstChange() int {
-	first, parent := math.MaxInt, 0
-	for i := range e.turns {
-		t := &e.turns[i]
-		if t.Parent != parent || t.Summary && !t.Imported { // a window, or a summary
-			first = t.Seq - 1
-			if t.Summary {
-				first = 0 // the turns that it keeps have lower seqs
-			}
-			break
-		}
-		if parent = t.Seq; t.Redacted != "" {
-			first = t.Seq
-			break
-		}
-	}
-	for _, change := range e.report {
-		if change.Kind.broken() && change.Seq > 0 {
+	first := firstGap(e.Turns)
+	for _, change := range e.Report {
+		if ChangeKind(change.Kind).ofBrokenHistory() && change.Seq > 0 {
 			first = min(first, change.Seq)
 		}
 	}
 	return first
 }
 
+// firstGap returns the seq after which a window, a summary or a redaction has changed the past.
+func firstGap(turns []stored.Turn) int {
+	parent := 0
+	for i := range turns {
+		t := &turns[i]
+		followsParent := t.Parent == parent
+		switch {
+		case t.Summary && (!followsParent || !t.Imported):
+			return 0 // the turns that it keeps have lower seqs
+		case !followsParent:
+			return t.Seq - 1
+		case t.Altered:
+			return t.Seq
+		}
+		parent = t.Seq
+	}
+	return math.MaxInt
+}
+
 // sameSetup reports whether the system prompt and the tools are those in force at t.
-func (e *encoder) sameSetup(t *canonical.Turn) bool {
-	then := t.Setup
-	if then == e.setup || then == nil && e.setup.System == "" && len(e.setup.Tools) == 0 {
+func (e *encoder) sameSetup(t *stored.Turn) bool {
+	if t.Setup == e.Setup {
 		return true
 	}
-	if !slices.ContainsFunc(t.Blocks, func(b canonical.Block) bool { return b.Signature != "" }) {
+	if !slices.ContainsFunc(t.Blocks, func(b stored.Block) bool { return b.Signature != "" }) {
 		return true // nothing depends on the answer
 	}
-	if then == nil {
-		then = &canonical.Setup{}
-	}
-	system := then.System == e.setup.System ||
-		then.System == "" && e.turns[0].Role == canonical.RoleSystem && e.turns[0].Text() == jsonx.Escape(e.setup.System)
-	return system && (len(then.Tools)+len(e.setup.Tools) == 0 || reflect.DeepEqual(then.Tools, e.setup.Tools))
+	then := cmp.Or(t.Setup, &canonical.Setup{})
+	sameSystem := then.System == e.Setup.System || then.System == "" && e.systemRepeatsFirstTurn()
+	sameTools := len(then.Tools)+len(e.Setup.Tools) == 0 || reflect.DeepEqual(then.Tools, e.Setup.Tools)
+	return sameSystem && sameTools
+}
+
+// systemRepeatsFirstTurn reports whether the system prompt that was given is just the one that is stored.
+func (e *encoder) systemRepeatsFirstTurn() bool {
+	first := &e.Turns[0]
+	texts := slices.DeleteFunc(slices.Clone(first.Blocks), func(b stored.Block) bool { return b.Kind != canonical.KindText })
+	return first.Role == canonical.RoleSystem && len(texts) == 1 && texts[0].Text == jsonx.Escape(e.Setup.System)
 }

@@ -131,7 +131,8 @@ func TestToolsHashIgnoresFormatAndOrder(t *testing.T) {
 			t.Errorf("%s: got %s, %v", f, got, err)
 		}
 	}
-	if a.Description = "Changed."; provider.ToolsHash([]canonical.Tool{a, b}) == want {
+	a.Description = "Changed."
+	if provider.ToolsHash([]canonical.Tool{a, b}) == want {
 		t.Error("another description has the same hash")
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/history"
+	"github.com/histstore/histstore/internal/formats"
 	"github.com/histstore/histstore/internal/record"
 	"github.com/histstore/histstore/provider"
 	"github.com/histstore/histstore/replay"
@@ -106,21 +107,20 @@ func overwrite(t *testing.T, s store.Store, id string, seq int, change func([]by
 	}))
 }
 
-var played = []provider.Format{provider.OpenAIChat, provider.OpenAIResponses, provider.Anthropic, provider.Gemini}
+var played = provider.Formats()
 
-// No test dials these: each goes to a RoundTripper of its own.
+// urlOf returns the URL for the model "m". No test dials it: each goes to a RoundTripper of its own.
 func urlOf(f provider.Format, stream bool) string {
-	switch {
-	case f == provider.Gemini && stream:
-		return "http://model.invalid/v1beta/models/m:streamGenerateContent?alt=sse"
-	case f == provider.Gemini:
-		return "http://model.invalid/v1beta/models/m:generateContent"
-	case f == provider.Anthropic:
-		return "http://model.invalid/v1/messages"
-	case f == provider.OpenAIResponses:
-		return "http://model.invalid/v1/responses"
+	endpoint := formats.Find(string(f)).Endpoint
+	url := "http://model.invalid"
+	if len(endpoint.Domains) > 0 {
+		url = "http://api." + endpoint.Domains[0]
 	}
-	return "http://model.invalid/v1/chat/completions"
+	url += "/v1" + strings.ReplaceAll(endpoint.Path, "MODEL", "m")
+	if stream {
+		url = strings.NewReplacer(":generateContent", ":streamGenerateContent?alt=sse", "/converse", "/converse-stream").Replace(url)
+	}
+	return url
 }
 
 func send(t *testing.T, rt http.RoundTripper, id, url, body string) *http.Response {

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/histstore/histstore/internal/gist"
 	"github.com/histstore/histstore/provider"
+	"github.com/histstore/histstore/replay/internal/content"
 )
 
 // MismatchError says where a request has left a player's recording.
@@ -23,7 +23,7 @@ func (e *MismatchError) Error() string {
 }
 
 // explain compares a request with the recording, from the last step that it agrees with.
-func (p *Player) explain(format provider.Format, asked *gist.Run) *MismatchError {
+func (p *Player) explain(format provider.Format, asked *content.Run) *MismatchError {
 	answers := slices.Concat(p.live, p.other)
 	for agreed := asked; agreed != nil; agreed = agreed.Before {
 		i := slices.IndexFunc(answers, func(seq int) bool { return p.asRecorded(agreed, seq) })
@@ -36,10 +36,10 @@ func (p *Player) explain(format provider.Format, asked *gist.Run) *MismatchError
 			return &MismatchError{answers[i], "this answer to the same turns", "something that the player's Match refuses"}
 		default:
 			tip := p.tip(answers[i])
-			return firstDifference(p.gists[tip].Since(p.before(answers[i])), asked.Since(agreed), tip)
+			return firstDifference(p.said[tip].Since(p.before(answers[i])), asked.Since(agreed), tip)
 		}
 	}
-	return firstDifference(p.gists[p.whole.Head].Since(nil), asked.Since(nil), p.whole.Head)
+	return firstDifference(p.said[p.whole.Head].Since(nil), asked.Since(nil), p.whole.Head)
 }
 
 // tip returns the end of the live branch if an answer is on it, and else of its own.
@@ -56,7 +56,7 @@ func (p *Player) tip(answer int) int {
 	return tip
 }
 
-func firstDifference(recorded, asked []gist.Item, last int) *MismatchError {
+func firstDifference(recorded, asked []content.Item, last int) *MismatchError {
 	for len(recorded) > 0 && len(asked) > 0 && recorded[0].Equal(asked[0]) {
 		recorded, asked = recorded[1:], asked[1:]
 	}
@@ -68,7 +68,8 @@ func firstDifference(recorded, asked []gist.Item, last int) *MismatchError {
 		}
 	}
 	if len(recorded) > 0 {
-		e.Seq, e.Recorded = recorded[0].Turn, describe(recorded[0], same)
+		e.Seq = recorded[0].Turn
+		e.Recorded = describe(recorded[0], same)
 	}
 	if len(asked) > 0 {
 		e.Requested = describe(asked[0], same)
@@ -77,7 +78,7 @@ func firstDifference(recorded, asked []gist.Item, last int) *MismatchError {
 }
 
 // describe quotes the part of an item around the byte at which it differs.
-func describe(item gist.Item, at int) string {
+func describe(item content.Item, at int) string {
 	const before, after = 40, 120
 	text := item.Text
 	boundary := func(i int) int {

@@ -11,9 +11,9 @@ import (
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/history"
-	"github.com/histstore/histstore/internal/gist"
 	"github.com/histstore/histstore/internal/stored"
 	"github.com/histstore/histstore/provider"
+	"github.com/histstore/histstore/replay/internal/content"
 	"github.com/histstore/histstore/store/memory"
 )
 
@@ -51,14 +51,14 @@ type Candidate struct {
 type Player struct {
 	opts  PlayerOptions
 	whole canonical.Conversation
-	gists []*gist.Run // of the branch that ends at each seq
-	live  []int       // the seqs of the answers
-	other []int       // and of the abandoned ones
+	said  []*content.Run // what the branch that ends at each seq says
+	live  []int          // the seqs of the answers
+	other []int          // and of the abandoned ones
 	chat  *history.Conversation
 
 	mu       sync.Mutex
 	played   map[int]bool
-	exported map[exportKey]gist.Sum
+	exported map[exportKey]content.Sum
 }
 
 // NewPlayer returns a player of a conversation, such as [history.Conversation.Dump]
@@ -67,19 +67,22 @@ func NewPlayer(c canonical.Conversation, opts PlayerOptions) (*Player, error) {
 	if opts.MaxBody < 0 || opts.ReadTimeout < 0 {
 		return nil, fmt.Errorf("%w: a player's limits cannot be negative", history.ErrInvalid)
 	}
-	opts.MaxBody, opts.ReadTimeout = cmp.Or(opts.MaxBody, stored.MaxTurnSize), cmp.Or(opts.ReadTimeout, 30*time.Second)
+	opts.MaxBody = cmp.Or(opts.MaxBody, stored.MaxTurnSize)
+	opts.ReadTimeout = cmp.Or(opts.ReadTimeout, 30*time.Second)
 
 	// A history of its own gives the turns their ids, and repeats their requests.
-	ctx, h := context.Background(), history.New(memory.New())
+	ctx := context.Background()
+	h := history.New(memory.New())
 	imported, err := h.Import(ctx, c, history.ImportOptions{})
 	if err != nil {
 		return nil, err
 	}
-	p := &Player{opts: opts, chat: h.Conversation(imported.ID), played: map[int]bool{}, exported: map[exportKey]gist.Sum{}}
-	if p.whole, err = p.chat.Dump(ctx); err != nil {
+	p := &Player{opts: opts, chat: h.Conversation(imported.ID), played: map[int]bool{}, exported: map[exportKey]content.Sum{}}
+	p.whole, err = p.chat.Dump(ctx)
+	if err != nil {
 		return nil, err
 	}
-	p.gists = gist.OfTree(p.whole.Turns)
+	p.said = content.OfTree(p.whole.Turns)
 	for _, t := range p.whole.Live() {
 		if isAnswer(&t) {
 			p.live = append(p.live, t.Seq)
@@ -128,7 +131,7 @@ func (p *Player) turn(seq int) *canonical.Turn { return &p.whole.Turns[seq-1] }
 
 // find returns the answer to a request, or a [*MismatchError].
 func (p *Player) find(format provider.Format, request []canonical.Turn) (*canonical.Turn, error) {
-	asked := gist.OfRequest(request)
+	asked := content.OfRequest(request)
 	asRecorded := func(seq int) bool { return p.asRecorded(asked, seq) }
 	asExported := func(seq int) bool { return p.asExported(asked, seq, format) }
 	tests := []func(int) bool{asRecorded, asExported} // the cheap one first
@@ -162,25 +165,25 @@ func (p *Player) claim(answers []int) int {
 }
 
 // asRecorded reports whether a request says what the turns before an answer say.
-func (p *Player) asRecorded(asked *gist.Run, answer int) bool {
+func (p *Player) asRecorded(asked *content.Run, answer int) bool {
 	return asked.Sum() == p.before(answer).Sum()
 }
 
 // asExported reports whether it says what an export makes of those turns.
-func (p *Player) asExported(asked *gist.Run, answer int, format provider.Format) bool {
+func (p *Player) asExported(asked *content.Run, answer int, format provider.Format) bool {
 	return asked.MayEndLike(p.before(answer), p.turn(answer).Parent) && asked.Sum() == p.exportedSum(format, answer)
 }
 
-func (p *Player) before(answer int) *gist.Run { return p.gists[p.turn(answer).Parent] }
+func (p *Player) before(answer int) *content.Run { return p.said[p.turn(answer).Parent] }
 
 type exportKey struct {
 	format provider.Format
 	seq    int
 }
 
-// exportedSum returns the gist of the request that an export makes for an answer. That
+// exportedSum returns the digest of the request that an export makes for an answer. That
 // has its window, and every label, bridge and repair, so none needs a rule here.
-func (p *Player) exportedSum(format provider.Format, seq int) gist.Sum {
+func (p *Player) exportedSum(format provider.Format, seq int) content.Sum {
 	key := exportKey{format, seq}
 	p.mu.Lock()
 	sum, ok := p.exported[key]
@@ -191,7 +194,7 @@ func (p *Player) exportedSum(format provider.Format, seq int) gist.Sum {
 	sum = p.before(seq).Sum() // stands if there is no such request
 	if s, err := stepTo(context.Background(), p.chat, *p.turn(seq), StepOptions{Format: format}); err == nil {
 		if c, err := provider.Decode(format, s.Request); err == nil {
-			sum = gist.OfRequest(c.Turns).Sum()
+			sum = content.OfRequest(c.Turns).Sum()
 		}
 	}
 	p.mu.Lock()

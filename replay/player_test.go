@@ -37,10 +37,11 @@ func runTrip(t *testing.T, p *replay.Player, f provider.Format, stream bool) (re
 		must(chat.Append(ctx, turns...))
 		req := must(chat.Export(ctx, f, history.ExportOptions{Model: "any", System: "Another prompt", Stream: stream}))
 		status, reply := post(t, p, "", urlOf(f, stream), string(req.Body))
-		if replies = append(replies, reply); status != http.StatusOK {
+		replies = append(replies, reply)
+		if status != http.StatusOK {
 			t.Fatalf("status %d: %s", status, reply)
 		}
-		equal(t, "a stream", strings.Contains(reply, "data: "), stream)
+		equal(t, "a stream", !jsonx.Valid(reply), stream)
 		answer := must(chat.AppendResponse(ctx, req, strings.NewReader(reply)))
 		equal(t, "text", answer.Text(), want)
 		equal(t, "usage", answer.Usage, usage)
@@ -136,6 +137,16 @@ func TestOwnMatch(t *testing.T) {
 	contains(t, reply, "turn 3", "Match refuses")
 }
 
+// errorShapes are what each vendor's client looks for in an error.
+var errorShapes = map[provider.Format]string{
+	provider.OpenAIChat:      `"type":"invalid_request_error","param":null`,
+	provider.OpenAIResponses: `"type":"invalid_request_error","param":null`,
+	provider.Anthropic:       `{"type":"error","error":{"type":"invalid_request_error"`,
+	provider.Gemini:          `"status":"INVALID_ARGUMENT"`,
+	provider.Bedrock:         `{"message":"`,
+	provider.Ollama:          `{"error":"`,
+}
+
 func TestLeavingTheRecording(t *testing.T) {
 	changed := func(seq int, to canonical.Turn) []canonical.Turn {
 		turns := trip()[:7]
@@ -161,10 +172,13 @@ func TestLeavingTheRecording(t *testing.T) {
 			if mismatch, is := errors.AsType[*replay.MismatchError](told); !is || mismatch.Seq != c.turn || status != http.StatusBadRequest {
 				t.Errorf("%s, %s: status %d, error %v", name, f, status, told)
 			}
-			body := must(jsonx.ParseString(reply))
-			contains(t, body.Get("error", "message").Str(), append(c.shows, fmt.Sprint("at turn ", c.turn))...)
-			equal(t, "shape", body.Get("type").Str()+"/"+body.Get("error").Any("type", "status").Str(),
-				map[provider.Format]string{provider.Anthropic: "error"}[f]+map[bool]string{true: "/INVALID_ARGUMENT", false: "/invalid_request_error"}[f == provider.Gemini])
+			_, err := provider.DecodeResponse(f, strings.NewReader(reply), nil)
+			refusal, is := errors.AsType[*provider.Error](err)
+			if !is {
+				t.Fatalf("%s, %s: %s is no provider's error", name, f, reply)
+			}
+			contains(t, refusal.Message, append(c.shows, fmt.Sprint("at turn ", c.turn))...)
+			contains(t, reply, errorShapes[f])
 		}
 	}
 }

@@ -13,7 +13,6 @@ import (
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/history"
-	"github.com/histstore/histstore/internal/endpoint"
 	"github.com/histstore/histstore/provider"
 )
 
@@ -68,8 +67,10 @@ func (r *Recorder) RoundTrip(req *http.Request) (*http.Response, error) {
 		next = http.DefaultTransport
 	}
 	id, _ := req.Context().Value(conversationKey{}).(string)
-	e, known := endpoint.Of(req.URL)
-	if !known || req.Method != http.MethodPost || req.Body == nil || id == "" && !r.opts.ByContextID {
+	e := endpointAt(req.URL)
+	isCall := e.format != nil && req.Method == http.MethodPost && req.Body != nil
+	wanted := id != "" || r.opts.ByContextID
+	if !isCall || !wanted {
 		return next.RoundTrip(req)
 	}
 	x := &exchange{Recorder: r, ctx: context.WithoutCancel(req.Context()), id: id, endpoint: e}
@@ -105,7 +106,7 @@ type exchange struct {
 	*Recorder
 	ctx      context.Context // outlives the call: what was paid for is stored even if the app gives up
 	id       string
-	endpoint endpoint.Endpoint
+	endpoint endpoint
 	turns    []canonical.Turn
 }
 
@@ -120,7 +121,7 @@ func (x *exchange) try(fn func() error) bool {
 		return fn()
 	}()
 	if err != nil {
-		x.opts.OnError(fmt.Errorf("record a call to %s in conversation %q: %w", x.endpoint.Format, cmp.Or(x.id, canonical.ContextID(x.turns)), err))
+		x.opts.OnError(fmt.Errorf("record a call to %s in conversation %q: %w", x.endpoint.format.Name, cmp.Or(x.id, canonical.ContextID(x.turns)), err))
 	}
 	return err == nil
 }
@@ -128,10 +129,10 @@ func (x *exchange) try(fn func() error) bool {
 func (x *exchange) readRequest(sent []byte, header http.Header) error {
 	data, err := readBody(bytes.NewReader(sent), header, maxRecorded)
 	if err == nil {
-		data, err = forStorage(x.endpoint.Format, data)
+		data, err = forStorage(x.endpoint.format, data)
 	}
 	if err == nil {
-		x.turns, err = x.endpoint.Decode(data)
+		x.turns, err = x.endpoint.decode(data)
 	}
 	if err != nil {
 		return fmt.Errorf("the request: %w", err)
@@ -142,7 +143,7 @@ func (x *exchange) readRequest(sent []byte, header http.Header) error {
 // readAnswer adds the answer to the turns, or as much of it as arrived.
 func (x *exchange) readAnswer(body io.Reader, encoding string) error {
 	var answer canonical.Turn
-	format := x.endpoint.Format
+	format := provider.Format(x.endpoint.format.Name)
 	body, err := decompress(body, encoding)
 	if err == nil {
 		answer, err = provider.DecodeResponse(format, body, nil)

@@ -24,13 +24,17 @@ func underStoredPrompt(ctx context.Context, chat *history.Conversation, turns []
 			return turns
 		}
 		t.Seq, t.Parent = 0, 0
-		if stored = append(stored, t); t.Role != canonical.RoleSystem {
+		stored = append(stored, t)
+		if t.Role != canonical.RoleSystem {
 			break
 		}
 	}
 	old, had := promptOf(stored)
 	prompt, has := promptOf(turns)
-	if old == prompt || had == len(stored) || has == len(turns) || stored[had].Text() != turns[has].Text() {
+	if old == prompt || had == len(stored) || has == len(turns) {
+		return turns
+	}
+	if stored[had].Text() != turns[has].Text() { // it does not continue this conversation anyway
 		return turns
 	}
 	setup := *turns[has].Setup

@@ -14,9 +14,8 @@ import (
 	"time"
 
 	"github.com/histstore/histstore/history"
-	"github.com/histstore/histstore/internal/endpoint"
+	"github.com/histstore/histstore/internal/formats"
 	"github.com/histstore/histstore/internal/jsonx"
-	"github.com/histstore/histstore/internal/reply"
 	"github.com/histstore/histstore/internal/stream"
 	"github.com/histstore/histstore/provider"
 )
@@ -80,66 +79,72 @@ func (p *Player) RoundTrip(r *http.Request) (*http.Response, error) {
 	}, nil
 }
 
-var errNoEndpoint = errors.New("a player answers only POST to .../chat/completions, .../responses, .../v1/messages and .../MODEL:generateContent")
+var errNoEndpoint = errors.New("a player answers only POST to " + formats.Paths())
 
 func (p *Player) respond(r *http.Request, header http.Header) (status int, body []byte) {
 	header.Set("Content-Type", "application/json")
 	header.Set("X-Content-Type-Options", "nosniff")
-	e, _ := endpoint.Of(r.URL)
+	e := endpointAt(r.URL)
 	seq, body, err := p.play(r, e, header)
 	if p.opts.OnPlay != nil {
 		p.opts.OnPlay(seq, err)
 	}
-	switch {
-	case err == nil:
+	if err == nil {
 		return http.StatusOK, body
-	case errors.Is(err, errNoEndpoint):
-		status = http.StatusNotFound
-	case errors.Is(err, history.ErrTooLarge):
-		status = http.StatusRequestEntityTooLarge
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		status = http.StatusRequestTimeout
-	default:
-		status = http.StatusBadRequest // which no SDK retries
 	}
-	return status, reply.Error(e.Format, status, "histstore player: "+err.Error()).Append(nil)
+	status = statusOf(err)
+	format := cmp.Or(e.format, formats.All[0]) // whose errors the clients of all can read
+	return status, format.Answers.WriteError(status, "histstore player: "+err.Error()).Append(nil)
 }
 
-func (p *Player) play(r *http.Request, e endpoint.Endpoint, header http.Header) (seq int, body []byte, err error) {
-	if r.Method != http.MethodPost || !reply.Supports(e.Format) {
+func statusOf(err error) int {
+	switch {
+	case errors.Is(err, errNoEndpoint):
+		return http.StatusNotFound
+	case errors.Is(err, history.ErrTooLarge):
+		return http.StatusRequestEntityTooLarge
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return http.StatusRequestTimeout
+	default:
+		return http.StatusBadRequest // which no SDK retries
+	}
+}
+
+func (p *Player) play(r *http.Request, e endpoint, header http.Header) (seq int, body []byte, err error) {
+	if r.Method != http.MethodPost || e.format == nil {
 		return 0, nil, fmt.Errorf("%w, not %s to %.200q", errNoEndpoint, r.Method, r.URL.Path)
 	}
 	data, err := readBody(r.Body, r.Header, p.opts.MaxBody)
 	if err != nil {
 		return 0, nil, fmt.Errorf("the request: %w", err)
 	}
-	request, err := e.Decode(data)
+	request, err := e.decode(data)
 	if err != nil {
 		return 0, nil, fmt.Errorf("the request: %w", err)
 	}
-	answer, err := p.find(e.Format, request)
+	answer, err := p.find(provider.Format(e.format.Name), request)
 	if err != nil {
 		return 0, nil, err
 	}
 	setup := request[0].Setup
-	response, err := reply.Response(e.Format, *answer, setup.Models[string(e.Format)])
+	response, err := responseFor(e.format, *answer, setup.Models[e.format.Name])
 	if err != nil {
 		return 0, nil, err
 	}
 
 	settings, _ := jsonx.Parse(setup.Settings) // nil for a bare list
-	switch {
-	case !e.Stream && !settings.Get("stream").True():
+	streamed := settings.Get("stream").True()
+	if deliver := e.format.Answers.Deliver; deliver != nil {
+		response, streamed = deliver(r.URL, settings, response)
+	}
+	if !streamed {
 		return answer.Seq, response.Append(nil), nil
-	case e.Format == provider.Gemini && r.URL.Query().Get("alt") != "sse":
-		return answer.Seq, jsonx.List(response).Append(nil), nil
-	case e.Format == provider.OpenAIChat && !settings.Get("stream_options", "include_usage").True():
-		response.Delete("usage") // its chunk has no choices, which only a client that asked expects
 	}
 	var events bytes.Buffer
-	if err := stream.Write(&events, string(e.Format), response); err != nil {
+	protocol := e.format.Answers.Protocol
+	if err := stream.Write(&events, protocol, response); err != nil {
 		return 0, nil, err
 	}
-	header.Set("Content-Type", "text/event-stream")
+	header.Set("Content-Type", protocol.ContentType)
 	return answer.Seq, events.Bytes(), nil
 }

@@ -65,8 +65,9 @@ func TestBadRequests(t *testing.T) {
 		{"POST", "/v1/messages", "", "", 400, "the request"},
 		{"POST", "/v1/responses", "", `{"input":7}`, 400, "want a list"},
 		{"GET", "/v1/messages", "", "", 404, "only POST"},
-		{"POST", "/model/m/converse", "", chatRequest("q"), 404, `{"message":`},
-		{"POST", "/api/chat", "", chatRequest("q"), 404, `{"error":"`},
+		{"POST", "/v1/embeddings", "", chatRequest("q"), 404, ".../chat/completions, .../responses"},
+		{"GET", "/model/m/converse", "", "", 404, `{"message":`},
+		{"GET", "/api/chat", "", "", 404, `{"error":"`},
 	} {
 		w, r := httptest.NewRecorder(), httptest.NewRequestWithContext(t.Context(), c.method, c.path, strings.NewReader(c.body))
 		r.Header.Set("Content-Encoding", c.encoding)

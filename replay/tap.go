@@ -9,22 +9,22 @@ import (
 // A tap is a body that shows its bytes to a consumer on their way to the app.
 //
 // The two take turns: Read returns only when the consumer wants more, or has returned.
-// So nothing piles up, and all that the consumer does on seeing a stream's last event
+// So nothing accumulates, and all that the consumer does on seeing a stream's last event
 // is done before the app sees it, even if the app then neither reads on nor closes.
 type tap struct {
 	body    io.ReadCloser
 	unwatch func() bool
 
-	mu     sync.Mutex // one chunk at a time, and none after the end
-	ended  bool
-	chunks chan []byte
-	hungry chan struct{} // the consumer has used up its chunk
-	done   chan struct{} // it has returned
+	mu        sync.Mutex // one chunk at a time, and none after the end
+	ended     bool
+	chunks    chan []byte
+	wantsMore chan struct{} // the consumer has used up its chunk
+	done      chan struct{} // it has returned
 }
 
 // newTap starts consume, whose reader ends with the body, or when that is closed or ctx ends.
 func newTap(ctx context.Context, body io.ReadCloser, consume func(io.Reader)) *tap {
-	t := &tap{body: body, chunks: make(chan []byte), hungry: make(chan struct{}), done: make(chan struct{})}
+	t := &tap{body: body, chunks: make(chan []byte), wantsMore: make(chan struct{}), done: make(chan struct{})}
 	go func() {
 		defer close(t.done)
 		consume(&tapped{tap: t})
@@ -61,7 +61,7 @@ func (t *tap) feed(chunk []byte) {
 	select {
 	case t.chunks <- chunk:
 		select {
-		case <-t.hungry:
+		case <-t.wantsMore:
 		case <-t.done:
 		}
 	case <-t.done:
@@ -89,9 +89,10 @@ type tapped struct {
 func (r *tapped) Read(p []byte) (int, error) {
 	if len(r.chunk) == 0 {
 		if r.held {
-			r.tap.hungry <- struct{}{}
+			r.tap.wantsMore <- struct{}{}
 		}
-		if r.chunk, r.held = <-r.tap.chunks; !r.held {
+		r.chunk, r.held = <-r.tap.chunks
+		if !r.held {
 			return 0, io.EOF
 		}
 	}

@@ -3,7 +3,9 @@ package jsonx
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 	"strings"
+	"unicode"
 	"unsafe"
 )
 
@@ -30,13 +32,38 @@ func AppendQuote(dst []byte, s string) []byte {
 	return append(AppendEscape(append(dst, '"'), s), '"')
 }
 
+// Escaped is text as it stands between the quotes of a JSON string.
+type Escaped string
+
 // Escape returns s as the inside of a JSON string.
-func Escape(s string) string {
+func Escape(s string) Escaped {
 	if plainPrefix(s) == len(s) {
-		return s
+		return Escaped(s)
 	}
-	return View(AppendEscape(make([]byte, 0, len(s)+len(s)/8+8), s))
+	return Escaped(View(AppendEscape(make([]byte, 0, len(s)+len(s)/8+8), s)))
 }
+
+// Unescape returns the text that e stands for.
+func (e Escaped) Unescape() string { return Unescape(string(e)) }
+
+// Blank reports whether the text is empty or only white space.
+func (e Escaped) Blank() bool {
+	s := string(e)
+	for {
+		s = strings.TrimLeftFunc(s, unicode.IsSpace)
+		if !strings.HasPrefix(s, `\`) {
+			return s == ""
+		}
+		i := slices.IndexFunc(escapedSpaces, func(space string) bool { return strings.HasPrefix(s, space) })
+		if i < 0 {
+			return false
+		}
+		s = s[len(escapedSpaces[i]):]
+	}
+}
+
+// escapedSpaces are the control characters that providers take for white space.
+var escapedSpaces = []string{`\n`, `\t`, `\r`, `\u000b`, `\u000c`, `\u001c`, `\u001d`, `\u001e`, `\u001f`}
 
 // AppendEscape appends s as the inside of a JSON string. It escapes only what
 // JSON demands, and passes invalid UTF-8 on: see [ToValidText].

@@ -18,7 +18,7 @@ func FuzzEscape(f *testing.F) {
 		f.Add(s)
 	}
 	f.Fuzz(func(t *testing.T, s string) {
-		if got := Unescape(Escape(s)); got != s {
+		if got := Escape(s).Unescape(); got != s {
 			t.Fatalf("round trip gave %q", got)
 		}
 		var got string

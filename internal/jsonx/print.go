@@ -44,7 +44,7 @@ func (p *printer) items(dst []byte, v *Value) []byte {
 		}
 		if v.kind == Object {
 			dst = append(dst, '"')
-			dst = p.literal(dst, Escape(item.Name))
+			dst = p.literal(dst, string(Escape(item.Name)))
 			dst = append(dst, '"', ':')
 		}
 		dst = p.append(dst, item)

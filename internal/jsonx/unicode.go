@@ -8,11 +8,11 @@ import (
 )
 
 // ToValidText replaces invalid UTF-8 in a text with U+FFFD.
-func ToValidText(s string) string {
-	if utf8.ValidString(s) {
+func ToValidText[T ~string](s T) T {
+	if utf8.ValidString(string(s)) {
 		return s
 	}
-	return strings.ToValidUTF8(s, "\uFFFD")
+	return T(strings.ToValidUTF8(string(s), "\uFFFD"))
 }
 
 // ToValidJSON is [ToValidText] for JSON, where a lone surrogate can also be an escape.

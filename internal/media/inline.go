@@ -1,4 +1,3 @@
-// Package media reads attachments that travel inside JSON, however clients spell them.
 package media
 
 import (

@@ -5,11 +5,11 @@ package pairing
 
 import (
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/formats"
 	"github.com/histstore/histstore/internal/ident"
+	"github.com/histstore/histstore/internal/wire"
 )
 
 // Call is a call that has no result yet.
@@ -38,18 +38,18 @@ func (s *State) Step(t *canonical.Turn) {
 		switch b := &t.Blocks[i]; b.Kind {
 		case canonical.KindCall:
 			if !s.InRun {
-				s.Latest, s.InRun = t.Seq, true
+				s.Latest = t.Seq
+				s.InRun = true
 			}
 			b.ID = canonical.CallID(t.Origin.Format, b.RawID, b.Name, t.Key, index)
 			s.Open = append(s.Open, Call{b.ID, b.RawID, b.Name, t.Seq, s.Calls})
 			s.Calls++
 			index++
 		case canonical.KindResult:
-			if b.ID = ""; len(s.Open) > 0 {
-				if at := s.find(b); at >= 0 {
-					b.ID = s.Open[at].ID
-					s.Open = slices.Delete(s.Open, at, at+1)
-				}
+			b.ID = ""
+			if at := s.find(b); at >= 0 {
+				b.ID = s.Open[at].ID
+				s.Open = slices.Delete(s.Open, at, at+1)
 			}
 		default:
 		}
@@ -63,48 +63,43 @@ func (s State) Clone() State {
 	return s
 }
 
+// find returns the index in Open of the call that a result answers, or -1.
 func (s *State) find(result *canonical.Block) int {
 	if id := result.RawID; id != "" {
 		// An id that a call really has goes before one that an export could have given it.
 		if at := s.nearest(func(c *Call) bool { return c.RawID == id || c.ID == id }); at >= 0 {
 			return at
 		}
-		if at := s.nearest(func(c *Call) bool { return c.spelled(id) }); at >= 0 {
+		if at := s.nearest(func(c *Call) bool {
+			return formats.IsWireID(id, wire.CallFacts{ID: c.ID, Tool: c.Name, Number: c.Number})
+		}); at >= 0 {
 			return at
 		}
-		if ident.Canonical(id) == id {
+		if formats.IsCanonicalID(id) {
 			return -1 // it names a call, which has its result already
 		}
 	}
 	return slices.IndexFunc(s.Open, func(c Call) bool {
-		return c.Seq >= s.Latest && (result.RawID == "" || c.RawID == "") && (result.Name == "" || c.named(result.Name))
+		oneLacksID := result.RawID == "" || c.RawID == ""
+		if c.Seq < s.Latest || !oneLacksID {
+			return false
+		}
+		return result.Name == "" || ident.IsSpelling(result.Name, c.Name)
 	})
 }
 
 // nearest finds the first match in the latest turn that has one.
 func (s *State) nearest(match func(*Call) bool) int {
 	found := -1
-	for i := len(s.Open) - 1; i >= 0 && (found < 0 || s.Open[i].Seq == s.Open[found].Seq); i-- {
+	for i := len(s.Open) - 1; i >= 0; i-- {
+		if found >= 0 && s.Open[i].Seq != s.Open[found].Seq {
+			break
+		}
 		if match(&s.Open[i]) {
 			found = i
 		}
 	}
 	return found
-}
-
-func (c *Call) named(name string) bool { return name == c.Name || name == ident.Respell(c.Name) }
-
-// spelled reports whether an export of the whole branch calls c by that id.
-func (c *Call) spelled(id string) bool {
-	if rest, ok := strings.CutPrefix(id, "functions."); ok {
-		name, ok := strings.CutSuffix(rest, ":"+strconv.Itoa(c.Number))
-		return ok && c.named(name)
-	}
-	if len(id) == 9 {
-		first, second := ident.Mistral(c.ID, 0), ident.Mistral(c.ID, 1)
-		return id == string(first[:]) || id == string(second[:])
-	}
-	return ident.Canonical(id) == c.ID
 }
 
 // Tree pairs a whole conversation afresh. turns[i] has seq i+1. For each turn in

@@ -31,7 +31,8 @@ func Do(workers int, fn func(worker int)) {
 		})
 	}
 	defer func() {
-		if others.Wait(); len(panics) > 0 {
+		others.Wait()
+		if len(panics) > 0 {
 			panic(<-panics)
 		}
 	}()

@@ -10,7 +10,8 @@ func TestPanicReachesTheCallerAfterAllHaveRun(t *testing.T) {
 		}
 	}()
 	Do(3, func(worker int) {
-		if ran[worker] = true; worker == 2 {
+		ran[worker] = true
+		if worker == 2 {
 			panic("two")
 		}
 	})

@@ -1,22 +1,20 @@
 package record
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/stored"
 )
 
 // Arena is memory that one export after another decodes turns into. The zero
 // value is ready; a nil one allocates on the heap.
 type Arena struct {
-	Unsound    bool // some turn in it has invalid Unicode
-	Unchecked  bool // some call in it may have arguments that are no JSON object
-	OptionalAt int  // the seq of a turn in it that has unknown optional fields, or zero
+	InvalidUnicode bool // some turn in it has invalid Unicode
+	Unchecked      bool // some call in it may have arguments that are no JSON object
+	OptionalAt     int  // the seq of a turn in it that has unknown optional fields, or zero
 
 	text         slab[byte]
-	blockSlab    slab[canonical.Block]
+	blockSlab    slab[stored.Block]
 	requestsSlab slab[canonical.Request]
 
 	_ [64]byte // so that the arenas of two cores share no cache line
@@ -24,7 +22,8 @@ type Arena struct {
 
 // Reset makes all that was decoded invalid, and its memory free again.
 func (a *Arena) Reset() {
-	a.Unsound, a.Unchecked = false, false
+	a.InvalidUnicode = false
+	a.Unchecked = false
 	a.OptionalAt = 0
 	a.text.reset()
 	a.blockSlab.reset()
@@ -44,12 +43,12 @@ func (a *Arena) copy(s string) string {
 	return jsonx.View(b)
 }
 
-func (a *Arena) blocks(n int) []canonical.Block {
+func (a *Arena) blocks(n int) []stored.Block {
 	switch {
 	case n == 0:
 		return nil
 	case a == nil:
-		return make([]canonical.Block, n)
+		return make([]stored.Block, n)
 	}
 	blocks := a.blockSlab.take(n, 64, zeroed)
 	clear(blocks) // now, when they are about to be used anyway
@@ -73,8 +72,9 @@ type slab[T any] struct {
 
 func zeroed[T any](n int) []T { return make([]T, n) }
 
+// take returns n items. A new chunk has at least least of them, and later chunks are larger.
 func (s *slab[T]) take(n, least int, alloc func(int) []T) []T {
-	for ; ; s.chunk, s.used = s.chunk+1, 0 {
+	for {
 		if s.chunk == len(s.chunks) {
 			s.chunks = append(s.chunks, alloc(max(n, least<<min(s.chunk, 4))))
 		}
@@ -82,34 +82,9 @@ func (s *slab[T]) take(n, least int, alloc func(int) []T) []T {
 			s.used += n
 			return chunk[s.used-n : s.used : s.used]
 		}
+		s.chunk++
+		s.used = 0
 	}
 }
 
 func (s *slab[T]) reset() { s.chunk, s.used = 0, 0 }
-
-// Detach returns a turn that was decoded for export as an ordinary one, which
-// outlives the arena.
-func Detach(t *canonical.Turn) canonical.Turn {
-	return canonical.Turn{
-		Seq: t.Seq, Parent: t.Parent, Role: t.Role, Usage: t.Usage, Summary: t.Summary, Partial: t.Partial, Imported: t.Imported,
-		Origin: canonical.Origin{Format: strings.Clone(t.Origin.Format), Model: strings.Clone(t.Origin.Model)},
-		Blocks: detachBlocks(t.Blocks),
-	}
-}
-
-func detachBlocks(blocks []canonical.Block) []canonical.Block {
-	blocks = slices.Clone(blocks)
-	for i := range blocks {
-		b := &blocks[i]
-		b.Text, b.Content = jsonx.Unescape(b.Text), detachBlocks(b.Content)
-		texts := []*string{&b.Text, &b.ID, &b.RawID, &b.Name, &b.Arguments, &b.Signature, &b.Wire.Form, &b.Wire.Item, &b.Wire.ItemID}
-		if b.Media != nil {
-			b.Media = new(*b.Media)
-			texts = append(texts, &b.Media.Type, &b.Media.Data, &b.Media.URL, &b.Media.Name)
-		}
-		for _, text := range texts {
-			*text = strings.Clone(*text)
-		}
-	}
-	return blocks
-}

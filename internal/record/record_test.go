@@ -9,6 +9,7 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/stored"
 )
 
 // FuzzCursor holds the hand-written reader against the msgpack library.
@@ -61,9 +62,9 @@ func FuzzDecodeTurn(f *testing.F) {
 	f.Add(sample(f, strings.Repeat("compressed ", 100)))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var arena Arena
-		var lean canonical.Turn
+		var lean stored.Turn
 		whole, err := DecodeTurn(9, data)
-		if leanErr := arena.DecodeForExport(&lean, new(Link), 9, data); err == nil && (leanErr != nil || Detach(&lean).Text() != whole.Text()) {
+		if leanErr := arena.DecodeForExport(&lean, new(Link), 9, data); err == nil && (leanErr != nil || lean.Detach().Text() != whole.Text()) {
 			t.Fatalf("the two readers disagree: %v", leanErr)
 		}
 	})
@@ -111,7 +112,7 @@ func TestArenaKnowsWhetherArgumentsAreObjects(t *testing.T) {
 		}
 		var arena Arena
 		for _, data := range [][]byte{EncodeTurn(&turn, new(Link), body), sample(t, "a sound turn after it")} {
-			if err := arena.DecodeForExport(new(canonical.Turn), new(Link), 9, data); err != nil || arena.Unchecked != tt.unchecked {
+			if err := arena.DecodeForExport(new(stored.Turn), new(Link), 9, data); err != nil || arena.Unchecked != tt.unchecked {
 				t.Errorf("%q: Unchecked = %t, %v", tt.arguments, arena.Unchecked, err)
 			}
 		}

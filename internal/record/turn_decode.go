@@ -8,6 +8,7 @@ import (
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/stored"
 )
 
 // Turn is all that a turn's record holds. Its Setup is nil: Link has the ref.
@@ -21,9 +22,11 @@ type Turn struct {
 func DecodeTurn(seq int, data []byte) (Turn, error) {
 	var t Turn
 	var d decoder
-	if err := d.turn(&t.Turn, &t.Link, seq, data); err != nil {
+	blocks, err := d.turn(&t.Turn, &t.Link, seq, data)
+	if err != nil {
 		return Turn{}, err
 	}
+	t.Blocks = stored.Unescape(blocks)
 	t.Unknown = d.unknown
 	return t, nil
 }
@@ -37,15 +40,17 @@ func DecodeLink(seq int, data []byte) (Link, error) {
 }
 
 // DecodeForExport reads a turn into the arena, where it lives until the next Reset.
-// Its text stays escaped, and its key, time and metadata are left out.
-func (a *Arena) DecodeForExport(t *canonical.Turn, link *Link, seq int, data []byte) error {
+func (a *Arena) DecodeForExport(t *stored.Turn, link *Link, seq int, data []byte) error {
 	d := decoder{arena: a}
-	if err := d.turn(t, link, seq, data); err != nil {
+	var head canonical.Turn
+	blocks, err := d.turn(&head, link, seq, data)
+	if err != nil {
 		return err
 	}
+	t.Set(&head, blocks)
 	flags := data[0]
 	if flags&unsound != 0 {
-		a.Unsound = true
+		a.InvalidUnicode = true
 	}
 	if d.hasCalls && flags&objects == 0 {
 		a.Unchecked = true
@@ -58,24 +63,26 @@ func (a *Arena) DecodeForExport(t *canonical.Turn, link *Link, seq int, data []b
 
 func (d *decoder) forExport() bool { return d.arena != nil }
 
-func (d *decoder) turn(t *canonical.Turn, link *Link, seq int, data []byte) error {
-	*t = canonical.Turn{Seq: seq, Parent: seq - 1}
+// turn reads a turn into t, which is zero, but returns its blocks as they are stored.
+func (d *decoder) turn(t *canonical.Turn, link *Link, seq int, data []byte) ([]stored.Block, error) {
+	t.Seq = seq
+	t.Parent = seq - 1
 	packed, err := d.head(t, link, data)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	body, err := unpack(data[0]&compressed, packed, d.arena.bytes)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	d.s = jsonx.View(body)
 	d.tuple(2)
 	t.Wire = d.str()
-	t.Blocks = d.blocks(inHead)
+	blocks := d.blocks(inHead)
 	if !d.ids.finished() {
 		d.fail()
 	}
-	return d.err()
+	return blocks, d.err()
 }
 
 // head reads the flags and the head, and returns the body that follows them.
@@ -226,16 +233,16 @@ func (d *decoder) request() *canonical.Request {
 const maxBlocksAhead = 1024
 
 // blocks reads the blocks of the turn, if parent is its head, or else the content of a block.
-func (d *decoder) blocks(parent Place) []canonical.Block {
+func (d *decoder) blocks(parent Place) []stored.Block {
 	count := d.arrayLen()
 	blocks := d.arena.blocks(min(count, maxBlocksAhead))
 	for i := 0; i < count && !d.bad; i++ {
 		if i == len(blocks) {
-			blocks = append(blocks, canonical.Block{})
+			blocks = append(blocks, stored.Block{})
 		}
 		b := &blocks[i]
 		d.block(b, parent.child(i))
-		if parent == inHead && hasID(b) {
+		if parent == inHead && hasID(b.Kind) {
 			b.ID = d.ids.str()
 			d.hasCalls = d.hasCalls || b.Kind == canonical.KindCall
 		}
@@ -243,17 +250,14 @@ func (d *decoder) blocks(parent Place) []canonical.Block {
 	return blocks
 }
 
-func (d *decoder) block(b *canonical.Block, place Place) {
+func (d *decoder) block(b *stored.Block, place Place) {
 	b.Kind = kinds[0]
 	for n := d.mapLen(); n > 0 && !d.bad; n-- {
 		switch field := d.int(); field {
 		case blockKind:
 			b.Kind = pick(d, "kind of block", kinds)
 		case blockText:
-			b.Text = d.str()
-			if !d.forExport() {
-				b.Text = jsonx.Unescape(b.Text)
-			}
+			b.Text = jsonx.Escaped(d.str())
 		case blockRawID:
 			b.RawID = d.str()
 		case blockName:

@@ -234,14 +234,14 @@ func bit(b bool) int {
 	return 0
 }
 
-func hasID(b *canonical.Block) bool {
-	return b.Kind == canonical.KindCall || b.Kind == canonical.KindResult
+func hasID(kind canonical.Kind) bool {
+	return kind == canonical.KindCall || kind == canonical.KindResult
 }
 
 func (w *writer) ids(m *mapWriter, blocks []canonical.Block) {
 	ids := make([]string, 0, 8)
 	for i := range blocks {
-		if hasID(&blocks[i]) {
+		if hasID(blocks[i].Kind) {
 			ids = append(ids, blocks[i].ID)
 		}
 	}

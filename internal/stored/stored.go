@@ -1,22 +1,39 @@
-// Package stored holds what packages must agree on about stored turns, and users need not know.
+// Package stored holds what packages must agree on about stored turns, and users need not
+// know: their limits, and the shape in which they go from the store to an export.
 package stored
 
-// Form says what is known of turns, and need not be done or checked again. An export
-// relies on it, so no other module can make any but the zero value: plain text, unchecked.
-type Form struct{ escaped, objects bool }
-
-// Escaped returns the form of turns with no invalid Unicode, whose text is the inside of a JSON
-// string already. objects says that the arguments of every call are a JSON object.
-func Escaped(objects bool) Form { return Form{true, objects} }
-
-// Escaped reports whether the text is escaped and valid.
-func (f Form) Escaped() bool { return f.escaped }
-
-// Objects reports whether all arguments are known to be JSON objects.
-func (f Form) Objects() bool { return f.objects }
+import "github.com/histstore/histstore/canonical"
 
 // The names of blocks that mean something to more than one package.
 const (
 	RedactedThinking = "redacted"   // reasoning that is only its signature
-	CachePoint       = "cachePoint" // Bedrock's cache marker, which is an opaque block of its own
+	CachePoint       = "cachePoint" // a cache marker that is an opaque block of its own
 )
+
+// IsCachePoint reports whether a block of that kind and name is a cache marker.
+func IsCachePoint(kind canonical.Kind, name string) bool {
+	return kind == canonical.KindOpaque && name == CachePoint
+}
+
+// Branch is the turns of an export, with what is known of all of them and need not be checked again.
+type Branch struct {
+	Turns           []Turn
+	ValidUnicode    bool
+	ObjectArguments bool // the arguments of every call are a JSON object
+}
+
+// Form carries a [Branch] from package history to package provider, through a field of
+// the public API. An export relies on it, so no other module can make any but the zero value.
+type Form struct{ branch *Branch }
+
+// Carry returns the Form that carries b.
+func Carry(b *Branch) Form { return Form{b} }
+
+// Carried returns the branch that f carries, or nil.
+func Carried(f Form) *Branch { return f.branch }
+
+// Escaped reports whether f carries turns, whose text is escaped. It is kept for the v1.0.0 API.
+func (f Form) Escaped() bool { return f.branch != nil }
+
+// Objects reports whether all arguments are known to be JSON objects. It is kept for the v1.0.0 API.
+func (f Form) Objects() bool { return f.branch != nil && f.branch.ObjectArguments }

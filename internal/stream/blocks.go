@@ -2,45 +2,51 @@ package stream
 
 import "github.com/histstore/histstore/internal/jsonx"
 
-// blocks finds the items of a list by the index that a stream gives them.
-type blocks struct {
-	list    *node
-	byIndex map[int]*block
-	order   []*block
+// Blocks finds the items of a list by the index that a stream gives them.
+type Blocks struct {
+	List    *Node
+	Order   []*Block
+	byIndex map[int]*Block
 }
 
-type block struct {
-	*node
-	closed bool // its last event has come
-	spoken bool // deltas have come for it
+// Block is an item of such a list.
+type Block struct {
+	*Node
+	Closed  bool // its last event has come
+	Emitted bool // its text has been passed on
 }
 
-func newBlocks(list *node) blocks {
-	return blocks{list: list.set(emptyList), byIndex: map[int]*block{}}
+// NewBlocks makes list an empty one, to add blocks to.
+func NewBlocks(list *Node) Blocks {
+	return Blocks{List: list.Set(EmptyList), byIndex: map[int]*Block{}}
 }
 
-// start adds a block, which takes over the index.
-func (b *blocks) start(index int, v *jsonx.Value) *block {
-	item := &block{node: b.list.push(v)}
-	b.byIndex[index], b.order = item, append(b.order, item)
+// Start adds a block, which takes over the index.
+func (b *Blocks) Start(index int, v *jsonx.Value) *Block {
+	item := &Block{Node: b.List.Push(v)}
+	b.byIndex[index] = item
+	b.Order = append(b.Order, item)
 	return item
 }
 
-func (b *blocks) get(index int) *block {
+// Get returns the block with that index, and starts one if there is none.
+func (b *Blocks) Get(index int) *Block {
 	if item := b.byIndex[index]; item != nil {
 		return item
 	}
-	return b.start(index, emptyObject)
+	return b.Start(index, EmptyObject)
 }
 
-func (b *blocks) close(index int) {
+// Close notes that the last event of a block has come.
+func (b *Blocks) Close(index int) {
 	if item := b.byIndex[index]; item != nil {
-		item.closed = true
+		item.Closed = true
 	}
 }
 
-// finished reports whether the i-th block is complete. Providers also close the one that a token limit cut.
-func (b *blocks) finished(i int, stopReason string) bool {
-	limited := stopReason == "max_tokens" || stopReason == "model_context_window_exceeded"
-	return b.order[i].closed && (!limited || i < len(b.order)-1)
+// Finished reports whether the i-th block is complete. Where the answer ran out of
+// tokens the last one is not, although providers close it.
+func (b *Blocks) Finished(i int, ranOut bool) bool {
+	cut := ranOut && i == len(b.Order)-1
+	return b.Order[i].Closed && !cut
 }

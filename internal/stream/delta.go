@@ -12,16 +12,20 @@ type Delta struct {
 	Reasoning bool
 }
 
-// deltas passes text to the caller in whole characters.
-type deltas struct {
+// Deltas passes text to the caller in whole characters.
+type Deltas struct {
 	fn   func(Delta)
 	held Delta // the first half of a surrogate pair
 }
 
-func (d *deltas) say(v *jsonx.Value)   { d.emit(v, false) }
-func (d *deltas) think(v *jsonx.Value) { d.emit(v, true) }
+// Say passes on a piece of text.
+func (d *Deltas) Say(v *jsonx.Value) { d.Emit(v, false) }
 
-func (d *deltas) emit(v *jsonx.Value, reasoning bool) {
+// Think passes on a piece of reasoning.
+func (d *Deltas) Think(v *jsonx.Value) { d.Emit(v, true) }
+
+// Emit passes on a piece of either, if v is a string.
+func (d *Deltas) Emit(v *jsonx.Value, reasoning bool) {
 	if d.fn == nil || v.Kind() != jsonx.String || v.Empty() {
 		return
 	}
@@ -33,7 +37,8 @@ func (d *deltas) emit(v *jsonx.Value, reasoning bool) {
 	d.flush()
 	if n := len(text) - surrogateSize; n >= 0 {
 		if last := surrogate(text[n:]); last != 0 && last < lowSurrogate {
-			text, d.held = text[:n], Delta{text[n:], reasoning}
+			d.held = Delta{text[n:], reasoning}
+			text = text[:n]
 		}
 	}
 	if text != "" {
@@ -42,7 +47,7 @@ func (d *deltas) emit(v *jsonx.Value, reasoning bool) {
 }
 
 // flush gives up waiting for the second half of a pair.
-func (d *deltas) flush() {
+func (d *Deltas) flush() {
 	if d.held.Text != "" {
 		d.fn(Delta{"\uFFFD", d.held.Reasoning})
 		d.held = Delta{}

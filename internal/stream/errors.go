@@ -27,28 +27,34 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("the provider reports an error (%s): %q", kind[1:len(kind)-1], e.Message)
 }
 
-// errorIn returns the provider's error that a body or an event holds, if any.
-func errorIn(e event) error {
-	v := e.data
-	switch blocked := v.Field("promptFeedback").Field("blockReason").Str(); {
-	case !v.Get("error").Empty():
-		return describe(v.Get("error"), "")
-	case blocked != "":
-		return &Error{blocked, cmp.Or(v.Field("promptFeedback").Field("blockReasonMessage").Str(), "the prompt was blocked")}
+// errorIn returns the provider's error that a body or an event holds, if any. p is
+// the protocol that recognizes the event, or nil.
+func errorIn(e Event, p *Protocol) *Error {
+	v := e.Data
+	if !v.Get("error").Empty() {
+		return DescribeError(v.Get("error"), "")
+	}
+	if p != nil && p.Refusal != nil {
+		if refusal := p.Refusal(v); refusal != nil {
+			return refusal
+		}
+	}
+	explains := v.Any("message", "Message").Kind() == jsonx.String || !v.Get("detail").Empty()
+	switch {
 	case v.Get("status").Str() == "failed" && v.Get("type") == nil:
-		return describe(nil, "failed")
-	case strings.HasSuffix(e.name, "Exception"):
-		return describe(v, e.name)
-	case e.name == "error" || v.Get("type").Str() == "error" || v.Get("object").Str() == "error":
-		return describe(v, "")
-	case e.name == "" && familyOf(e) == nil && (v.Any("message", "Message").Kind() == jsonx.String || !v.Get("detail").Empty()):
-		return describe(v, "")
+		return DescribeError(nil, "failed")
+	case strings.HasSuffix(e.Name, "Exception"):
+		return DescribeError(v, e.Name)
+	case e.Name == "error" || v.Get("type").Str() == "error" || v.Get("object").Str() == "error":
+		return DescribeError(v, "")
+	case e.Name == "" && p == nil && explains:
+		return DescribeError(v, "")
 	}
 	return nil
 }
 
-// describe reads an error object or string. kind is its type, if it names none.
-func describe(v *jsonx.Value, kind string) *Error {
+// DescribeError reads an error object or string. kind is its type, if it names none.
+func DescribeError(v *jsonx.Value, kind string) *Error {
 	for _, name := range []string{"type", "status", "__type", "code"} {
 		if s := v.Get(name).Str(); s != "" && s != "error" {
 			kind = s
@@ -66,7 +72,8 @@ const excerptSize = 200
 
 // excerpt quotes the start of a text that could not be read.
 func excerpt(text string) string {
-	if text = strings.TrimSpace(text); len(text) > excerptSize {
+	text = strings.TrimSpace(text)
+	if len(text) > excerptSize {
 		return strconv.Quote(text[:excerptSize]) + "..."
 	}
 	return strconv.Quote(text)

@@ -20,30 +20,30 @@ const (
 )
 
 // nextFrame reads an event in the binary framing of AWS.
-func (s *source) nextFrame() (event, error) {
+func (s *source) nextFrame() (Event, error) {
 	rawHeaders, payload, err := s.frame()
 	if err != nil {
-		return event{}, err
+		return Event{}, err
 	}
 	headers, ok := parseHeaders(rawHeaders)
 	if !ok {
-		return event{}, s.damaged("its headers are malformed")
+		return Event{}, s.damaged("its headers are malformed")
 	}
 	switch headers[":message-type"] {
 	case "error":
-		return event{}, &Error{headers[":error-code"], headers[":error-message"]}
+		return Event{}, &Error{headers[":error-code"], headers[":error-message"]}
 	case "exception":
 		e, err := s.parse("error", payload)
-		return event{}, cmp.Or(err, error(describe(e.data, headers[":exception-type"])))
+		return Event{}, cmp.Or(err, error(DescribeError(e.Data, headers[":exception-type"])))
 	}
 	e, err := s.parse(headers[":event-type"], payload)
-	if e.name != "chunk" {
+	if e.Name != "chunk" {
 		return e, err
 	}
 	// InvokeModel wraps the model's own events.
-	inner, err := base64.StdEncoding.DecodeString(e.data.Get("bytes").Str())
+	inner, err := base64.StdEncoding.DecodeString(e.Data.Get("bytes").Str())
 	if err != nil {
-		return event{}, s.damaged("its chunk is not base64")
+		return Event{}, s.damaged("its chunk is not base64")
 	}
 	return s.parse("", inner)
 }
@@ -58,7 +58,8 @@ func (s *source) frame() (headers, payload []byte, err error) {
 	case !checksummed(prelude):
 		return nil, nil, s.damaged("the checksum of its lengths is wrong")
 	}
-	size, headerSize := int64(binary.BigEndian.Uint32(prelude)), int64(binary.BigEndian.Uint32(prelude[4:]))
+	size := int64(binary.BigEndian.Uint32(prelude))
+	headerSize := int64(binary.BigEndian.Uint32(prelude[4:]))
 	if size > stored.MaxTurnSize {
 		return nil, nil, errTooLarge
 	}
@@ -85,6 +86,27 @@ func checksummed(b []byte) bool {
 	return crc32.ChecksumIEEE(b[:n]) == binary.BigEndian.Uint32(b[n:])
 }
 
+// appendChecksum appends the checksum of b.
+func appendChecksum(b []byte) []byte { return binary.BigEndian.AppendUint32(b, crc32.ChecksumIEEE(b)) }
+
+// newFrame returns the frame of an event.
+func newFrame(name string, payload []byte) []byte {
+	const stringType = 7
+	var headers []byte
+	for _, header := range [][2]string{{":event-type", name}, {":content-type", "application/json"}, {":message-type", "event"}} {
+		headers = append(headers, byte(len(header[0])))
+		headers = append(headers, header[0]...)
+		headers = append(headers, stringType)
+		headers = binary.BigEndian.AppendUint16(headers, uint16(len(header[1])))
+		headers = append(headers, header[1]...)
+	}
+	frame := binary.BigEndian.AppendUint32(nil, uint32(preludeSize+len(headers)+len(payload)+checksumSize))
+	frame = binary.BigEndian.AppendUint32(frame, uint32(len(headers)))
+	frame = appendChecksum(frame)
+	frame = append(frame, headers...)
+	return appendChecksum(append(frame, payload...))
+}
+
 // valueSizes holds the size of a header's value by its type; -1 means that a length comes first.
 var valueSizes = [...]int{0, 0, 1, 2, 4, 8, -1, -1, 8, 16}
 
@@ -95,14 +117,18 @@ func parseHeaders(b []byte) (map[string]string, bool) {
 		if end >= len(b) || int(b[end]) >= len(valueSizes) {
 			return nil, false
 		}
-		name, size := string(b[1:end]), valueSizes[b[end]]
-		if b = b[end+1:]; size < 0 && len(b) >= 2 {
-			size, b = int(binary.BigEndian.Uint16(b)), b[2:]
+		name := string(b[1:end])
+		size := valueSizes[b[end]]
+		b = b[end+1:]
+		if size < 0 && len(b) >= 2 {
+			size = int(binary.BigEndian.Uint16(b))
+			b = b[2:]
 		}
 		if size < 0 || size > len(b) {
 			return nil, false
 		}
-		headers[name], b = string(b[:size]), b[size:]
+		headers[name] = string(b[:size])
+		b = b[size:]
 	}
 	return headers, true
 }

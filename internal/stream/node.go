@@ -8,191 +8,208 @@ import (
 	"github.com/histstore/histstore/internal/jsonx"
 )
 
-// A node is a JSON value that grows, each step in time that does not depend on
-// its size. The zero node is absent, and is not written. An operation that needs
+// A Node is a JSON value that grows, each step in time that does not depend on
+// its size. The zero Node is absent, and is not written. An operation that needs
 // another kind of value replaces what was there, so no event can make one fail.
-type node struct {
+type Node struct {
 	kind   jsonx.Kind
 	whole  *jsonx.Value // the value, until it is changed
 	pieces [][]byte     // the start of a long string, which is not copied again as it grows
 	text   []byte       // the rest of a string; all still escaped, so that a split surrogate pair joins up
 	names  []string     // of an object's members, in order
-	byName map[string]*node
-	items  []*node
+	byName map[string]*Node
+	items  []*Node
 }
 
 const pieceSize = 1 << 20
 
+// Values that assemblers and writers share. They must not be changed.
 var (
-	null        = jsonx.Must("null")
-	emptyString = jsonx.Text("")
-	emptyList   = jsonx.List()
-	emptyObject = jsonx.Must("{}")
-	assistant   = jsonx.Text("assistant")
+	Null        = jsonx.Must("null")
+	EmptyString = jsonx.Text("")
+	EmptyList   = jsonx.List()
+	EmptyObject = jsonx.Must("{}")
 )
 
-func nodeOf(v *jsonx.Value) *node { return &node{kind: v.Kind(), whole: v} }
+// NodeOf returns a node that begins as v, and never changes it.
+func NodeOf(v *jsonx.Value) *Node { return &Node{kind: v.Kind(), whole: v} }
 
-// set replaces the value; nil removes it.
-func (n *node) set(v *jsonx.Value) *node {
-	*n = *nodeOf(v)
+// Kind returns the type of the value.
+func (n *Node) Kind() jsonx.Kind { return n.kind }
+
+// Names returns the names of an object's members.
+func (n *Node) Names() []string { return n.names }
+
+// Set replaces the value; nil removes it.
+func (n *Node) Set(v *jsonx.Value) *Node {
+	*n = *NodeOf(v)
 	return n
 }
 
-// ensure sets the value if there is none.
-func (n *node) ensure(v *jsonx.Value) *node {
+// Ensure sets the value if there is none.
+func (n *Node) Ensure(v *jsonx.Value) *Node {
 	if n.kind == jsonx.Absent {
-		n.set(v)
+		n.Set(v)
 	}
 	return n
 }
 
-// update sets the value, but lets no blank undo what an earlier event said.
-func (n *node) update(v *jsonx.Value) {
-	if !v.Empty() || v.Kind() == jsonx.Bool || n.kind <= jsonx.Null && v != nil {
-		n.set(v)
+// Update sets the value, but lets no blank undo what an earlier event said.
+func (n *Node) Update(v *jsonx.Value) {
+	saysSomething := !v.Empty() || v.Kind() == jsonx.Bool
+	if saysSomething || v != nil && n.kind <= jsonx.Null {
+		n.Set(v)
 	}
 }
 
 // open makes n a value of that kind that can be changed.
-func (n *node) open(kind jsonx.Kind) {
+func (n *Node) open(kind jsonx.Kind) {
 	if n.kind == kind && n.whole == nil {
 		return
 	}
 	v := n.whole
-	if *n = (node{kind: kind}); v.Kind() != kind {
+	*n = Node{kind: kind}
+	if v.Kind() != kind {
 		return
 	}
 	if kind == jsonx.String {
-		n.join(v)
+		n.Join(v)
 	}
-	n.extend(v)
+	n.Extend(v)
 	for _, member := range v.Members() {
-		n.at(member.Name).set(member)
+		n.At(member.Name).Set(member)
 	}
 }
 
-// at follows a path of members, adding those that are missing.
-func (n *node) at(path ...string) *node {
+// At follows a path of members, adding those that are missing.
+func (n *Node) At(path ...string) *Node {
 	for _, name := range path {
 		n.open(jsonx.Object)
 		if n.byName[name] == nil {
 			if n.byName == nil {
-				n.byName = map[string]*node{}
+				n.byName = map[string]*Node{}
 			}
-			n.names, n.byName[name] = append(n.names, name), &node{}
+			n.names = append(n.names, name)
+			n.byName[name] = &Node{}
 		}
 		n = n.byName[name]
 	}
 	return n
 }
 
-// has reports whether n has a member of that name.
-func (n *node) has(name string) bool { return n.kind == jsonx.Object && n.at(name).kind > jsonx.Null }
+// Has reports whether n has a member of that name.
+func (n *Node) Has(name string) bool { return n.kind == jsonx.Object && n.At(name).kind > jsonx.Null }
 
-// overlay updates n's members from those of v, less the ones named.
-func (n *node) overlay(v *jsonx.Value, except ...string) {
+// Overlay updates n's members from those of v, less the ones named.
+func (n *Node) Overlay(v *jsonx.Value, except ...string) {
 	for _, member := range v.Members() {
 		if !slices.Contains(except, member.Name) {
-			n.at(member.Name).update(member)
+			n.At(member.Name).Update(member)
 		}
 	}
 }
 
-// merge is overlay, but appends to the members that are named, and to lists.
-func (n *node) merge(v *jsonx.Value, joined ...string) {
+// Merge is Overlay, but appends to the members that are named, and to lists.
+func (n *Node) Merge(v *jsonx.Value, joined ...string) {
 	for _, member := range v.Members() {
 		switch {
 		case member.Kind() == jsonx.Array:
-			n.at(member.Name).extend(member)
+			n.At(member.Name).Extend(member)
 		case slices.Contains(joined, member.Name):
-			n.at(member.Name).join(member)
+			n.At(member.Name).Join(member)
 		default:
-			n.at(member.Name).update(member)
+			n.At(member.Name).Update(member)
 		}
 	}
 }
 
-// join appends to a string. Any other value is an update.
-func (n *node) join(v *jsonx.Value) {
+// Join appends to a string. Any other value is an [Node.Update].
+func (n *Node) Join(v *jsonx.Value) {
 	if v.Kind() != jsonx.String {
-		n.update(v)
+		n.Update(v)
 		return
 	}
 	n.open(jsonx.String)
 	quoted := v.JSON()
 	if len(n.text) > pieceSize {
-		n.pieces, n.text = append(n.pieces, n.text), nil
+		n.pieces = append(n.pieces, n.text)
+		n.text = nil
 	}
 	n.text = append(n.text, quoted[1:len(quoted)-1]...)
 }
 
-// push adds an item to a list.
-func (n *node) push(v *jsonx.Value) *node {
+// Push adds an item to a list.
+func (n *Node) Push(v *jsonx.Value) *Node {
 	n.open(jsonx.Array)
-	n.items = append(n.items, nodeOf(v))
+	n.items = append(n.items, NodeOf(v))
 	return n.items[len(n.items)-1]
 }
 
-// extend adds the items of v, if it is a list.
-func (n *node) extend(v *jsonx.Value) {
+// Extend adds the items of v, if it is a list.
+func (n *Node) Extend(v *jsonx.Value) {
 	if v.Kind() == jsonx.Array {
 		n.open(jsonx.Array)
 	}
 	for _, item := range v.Items() {
-		n.push(item)
+		n.Push(item)
 	}
 }
 
-// last returns the last item of a list, or nil.
-func (n *node) last() *node {
-	if n.open(jsonx.Array); len(n.items) == 0 {
+// Last returns the last item of a list, or nil.
+func (n *Node) Last() *Node {
+	n.open(jsonx.Array)
+	if len(n.items) == 0 {
 		return nil
 	}
 	return n.items[len(n.items)-1]
 }
 
-// slot returns the item at an index that a stream gave. An index past the end
+// Item returns the item at an index that a stream gave. An index past the end
 // adds one item, however far past it is.
-func (n *node) slot(index int) *node {
-	if n.open(jsonx.Array); 0 <= index && index < len(n.items) {
+func (n *Node) Item(index int) *Node {
+	n.open(jsonx.Array)
+	if 0 <= index && index < len(n.items) {
 		return n.items[index]
 	}
-	return n.push(emptyObject)
+	return n.Push(EmptyObject)
 }
 
-func (n *node) str() string {
+// Str returns the text of a string, or "".
+func (n *Node) Str() string {
 	if n.whole != nil {
 		return n.whole.Str()
 	}
 	return jsonx.Unescape(string(n.appendText(nil)))
 }
 
-// empty reports whether n is absent, null, "", [] or {}.
-func (n *node) empty() bool {
+// Tail returns the end of a string that was joined, still escaped, without the cost of [Node.Str].
+func (n *Node) Tail() string { return jsonx.View(n.text) }
+
+// Empty reports whether n is absent, null, "", [] or {}.
+func (n *Node) Empty() bool {
 	return n.whole.Empty() && len(n.text)+len(n.pieces)+len(n.items)+len(n.names) == 0
 }
 
-// settleArguments turns a call's joined arguments into the object that they
+// ParseArguments turns a call's joined arguments into the object that they
 // spell. Unfinished ones stay a string; none at all are {} if the call is finished.
-func (n *node) settleArguments(finished bool) {
-	if n.kind != jsonx.String && !n.empty() {
+func (n *Node) ParseArguments(finished bool) {
+	if n.kind != jsonx.String && !n.Empty() {
 		return
 	}
-	v, _ := jsonx.ParseString(n.str())
+	v, _ := jsonx.ParseString(n.Str())
 	switch {
 	case v.Kind() == jsonx.Object:
-		n.set(v)
-	case n.empty() && finished:
-		n.set(emptyObject)
-	case n.empty():
-		n.set(emptyString)
+		n.Set(v)
+	case n.Empty() && finished:
+		n.Set(EmptyObject)
+	case n.Empty():
+		n.Set(EmptyString)
 	}
 }
 
-// settleBase64 makes one encoding of joined pieces that were each padded.
-func (n *node) settleBase64() {
-	rest := n.str()
+// JoinBase64 makes one encoding of joined pieces that were each padded.
+func (n *Node) JoinBase64() {
+	rest := n.Str()
 	if !strings.Contains(strings.TrimRight(rest, "="), "=") {
 		return
 	}
@@ -201,15 +218,16 @@ func (n *node) settleBase64() {
 		_, padding, _ := strings.Cut(rest, "=")
 		end := len(rest) - len(strings.TrimLeft(padding, "="))
 		var err error
-		if data, err = base64.StdEncoding.AppendDecode(data, []byte(rest[:end])); err != nil {
+		data, err = base64.StdEncoding.AppendDecode(data, []byte(rest[:end]))
+		if err != nil {
 			return
 		}
 		rest = rest[end:]
 	}
-	n.set(jsonx.Text(base64.StdEncoding.EncodeToString(data)))
+	n.Set(jsonx.Text(base64.StdEncoding.EncodeToString(data)))
 }
 
-func (n *node) append(dst []byte) []byte {
+func (n *Node) append(dst []byte) []byte {
 	switch {
 	case n.whole != nil || n.kind == jsonx.Absent:
 		return n.whole.Append(dst)
@@ -225,13 +243,15 @@ func (n *node) append(dst []byte) []byte {
 	dst = append(dst, '{')
 	for _, name := range n.names {
 		if member := n.byName[name]; member.kind != jsonx.Absent {
-			dst = append(member.append(append(append(dst, jsonx.QuoteExact(name)...), ':')), ',')
+			dst = append(dst, jsonx.QuoteExact(name)...)
+			dst = append(dst, ':')
+			dst = append(member.append(dst), ',')
 		}
 	}
 	return closeWith(dst, '}')
 }
 
-func (n *node) appendText(dst []byte) []byte {
+func (n *Node) appendText(dst []byte) []byte {
 	for _, piece := range n.pieces {
 		dst = append(dst, piece...)
 	}
@@ -239,7 +259,7 @@ func (n *node) appendText(dst []byte) []byte {
 }
 
 // size is about the length of n as JSON.
-func (n *node) size() int {
+func (n *Node) size() int {
 	size := 2 + len(n.whole.JSON()) + len(n.text)
 	for _, piece := range n.pieces {
 		size += len(piece)

@@ -2,25 +2,17 @@ package stream
 
 import (
 	"bufio"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/internal/stored"
 )
-
-// An event is one JSON value of an answer, with the name that its framing gave it.
-type event struct {
-	name string
-	data *jsonx.Value // nil for doneMark
-}
-
-const doneMark = "[DONE]"
-
-func (e event) kind() string { return cmp.Or(e.data.Get("type").Str(), e.name) }
 
 // errEnd says that the input ended between two events.
 var errEnd = errors.New("no more events")
@@ -42,9 +34,8 @@ type source struct {
 	framing framing
 	count   int // of events
 	afterCR bool
-	name    string // of the server-sent event being read
-	data    []byte // and its lines so far
-	lines   int
+	pending pending
+	decoder jsontext.Decoder
 }
 
 const bufferSize = 16 << 10
@@ -73,12 +64,12 @@ func (m *meter) Read(p []byte) (n int, err error) {
 	return n, m.err
 }
 
-func (s *source) next() (event, error) {
+func (s *source) next() (Event, error) {
 	s.meter.mark = s.meter.total
 	s.count++
 	if s.framing == unknown {
 		if err := s.sniff(); err != nil {
-			return event{}, err
+			return Event{}, err
 		}
 	}
 	switch s.framing {
@@ -106,7 +97,7 @@ func (s *source) sniff() error {
 		s.framing = values
 	case s.take("["):
 		s.framing = array
-	case s.begins(":") || s.begins("data:") || s.begins("event:") || s.begins("id:") || s.begins("retry:"):
+	case slices.ContainsFunc(sseStarts, s.begins):
 		s.framing = sse
 	default:
 		return s.notJSON("")
@@ -163,7 +154,8 @@ func (s *source) skip(set string) (byte, error) {
 			return 0, err
 		}
 		rest := strings.TrimLeft(jsonx.View(chunk), set)
-		if s.discard(len(chunk) - len(rest)); rest != "" {
+		s.discard(len(chunk) - len(rest))
+		if rest != "" {
 			return rest[0], nil
 		}
 	}
@@ -175,80 +167,21 @@ func (s *source) more() bool {
 	return err == nil
 }
 
-func (s *source) nextValue() (event, error) {
-	first, err := s.skip(" \t\r\n,")
-	switch {
-	case err != nil && s.framing == array:
-		return event{}, broken(err)
-	case err != nil:
-		return event{}, ended(err)
-	case first == ']' && s.framing == array:
-		return event{}, errEnd
-	case first != '{':
-		return event{}, s.notJSON("[")
-	}
-	return s.object()
-}
-
-// object reads up to the brace that closes the next one.
-func (s *source) object() (event, error) {
-	var text []byte
-	var nest nesting
-	for closed := false; !closed; {
-		chunk, err := s.buffered()
-		if err != nil {
-			return event{}, broken(err)
-		}
-		var n int
-		n, closed = nest.scan(chunk)
-		text = append(text, chunk[:n]...)
-		s.discard(n)
-	}
-	return s.parse("", text)
-}
-
-// nesting finds the end of a JSON object that comes in pieces.
-type nesting struct {
-	depth           int
-	quoted, escaped bool
-}
-
-func (n *nesting) scan(chunk []byte) (size int, closed bool) {
-	for i, c := range chunk {
-		switch {
-		case n.escaped:
-			n.escaped = false
-		case c == '"':
-			n.quoted = !n.quoted
-		case n.quoted:
-			n.escaped = c == '\\'
-		case c == '{' || c == '[':
-			n.depth++
-		case c == '}' || c == ']':
-			n.depth--
-		}
-		if n.depth == 0 || n.depth > jsonx.MaxDepth { // the parser names that limit
-			return i + 1, true
-		}
-	}
-	return len(chunk), false
-}
-
 // parse makes an event of text, which it keeps.
-func (s *source) parse(name string, text []byte) (event, error) {
+func (s *source) parse(name string, text []byte) (Event, error) {
 	if len(text) > stored.MaxTurnSize {
-		return event{}, errTooLarge
+		return Event{}, errTooLarge
 	}
 	data, err := jsonx.ParseString(jsonx.View(text))
 	switch {
 	case err == nil:
-		return event{name, data}, nil
+		return Event{name, data}, nil
 	case name == "error" || strings.HasSuffix(name, "Exception"):
-		return event{name, jsonx.Text(string(text))}, nil
+		return Event{name, jsonx.Text(string(text))}, nil
 	case s.framing == values && s.count == 1:
-		return event{}, fmt.Errorf("%w; the answer begins %s", err, excerpt(jsonx.View(text)))
+		return Event{}, fmt.Errorf("%w; the answer begins %s", err, excerpt(jsonx.View(text)))
 	default:
-		return event{}, fmt.Errorf("event %d: %w; it begins %s", s.count, err, excerpt(jsonx.View(text)))
+		return Event{}, fmt.Errorf("event %d: %w; it begins %s", s.count, err, excerpt(jsonx.View(text)))
 	}
 }
 

@@ -6,35 +6,62 @@ import (
 	"github.com/histstore/histstore/internal/jsonx"
 )
 
+// sseStarts are the ways in which a stream of server-sent events can begin.
+var sseStarts = []string{":", "data:", "event:", "id:", "retry:"}
+
+// pending is the server-sent event that is being read.
+type pending struct {
+	name  string
+	data  []byte
+	lines int // of data
+}
+
 // nextSSE reads a server-sent event.
-func (s *source) nextSSE() (event, error) {
+func (s *source) nextSSE() (Event, error) {
 	for {
 		if s.afterCR {
 			s.take("\n")
 			s.afterCR = false
 		}
-		if s.lines == 0 && s.begins("{") { // Gemini's errors come with no "data:"
+		if s.pending.lines == 0 && s.begins("{") { // some errors come with no "data:"
 			return s.object()
 		}
-		if s.lines == 1 && (s.begins("data:") || s.begins("event:")) && s.complete() { // the blank line is left out
+		if s.blankLineLeftOut() {
 			return s.dispatch()
 		}
 		line, err := s.line()
-		s.field(line)
+		s.pending.addLine(line)
 		switch {
-		case err != nil && s.complete():
+		case err != nil && s.pending.complete():
 			return s.dispatch()
-		case err != nil && (len(s.data) > 0 || len(line) > 0):
-			return event{}, broken(err)
+		case err != nil && (len(s.pending.data) > 0 || len(line) > 0):
+			return Event{}, broken(err)
 		case err != nil:
-			return event{}, ended(err)
-		case len(line) > 0:
-		case len(bytes.TrimSpace(s.data)) > 0 && (s.name != "ping" || s.complete()):
-			return s.dispatch()
+			return Event{}, ended(err)
+		case len(line) > 0: // only a blank line ends an event
+		case s.pending.keepAlive():
+			s.pending = pending{}
 		default:
-			s.name, s.data, s.lines = "", nil, 0
+			return s.dispatch()
 		}
 	}
+}
+
+// blankLineLeftOut reports whether the next event begins straight after a complete one.
+func (s *source) blankLineLeftOut() bool {
+	if s.pending.lines != 1 {
+		return false
+	}
+	return (s.begins("data:") || s.begins("event:")) && s.pending.complete()
+}
+
+func (s *source) dispatch() (Event, error) {
+	e := s.pending
+	s.pending = pending{}
+	if e.done() {
+		return Event{Name: DoneMark}, nil
+	}
+	return s.parse(e.name, e.data)
 }
 
 // line reads up to CR or LF. With an error it returns the bytes before it.
@@ -46,7 +73,8 @@ func (s *source) line() ([]byte, error) {
 			return line, err
 		}
 		if end := lineEnd(chunk); end >= 0 {
-			line, s.afterCR = append(line, chunk[:end]...), chunk[end] == '\r'
+			line = append(line, chunk[:end]...)
+			s.afterCR = chunk[end] == '\r'
 			s.discard(end + 1)
 			return line, nil
 		}
@@ -67,30 +95,28 @@ func lineEnd(chunk []byte) int {
 	return lf
 }
 
-func (s *source) field(line []byte) {
-	name, value, _ := bytes.Cut(line, []byte(":"))
-	switch string(name) {
+func (p *pending) addLine(line []byte) {
+	field, value, _ := bytes.Cut(line, []byte(":"))
+	switch string(field) {
 	case "event":
-		s.name = string(bytes.TrimSpace(value))
+		p.name = string(bytes.TrimSpace(value))
 	case "data":
 		value = bytes.TrimPrefix(value, []byte(" "))
-		if s.lines++; s.lines > 1 {
-			value = append(append(s.data, '\n'), value...)
+		if p.lines == 0 {
+			p.data = value
+		} else {
+			p.data = append(append(p.data, '\n'), value...)
 		}
-		s.data = value
+		p.lines++
 	}
 }
 
-func (s *source) done() bool { return string(bytes.TrimSpace(s.data)) == doneMark }
+func (p *pending) done() bool { return string(bytes.TrimSpace(p.data)) == DoneMark }
 
 // complete reports whether the data so far needs no more lines.
-func (s *source) complete() bool { return s.done() || jsonx.IsObject(jsonx.View(s.data)) }
+func (p *pending) complete() bool { return p.done() || jsonx.IsObject(jsonx.View(p.data)) }
 
-func (s *source) dispatch() (event, error) {
-	name, data, done := s.name, s.data, s.done()
-	s.name, s.data, s.lines = "", nil, 0
-	if done {
-		return event{name: doneMark}, nil
-	}
-	return s.parse(name, data)
+// keepAlive reports whether the event only keeps the connection open.
+func (p *pending) keepAlive() bool {
+	return len(bytes.TrimSpace(p.data)) == 0 || p.name == "ping" && !p.complete()
 }

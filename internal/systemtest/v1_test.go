@@ -55,9 +55,15 @@ func TestVersion1Exports(t *testing.T) {
 	}
 }
 
+// v1Formats are those that release 1.0.0 had.
+var v1Formats = []provider.Format{
+	provider.OpenAIChat, provider.OpenAIResponses, provider.Anthropic, provider.Gemini, provider.Mistral,
+	provider.Kimi, provider.DeepSeek, provider.Bedrock, provider.Ollama, provider.Canonical,
+}
+
 func wantV1Exports(t *testing.T, h *history.History) {
 	wantVerified(t, h)
-	for _, format := range append(provider.Formats(), provider.Canonical) {
+	for _, format := range v1Formats {
 		var got bytes.Buffer
 		for id, err := range h.IDs(t.Context(), "") {
 			must(t, err)

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/formats"
 	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/internal/stream"
 	"github.com/histstore/histstore/provider"
@@ -147,7 +148,7 @@ func answer(w http.ResponseWriter, r *http.Request, req Request, reply Reply) er
 		return err
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
-	return stream.Write(eventWriter{w, r, reply}, string(req.Format), parsed)
+	return stream.Write(eventWriter{w, r, reply}, formats.Find(string(req.Format)).Answers.Protocol, parsed)
 }
 
 // An eventWriter sends each event at once.

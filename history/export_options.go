@@ -1,0 +1,113 @@
+package history
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/provider"
+)
+
+// begin settles where the export ends, and its options.
+func (x *export) begin(s *snapshot, format provider.Format) error {
+	x.req = Request{conversation: s.id, born: s.header.Born, head: s.head()}
+	x.redactions = s.header.Redactions
+	at := cmp.Or(x.At, x.Repeat, s.header.Head)
+	if err := s.has(at); err != nil {
+		return err
+	}
+	link, err := s.link(at)
+	if err != nil {
+		return err
+	}
+	setup, err := s.setup(link.Setup)
+	if err != nil {
+		return err
+	}
+	if x.Repeat != 0 {
+		answer, _, err := s.turn(at)
+		if err != nil {
+			return err
+		}
+		if err := x.repeat(answer.Request, format); err != nil {
+			return s.damagedTurn(at, err)
+		}
+		link, err = s.link(answer.Parent)
+		if err != nil {
+			return err
+		}
+		at = answer.Parent
+	}
+	x.req.parent = cmp.Or(at, root)
+	x.req.setup = x.overlay(cmp.Or(x.Setup, setup), format)
+	x.req.Model = x.req.setup.Models[string(format)]
+	if err := x.describe(format); err != nil {
+		return err
+	}
+	return x.branch.begin(s, at, link)
+}
+
+// repeat takes the options that were not given from an earlier request.
+func (x *export) repeat(then *canonical.Request, format provider.Format) error {
+	if then == nil {
+		return nil
+	}
+	x.IDs = cmp.Or(x.IDs, provider.IDs(then.IDs))
+	x.ToolChoice = cmp.Or(x.ToolChoice, provider.ToolChoice(then.ToolChoice))
+	x.Stream = x.Stream || then.Stream
+	x.MaxOutput = cmp.Or(x.MaxOutput, then.MaxOutput)
+	if x.Last == 0 && x.Budget == 0 {
+		x.req.how = canonical.Request{From: then.From, Pinned: then.Pinned, Budget: then.Budget}
+	}
+	if then.Format != string(format) || len(then.Set) == 0 {
+		return nil
+	}
+	set, err := parseSet(then.Set)
+	maps.Copy(set, x.Set)
+	x.Set = set
+	return err
+}
+
+// overlay returns the last setup, as the options change it.
+func (x *export) overlay(last *canonical.Setup, format provider.Format) *canonical.Setup {
+	setup := *cmp.Or(last, &canonical.Setup{})
+	setup.System = cmp.Or(x.System, setup.System)
+	setup.MaxTokens = cmp.Or(x.MaxTokens, setup.MaxTokens)
+	if x.Tools != nil {
+		setup.Tools = slices.Clone(x.Tools)
+	}
+	if x.Model != "" {
+		setup.Models = map[string]string{}
+		if last != nil {
+			maps.Copy(setup.Models, last.Models)
+		}
+		setup.Models[string(format)] = x.Model
+	}
+	return &setup
+}
+
+// describe notes the options that the answer is stored with.
+func (x *export) describe(format provider.Format) error {
+	how := &x.req.how
+	how.Format = string(format)
+	how.Model = x.req.Model
+	how.IDs = string(x.IDs)
+	how.ToolChoice = string(x.ToolChoice)
+	how.Stream = x.Stream
+	how.MaxOutput = x.MaxOutput
+	how.Budget = cmp.Or(x.Budget, how.Budget)
+	for i, tool := range x.Tools {
+		if tool.Name == "" && tool.Wire.Form == "" {
+			return fmt.Errorf("%w: tool %d has no name", ErrInvalid, i)
+		}
+		if len(tool.Parameters) > 0 && !json.Valid(tool.Parameters) {
+			return fmt.Errorf("%w: the parameters of tool %q are no JSON", ErrInvalid, tool.Name)
+		}
+	}
+	var err error
+	how.Set, err = joinSet(x.Set)
+	return err
+}

@@ -1,0 +1,151 @@
+package formats
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/stream"
+	"github.com/histstore/histstore/internal/wire"
+)
+
+// ErrUndetected is the error for JSON whose format cannot be told from its shape.
+var ErrUndetected = errors.New("cannot tell the format")
+
+var families = distinct(func(f *wire.Format) *wire.Family { return f.Family })
+
+// Detect returns the format of a request or a list of messages.
+func Detect(body *jsonx.Value) (*wire.Format, error) {
+	history := historyOf(body, All)
+	if history == nil {
+		return nil, notAConversation(body)
+	}
+	e := gather(body, history)
+	if body == history && body.First().Any("role", "type", "parts") == nil {
+		return nil, notAConversation(body)
+	}
+	// Gateways take the settings of many vendors, so those count only if the history leaves doubt.
+	if len(e.shown()) == 0 || e.shows(All[0].Family) {
+		e.addSettings(body)
+	}
+	e.overrule(nil)
+
+	switch shown := e.shown(); len(shown) {
+	case 0:
+		return vendorOf(All[0].Family, body, history), nil
+	case 1:
+		return vendorOf(shown[0], body, history), nil
+	default:
+		a, b := shown[0], shown[1]
+		return nil, fmt.Errorf("%w: %q belongs to %s, and %q to %s", ErrUndetected, e[a][0], firstOf(a).Name, e[b][0], firstOf(b).Name)
+	}
+}
+
+// Confirm fails if f would misread a request or a list of messages, as its history is of another family.
+func Confirm(f *wire.Format, body *jsonx.Value) error {
+	history := cmp.Or(historyOf(body, []*wire.Format{f}), historyOf(body, All))
+	if history == nil {
+		return nil // reading it says what is missing
+	}
+	e := gather(body, history)
+	e.overrule(f.Family)
+	if shown := e.shown(); len(shown) > 0 && !e.shows(f.Family) {
+		return fmt.Errorf("this is not %s: %q belongs to %s", f.Name, e[shown[0]][0], firstOf(shown[0]).Name)
+	}
+	return nil
+}
+
+// DetectTools returns the format of a list of tool definitions.
+func DetectTools(list *jsonx.Value) *wire.Format {
+	for _, tool := range list.Items() {
+		for _, family := range families {
+			if family.IsTool(tool) {
+				return firstOf(family)
+			}
+		}
+	}
+	return All[0]
+}
+
+// historyOf returns the history that a document has for one of the formats, or nil.
+func historyOf(body *jsonx.Value, formats []*wire.Format) *jsonx.Value {
+	if body.Kind() == jsonx.Array {
+		return body
+	}
+	for _, f := range formats {
+		member := body.Get(f.Layout.History)
+		if member != nil && (f.Family.IsHistory == nil || f.Family.IsHistory(body, member)) {
+			return member
+		}
+	}
+	return nil
+}
+
+func notAConversation(body *jsonx.Value) error {
+	for _, f := range All {
+		if f.Answers.Protocol.Recognizes(stream.Event{Data: body}) {
+			return fmt.Errorf("%w: this is a provider's response, which is appended to a conversation, not a request", ErrUndetected)
+		}
+	}
+	keys := distinct(func(f *wire.Format) string { return strconv.Quote(f.Layout.History) })
+	return fmt.Errorf("%w: this JSON is no conversation; want a list of messages, or an object with %s", ErrUndetected, enumerate(keys, "or"))
+}
+
+// evidence is what a document shows of each family.
+type evidence map[*wire.Family]wire.Marks
+
+func gather(body, history *jsonx.Value) evidence {
+	e := evidence{}
+	for _, family := range families {
+		var marks wire.Marks
+		family.MarkHistory(&marks, body, history)
+		e[family] = marks
+	}
+	return e
+}
+
+func (e evidence) addSettings(body *jsonx.Value) {
+	for family, marks := range e {
+		if family.MarkSettings != nil {
+			family.MarkSettings(&marks, body)
+			e[family] = marks
+		}
+	}
+}
+
+// overrule drops the marks that count for nothing beside a family that is shown, or given.
+func (e evidence) overrule(given *wire.Family) {
+	for _, family := range families {
+		if family.Overrules == nil || !e.shows(family) && family != given {
+			continue
+		}
+		for other, marks := range e {
+			if other != family {
+				e[other] = slices.DeleteFunc(marks, family.Overrules)
+			}
+		}
+	}
+}
+
+func (e evidence) shows(family *wire.Family) bool { return len(e[family]) > 0 }
+
+func (e evidence) shown() []*wire.Family {
+	return slices.DeleteFunc(slices.Clone(families), func(family *wire.Family) bool { return !e.shows(family) })
+}
+
+func firstOf(family *wire.Family) *wire.Format {
+	return All[slices.IndexFunc(All, func(f *wire.Format) bool { return f.Family == family })]
+}
+
+// vendorOf picks among the formats of a family. Of two that a request shows, the later in the list wins.
+func vendorOf(family *wire.Family, body, history *jsonx.Value) *wire.Format {
+	for _, f := range slices.Backward(All) {
+		if f.Family == family && f.IsRequest != nil && f.IsRequest(body, history) {
+			return f
+		}
+	}
+	return firstOf(family)
+}

@@ -1,0 +1,66 @@
+package anthropic
+
+import (
+	"cmp"
+	"net/http"
+	"strings"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/stream"
+	"github.com/histstore/histstore/internal/wire"
+)
+
+var protocol = &stream.Protocol{
+	Recognizes:  recognizes,
+	IsResponse:  stream.Has("content"),
+	Assemble:    newAssembler,
+	Write:       writeStream,
+	ContentType: stream.ServerSentEvents,
+}
+
+func recognizes(e stream.Event) bool {
+	if kind := e.Kind(); strings.HasPrefix(kind, "message_") || strings.HasPrefix(kind, "content_block_") {
+		return true
+	}
+	isMessage := e.Data.Get("type").Str() == "message" || e.Data.Get("stop_reason") != nil
+	return isMessage && e.Data.Get("content").Kind() == jsonx.Array
+}
+
+func readAnswer(response *jsonx.Value) wire.Answer {
+	message := jsonx.Must(`{"role":"assistant"}`)
+	message.Set("content", cmp.Or(response.Get("content"), jsonx.List()))
+
+	usage := response.Get("usage")
+	read := usage.Get("cache_read_input_tokens").Int()
+	written := usage.Get("cache_creation_input_tokens").Int()
+	return wire.Answer{
+		Entries: []*jsonx.Value{message},
+		Origin:  canonical.Origin{Model: response.Get("model").Str()},
+		Stop:    response.Get("stop_reason").Str(),
+		Usage: canonical.Usage{
+			Input:      usage.Get("input_tokens").Int() + read + written,
+			Output:     usage.Get("output_tokens").Int(),
+			CacheRead:  read,
+			CacheWrite: written,
+			Reasoning:  usage.Get("output_tokens_details", "thinking_tokens").Int(),
+		},
+	}
+}
+
+func writeAnswer(id string, a wire.Answer) *jsonx.Value {
+	u := a.Usage
+	response := wire.Build(`{"id":%s,"type":"message","role":"assistant","model":%s,"content":[],"stop_reason":%s,"stop_sequence":null,`+
+		`"usage":{"input_tokens":%d,"cache_creation_input_tokens":%d,"cache_read_input_tokens":%d,"output_tokens":%d}}`,
+		"msg_"+id, a.Origin.Model, a.Stop, max(u.Input-u.CacheRead-u.CacheWrite, 0), u.CacheWrite, u.CacheRead, u.Output)
+	response.Set("content", wire.AsList(a.Message("assistant").Get("content"), `{"type":"text","text":%s}`))
+	return response
+}
+
+func writeError(status int, message string) *jsonx.Value {
+	kind := "invalid_request_error"
+	if status == http.StatusRequestEntityTooLarge {
+		kind = "request_too_large"
+	}
+	return wire.Build(`{"type":"error","error":{"type":%s,"message":%s}}`, kind, message)
+}

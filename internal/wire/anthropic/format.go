@@ -1,0 +1,105 @@
+// Package anthropic is the family of Anthropic's Messages API.
+package anthropic
+
+import (
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/ident"
+	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/media"
+	"github.com/histstore/histstore/internal/stored"
+	"github.com/histstore/histstore/internal/wire"
+	"github.com/histstore/histstore/internal/wire/claude"
+)
+
+// Format is the Messages API.
+var Format = &wire.Format{
+	Name:     claude.Anthropic,
+	Family:   family,
+	Endpoint: wire.Endpoint{Path: "/v1/messages"},
+	Layout: wire.Layout{
+		History:    "messages",
+		System:     "system",
+		Model:      []string{"model"},
+		Tools:      wire.Path{"tools"},
+		Choice:     wire.Path{"tool_choice"},
+		Limit:      []wire.Path{{"max_tokens"}},
+		Thinking:   wire.Path{"thinking"},
+		OtherTools: []string{"mcp_servers"},
+		Stream:     `{"stream":true}`,
+	},
+	Read: wire.Reading{Entry: readMessage, Block: readBlock, Tool: readTool, Choice: wire.ReadChoice},
+	Forms: wire.Forms{
+		SystemPrompt:     wire.Form(`$content`),
+		SystemMessage:    wire.Form(`{"role":"system","content":$parts}`),
+		UserMessage:      wire.Form(`{"role":"user","content":$parts}`),
+		AssistantMessage: wire.Form(`{"role":"assistant","content":$parts}`),
+		Text:             wire.Form(`{"type":"text","text":$text}`),
+		Call:             wire.Form(`{"type":"tool_use","id":$id,"name":$name,"input":$args}`),
+		Result:           wire.Form(`{"type":"tool_result","tool_use_id":$id,"content":$content,"is_error":$error}`),
+		Reasoning:        wire.Form(`{"type":"thinking","thinking":$text,"signature":$signature}`),
+		Redacted:         wire.Form(`{"type":"redacted_thinking","data":$signature}`),
+		Media:            mediaForm,
+		Tool:             wire.Form(`{"name":$name,"description":$description,"input_schema":$schema}`),
+		ChooseAuto:       wire.Form(`{"type":"auto"}`),
+		ChooseNone:       wire.Form(`{"type":"none"}`),
+		ChooseAny:        wire.Form(`{"type":"any"}`),
+		ChooseTool:       wire.Form(`{"type":"tool","name":$name}`),
+		Structural:       []string{"source", "media_type", "title"},
+	},
+	IDs: wire.IDs{Prefix: "toolu_", Grammar: claude.IDs, Unique: true, Names: ident.Name128},
+	Rules: wire.Rules{
+		ObjectArguments:      true,
+		JoinsMessages:        true,
+		NeedsMessage:         true,
+		EmptyText:            wire.NoBlankText,
+		SplitsText:           true,
+		ReasoningNeedsSequel: true,
+		Sealed:               true,
+	},
+	Hooks: wire.Hooks{
+		TakesSystem:        takesSystem,
+		RefusesOwnMedia:    refusesOwnMedia,
+		Returns:            returns,
+		NeedsSignature:     func(*wire.Export, *stored.Turn) bool { return true },
+		FitReasoning:       unwrapRedacted,
+		IsPrefill:          func(_ *wire.Export, t *stored.Turn) bool { return len(t.Blocks) == 0 },
+		PrecedesCalls:      precedesCalls,
+		Incomplete:         incompleteServerTools,
+		TakesErrorFlag:     wire.Always,
+		TakesMediaInResult: func(*canonical.Media, string) bool { return true },
+		IgnoresSeal:        claude.ThinksOnBudget,
+		FitParts:           claude.CacheMarkers{In: hasCacheMarker, Remove: removeCacheMarkers}.Limit,
+		FitSettings:        fitSettings,
+		FitSchema:          wire.ObjectRoot,
+		AllowsForcing:      claude.AllowsForcing,
+	},
+	Answers: wire.Answers{
+		Protocol:       protocol,
+		Read:           readAnswer,
+		Stops:          wire.Stops{Done: "end_turn", Calls: "tool_use", Full: "max_tokens"},
+		ClosesCutCalls: true,
+		Write:          writeAnswer,
+		WriteError:     writeError,
+	},
+}
+
+var (
+	imageData    = wire.Form(`{"type":"image","source":{"type":"base64","media_type":$mime,"data":$data}}`)
+	imageURL     = wire.Form(`{"type":"image","source":{"type":"url","url":$url}}`)
+	documentData = wire.Form(`{"type":"document","source":{"type":"base64","media_type":$mime,"data":$data}}`)
+	documentURL  = wire.Form(`{"type":"document","source":{"type":"url","url":$url}}`)
+)
+
+func mediaForm(m *canonical.Media, _ string) *jsonx.Template {
+	switch {
+	case media.IsImage(m) && m.Data != "":
+		return imageData
+	case media.IsImage(m):
+		return imageURL
+	case media.IsPDF(m) && m.Data != "":
+		return documentData
+	case media.IsPDF(m):
+		return documentURL
+	}
+	return nil
+}

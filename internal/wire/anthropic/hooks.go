@@ -1,0 +1,112 @@
+package anthropic
+
+import (
+	"cmp"
+	"encoding/base64"
+	"slices"
+	"strings"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/media"
+	"github.com/histstore/histstore/internal/models"
+	"github.com/histstore/histstore/internal/stored"
+	"github.com/histstore/histstore/internal/wire"
+	"github.com/histstore/histstore/internal/wire/claude"
+)
+
+// takesSystem allows a system message only where it was sent to this model before.
+func takesSystem(x *wire.Export, t *stored.Turn, after canonical.Role) bool {
+	if after != canonical.RoleUser && after != canonical.RoleTool {
+		return false
+	}
+	wasAccepted := x.Native(t) && t.Imported && x.SameModel(t)
+	return wasAccepted && models.TakesSystemRole(x.Model)
+}
+
+func refusesOwnMedia(_ *wire.Export, p *wire.Part, _ *canonical.Media) bool {
+	m := p.Block.Media
+	return m.Data != "" && !media.IsImage(m) && !media.IsPDF(m)
+}
+
+func returns(x *wire.Export, t *stored.Turn, _ *wire.Format, b *stored.Block) bool {
+	toClaude := x.Model == "" || models.IsClaude(x.Model)
+	return toClaude && claude.Made(t, b)
+}
+
+// unwrapRedacted takes redacted thinking from Bedrock, which has the string's bytes in base64.
+func unwrapRedacted(x *wire.Export, p *wire.Part) bool {
+	if p.Own || p.Block.Name != stored.RedactedThinking {
+		return true
+	}
+	data, err := base64.StdEncoding.DecodeString(p.Block.Signature)
+	if err != nil {
+		x.Note(wire.ChangeReasoning, p.Turn, "redacted reasoning that is no base64 is left out")
+		return false
+	}
+	p.Edit().Signature = string(data)
+	return true
+}
+
+// precedesCalls lets text follow a call, but not a server tool's block, which is read as the start of a new turn.
+func precedesCalls(_ *wire.Export, p *wire.Part) bool {
+	return p.Is(canonical.KindOpaque) && p.Block.RawID != ""
+}
+
+// incompleteServerTools finds half of a pair of server tool blocks, as a cut stream or a window leaves it.
+func incompleteServerTools(x *wire.Export) []*wire.Part {
+	var blocks []*wire.Part
+	halves := map[string]int{}
+	var last *stored.Turn
+	for i := range x.Parts {
+		p := &x.Parts[i]
+		if isServerTool(p) {
+			blocks = append(blocks, p)
+			halves[p.Block.RawID]++
+		}
+		if p.Role != canonical.RoleTool {
+			last = p.Turn
+		}
+	}
+	return slices.DeleteFunc(blocks, func(p *wire.Part) bool {
+		awaitsResult := p.Turn == last && !last.Partial && strings.HasSuffix(p.Block.Name, "_use")
+		return halves[p.Block.RawID] > 1 || awaitsResult
+	})
+}
+
+func isServerTool(p *wire.Part) bool {
+	if !p.Is(canonical.KindOpaque) || p.Block.RawID == "" {
+		return false
+	}
+	return strings.HasSuffix(p.Block.Name, "_tool_use") || strings.HasSuffix(p.Block.Name, "_tool_result")
+}
+
+const cacheControl = "cache_control"
+
+// innerBlocks returns the blocks that a block holds, such as those of a search result.
+func innerBlocks(block *jsonx.Value) []*jsonx.Value {
+	return cmp.Or(block.Get("source", "content"), block.Get("content")).Items()
+}
+
+func hasCacheMarker(v *jsonx.Value) bool {
+	return v.Get(cacheControl).Kind() == jsonx.Object || slices.ContainsFunc(innerBlocks(v), hasCacheMarker)
+}
+
+func removeCacheMarkers(block *jsonx.Value) {
+	block.Delete(cacheControl)
+	for _, inner := range innerBlocks(block) {
+		removeCacheMarkers(inner)
+	}
+}
+
+// defaultMaxTokens is for a request with no limit, as the API demands one.
+const defaultMaxTokens = 4096
+
+func fitSettings(x *wire.Export) {
+	claude.FitSettings(x)
+	if x.Layout.TokenLimit(x.Settings) == nil {
+		limit := defaultMaxTokens + claude.Budget(x)
+		x.Layout.Limit[0].Set(x.Settings, jsonx.Int(limit))
+		x.Notef(wire.ChangeSetting, nil, "no token limit is known, so max_tokens is %d", limit)
+	}
+}

@@ -1,0 +1,95 @@
+// Package bedrock is the family of Amazon Bedrock's Converse API.
+package bedrock
+
+import (
+	"regexp"
+
+	"github.com/histstore/histstore/internal/ident"
+	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/wire"
+	"github.com/histstore/histstore/internal/wire/claude"
+)
+
+// Format is the Converse API.
+var Format = &wire.Format{
+	Name:     claude.Bedrock,
+	Family:   family,
+	Endpoint: wire.Endpoint{Path: "/model/MODEL/converse", Match: matchPath},
+	Layout: wire.Layout{
+		History:    "messages",
+		System:     "system",
+		Model:      []string{"model", "modelId"},
+		ModelInURL: true,
+		Tools:      wire.Path{"toolConfig", "tools"},
+		Choice:     wire.Path{"toolConfig", "toolChoice"},
+		Limit:      []wire.Path{{"inferenceConfig", "maxTokens"}},
+		Thinking:   wire.Path{"additionalModelRequestFields", "thinking"},
+	},
+	Read: wire.Reading{Entry: readMessage, Block: readBlock, Tool: readTool, Choice: readChoice, UntypedBlocks: true},
+	Forms: wire.Forms{
+		SystemPrompt:     wire.Form(`$parts`),
+		UserMessage:      wire.Form(`{"role":"user","content":$parts}`),
+		AssistantMessage: wire.Form(`{"role":"assistant","content":$parts}`),
+		Text:             wire.Form(`{"text":$text}`),
+		Call:             wire.Form(`{"toolUse":{"toolUseId":$id,"name":$name,"input":$args}}`),
+		Result:           wire.Form(`{"toolResult":{"toolUseId":$id,"content":$parts,"status":$status}}`),
+		Reasoning:        wire.Form(`{"reasoningContent":{"reasoningText":{"text":$text,"signature":$signature}}}`),
+		Redacted:         wire.Form(`{"reasoningContent":{"redactedContent":$signature}}`),
+		Media:            mediaForm,
+		Tool:             wire.Form(`{"toolSpec":{"name":$name,"description":$description,"inputSchema":{"json":$schema}}}`),
+		ChooseAuto:       wire.Form(`{"auto":{}}`),
+		ChooseAny:        wire.Form(`{"any":{}}`),
+		ChooseTool:       wire.Form(`{"tool":{"name":$name}}`),
+		Structural:       []string{"toolUse", "toolResult", "image", "document", "video", "audio", "format", "source", "toolSpec", "inputSchema"},
+	},
+	IDs: wire.IDs{Prefix: "tooluse_", Grammar: idGrammar, RawGrammar: rawGrammar, Unique: true, Names: ident.Name64},
+	Rules: wire.Rules{
+		ObjectArguments:      true,
+		NeedsTools:           true,
+		NoEmptyResult:        true,
+		Alternate:            true,
+		UserFirst:            true,
+		NeedsMessage:         true,
+		MediaFromUserOnly:    true,
+		EmptyText:            wire.NoBlankText,
+		SplitsText:           true,
+		ReasoningNeedsSequel: true,
+		Sealed:               true,
+	},
+	Hooks: wire.Hooks{
+		RefusesOwnMedia:    refusesOwnMedia,
+		Returns:            returns,
+		NeedsSignature:     needsSignature,
+		FitReasoning:       wrapRedacted,
+		PrecedesCalls:      precedesCalls,
+		TakesErrorFlag:     takesRichResults,
+		TakesMediaInResult: takesMediaInResult,
+		IgnoresSeal:        claude.ThinksOnBudget,
+		FitParts:           claude.CacheMarkers{In: isCachePoint}.Limit,
+		AfterResults:       afterResults,
+		FitMessages:        fitMedia,
+		FitSettings:        claude.FitSettings,
+		FitSchema:          wire.ObjectRoot,
+		AllowsForcing:      claude.AllowsForcing,
+	},
+	Answers: wire.Answers{
+		Protocol:       protocol,
+		Read:           readAnswer,
+		Stops:          wire.Stops{Done: "end_turn", Calls: "tool_use", Full: "max_tokens"},
+		ClosesCutCalls: true,
+		Write:          writeAnswer,
+		WriteError:     func(_ int, message string) *jsonx.Value { return wire.Build(`{"message":%s}`, message) },
+		Deliver:        deliver,
+	},
+}
+
+var idGrammar = ident.Grammar{Max: 64, Limited: true, Extra: "_.:-"}
+
+var urlPath = regexp.MustCompile(`/model/(.+)/converse(-stream)?$`) // an ARN has slashes
+
+func matchPath(path string) (model string, ok bool) {
+	if m := urlPath.FindStringSubmatch(path); m != nil {
+		return m[1], true
+	}
+	return "", false
+}

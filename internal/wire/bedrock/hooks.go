@@ -1,0 +1,63 @@
+package bedrock
+
+import (
+	"encoding/base64"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/ident"
+	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/media"
+	"github.com/histstore/histstore/internal/models"
+	"github.com/histstore/histstore/internal/stored"
+	"github.com/histstore/histstore/internal/wire"
+	"github.com/histstore/histstore/internal/wire/claude"
+)
+
+func rawGrammar(x *wire.Export, _ *stored.Turn) ident.Grammar {
+	grammar := idGrammar
+	if models.IsClaude(x.Model) {
+		grammar.Extra = claude.IDPunctuation
+	}
+	return grammar
+}
+
+func returns(x *wire.Export, t *stored.Turn, _ *wire.Format, b *stored.Block) bool {
+	return models.IsClaude(x.Model) && claude.Made(t, b)
+}
+
+func needsSignature(x *wire.Export, t *stored.Turn) bool {
+	return models.IsClaude(x.Model) || wire.MayHaveLostSignature(t)
+}
+
+// wrapRedacted takes redacted thinking from the Messages API, which has a string where Bedrock has its bytes in base64.
+func wrapRedacted(_ *wire.Export, p *wire.Part) bool {
+	if !p.Own && p.Block.Name == stored.RedactedThinking {
+		b := p.Edit()
+		b.Signature = base64.StdEncoding.EncodeToString([]byte(b.Signature))
+	}
+	return true
+}
+
+func precedesCalls(x *wire.Export, p *wire.Part) bool {
+	return p.Is(canonical.KindText) && !x.AsSent(p.Turn)
+}
+
+// takesRichResults reports whether a model takes a status and images in results, and other content beside them.
+func takesRichResults(model string) bool {
+	return model == "" || models.IsClaude(model) || models.IsNova(model)
+}
+
+func takesMediaInResult(m *canonical.Media, model string) bool {
+	return models.IsClaude(model) || media.Class(m) == "image" && takesRichResults(model)
+}
+
+func afterResults(x *wire.Export, p *wire.Part) wire.Sequel {
+	if !takesRichResults(x.Model) || models.IsClaude(x.Model) && isDocument(p) {
+		return wire.Bridged
+	}
+	return wire.Together
+}
+
+func isCachePoint(v *jsonx.Value) bool {
+	return len(v.Members()) == 1 && v.Get(stored.CachePoint) != nil
+}

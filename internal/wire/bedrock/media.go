@@ -1,0 +1,117 @@
+package bedrock
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/media"
+	"github.com/histstore/histstore/internal/models"
+	"github.com/histstore/histstore/internal/wire"
+)
+
+var (
+	imageForm    = wire.Form(`{"image":{"format":$format,"source":{"bytes":$data}}}`)
+	documentForm = wire.Form(`{"document":{"format":$format,"name":$file,"source":{"bytes":$data}}}`)
+	videoForm    = wire.Form(`{"video":{"format":$format,"source":{"bytes":$data}}}`)
+)
+
+func mediaForm(m *canonical.Media, model string) *jsonx.Template {
+	switch {
+	case m.Data == "":
+		return nil
+	case media.IsImage(m):
+		return imageForm
+	case media.IsDocument(m):
+		return documentForm
+	case media.Class(m) == "video" && models.IsNova(model) && media.Extension(m) != "":
+		return videoForm
+	}
+	return nil
+}
+
+func refusesOwnMedia(x *wire.Export, p *wire.Part, _ *canonical.Media) bool {
+	m := p.Block.Media
+	return m.Data != "" && media.Class(m) == "video" && models.IsClaude(x.Model)
+}
+
+// isDocument reports whether a part is a document. That may be an opaque one, made of blocks.
+func isDocument(p *wire.Part) bool {
+	members := p.Form.Get().Members()
+	return len(members) > 0 && members[0].Name == "document"
+}
+
+// The limits for one message.
+const (
+	maxImages    = 20 // and videos
+	maxDocuments = 5
+)
+
+// fitMedia applies the rules that need a whole message. Documents are named here, in
+// wire order, so that a later one never renames an earlier.
+func fitMedia(x *wire.Export) {
+	f := mediaFitter{x: x, names: map[string]int{}}
+	for i := range x.Messages {
+		m := &x.Messages[i]
+		f.images, f.documents = 0, 0
+		f.fit(m.Parts)
+
+		hasDocument := slices.ContainsFunc(m.Parts, func(p wire.Part) bool { return isDocument(&p) })
+		if hasDocument && !m.Has(canonical.KindText) {
+			m.Parts = append(m.Parts, x.NewText(m.Role, nil, "See the attached document."))
+			x.Note(wire.ChangeMedia, m.Parts[0].Turn, "a document gets the text that it needs beside it")
+		}
+	}
+}
+
+type mediaFitter struct {
+	x                 *wire.Export
+	images, documents int            // in this message
+	names             map[string]int // how often each name of a document is in use, in the request
+}
+
+func (f *mediaFitter) fit(parts []wire.Part) {
+	for i := range parts {
+		switch p := &parts[i]; {
+		case p.Is(canonical.KindResult):
+			f.fit(f.x.Inside(p))
+		case !p.Is(canonical.KindMedia):
+		case isDocument(p):
+			f.fitDocument(p)
+		default:
+			f.images++
+			if f.images > maxImages {
+				f.x.ReplaceMedia(p, p.Block.Media)
+			}
+		}
+	}
+}
+
+func (f *mediaFitter) fitDocument(p *wire.Part) {
+	f.documents++
+	if f.documents > maxDocuments {
+		f.x.ReplaceMedia(p, p.Block.Media)
+		return
+	}
+	named := *p.Block.Media
+	named.Name = f.documentName(named.Name)
+	p.Edit().Media = &named
+}
+
+var notInDocumentName = regexp.MustCompile(`[^a-zA-Z0-9()\[\]-]+`)
+
+// documentName returns a name that Bedrock takes, and that no other document has.
+func (f *mediaFitter) documentName(given string) string {
+	base := cmp.Or(strings.TrimSpace(notInDocumentName.ReplaceAllString(given, " ")), "document")
+	name := base
+	for f.names[name] > 0 {
+		f.names[base]++
+		name = fmt.Sprintf("%s (%d)", base, f.names[base])
+	}
+	f.names[name]++
+	return name
+}

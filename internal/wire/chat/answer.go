@@ -1,0 +1,87 @@
+package chat
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/stream"
+	"github.com/histstore/histstore/internal/wire"
+)
+
+var protocol = &stream.Protocol{
+	Recognizes: func(e stream.Event) bool { return e.Data.Get("choices").Kind() == jsonx.Array },
+	IsResponse: isResponse,
+	Choose: func(response *jsonx.Value) error {
+		return choiceError(stream.KeepFirstChoice(response.Get("choices")))
+	},
+	Assemble:    newAssembler,
+	Write:       writeStream,
+	ContentType: stream.ServerSentEvents,
+}
+
+func isResponse(v *jsonx.Value) bool {
+	choice := v.Get("choices").First()
+	isChunk := choice.Get("delta") != nil || v.Get("object").Str() == chunkObject
+	return !isChunk || choice.Get("message") != nil
+}
+
+func readAnswer(response *jsonx.Value) wire.Answer {
+	choice := response.Get("choices").First()
+	usage := response.Get("usage")
+	if usage.Missing() {
+		usage = choice.Get("usage")
+	}
+	return wire.Answer{
+		Entries: answerEntry(choice.Get("message")),
+		Origin:  canonical.Origin{Model: response.Get("model").Str(), Provider: response.Get("provider").Str()},
+		Stop:    choice.Get("finish_reason").Str(),
+		Usage: canonical.Usage{
+			Input:      usage.Get("prompt_tokens").Int(),
+			Output:     usage.Get("completion_tokens").Int(),
+			CacheRead:  max(usage.Get("prompt_tokens_details", "cached_tokens").Int(), usage.Any("prompt_cache_hit_tokens", "cached_tokens").Int()),
+			CacheWrite: usage.Get("prompt_tokens_details", "cache_write_tokens").Int(),
+			Reasoning:  usage.Get("completion_tokens_details", "reasoning_tokens").Int(),
+		},
+	}
+}
+
+// answerEntry returns a response's message without the blanks that would be refused in a request.
+func answerEntry(message *jsonx.Value) []*jsonx.Value {
+	entries := wire.AssistantEntry(message, "content", "index", "reasoning_content")
+	for _, call := range message.Get("tool_calls").Items() {
+		wire.DropBlanks(call, "function", "index")
+	}
+	return entries
+}
+
+// answerMessage returns the message of an answer as a response has it, with its content as one string.
+func answerMessage(a wire.Answer) *jsonx.Value {
+	message := cmp.Or(a.Message("assistant"), jsonx.Must(`{"role":"assistant","content":""}`))
+	if content := message.Get("content"); content.Kind() == jsonx.Array {
+		var texts []string
+		for _, part := range content.Items() {
+			if text := part.Any("text", "refusal"); text != nil {
+				texts = append(texts, text.Str())
+			}
+		}
+		message.Set("content", jsonx.Text(strings.Join(texts, "\n")))
+	}
+	return message
+}
+
+func writeAnswer(id string, a wire.Answer) *jsonx.Value {
+	u := a.Usage
+	response := wire.Build(`{"id":%s,"object":"chat.completion","created":0,"model":%s,`+
+		`"choices":[{"index":0,"message":null,"finish_reason":%s}],`+
+		`"usage":{"prompt_tokens":%d,"completion_tokens":%d,"total_tokens":%d,`+
+		`"prompt_tokens_details":{"cached_tokens":%d},"completion_tokens_details":{"reasoning_tokens":%d}}}`,
+		"chatcmpl-"+id, a.Origin.Model, a.Stop, u.Input, u.Output, u.Input+u.Output, u.CacheRead, u.Reasoning)
+	response.Get("choices").First().Set("message", answerMessage(a))
+	return response
+}
+
+func writeError(_ int, message string) *jsonx.Value {
+	return wire.Build(`{"error":{"message":%s,"type":"invalid_request_error","param":null,"code":null}}`, message)
+}

@@ -1,0 +1,19 @@
+package chat
+
+import (
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/stored"
+	"github.com/histstore/histstore/internal/wire"
+)
+
+// DeepSeek is DeepSeek's API.
+var DeepSeek = vendor("deepseek", func(f *wire.Format) {
+	thinksByDefault(f)
+	f.Endpoint.Domains = []string{"deepseek.com"}
+	f.Forms.Media = func(*canonical.Media, string) *jsonx.Template { return nil }
+	f.IDs.Unique = true
+	f.Rules.ReasoningNeedsSequel = true
+	f.Rules.StandIn = wire.StandIn{Reasoning: &stored.Block{Kind: canonical.KindReasoning}, EveryTurn: true}
+	f.Answers.IsAnswer = func(v *jsonx.Value) bool { return v.Get("usage", "prompt_cache_hit_tokens") != nil }
+})

@@ -1,0 +1,43 @@
+package chat
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/wire"
+)
+
+var family = &wire.Family{
+	Name:         "chat",
+	MarkHistory:  markHistory,
+	MarkSettings: markSettings,
+	Overrules:    func(mark string) bool { return mark == "budget_tokens" }, // gateways pass it on to Claude
+	IsTool:       func(tool *jsonx.Value) bool { return tool.Get("function") != nil },
+}
+
+func markHistory(m *wire.Marks, _, history *jsonx.Value) {
+	for _, msg := range history.Items() {
+		m.AddMembers(msg, "tool_calls", "tool_call_id", "function_call", "reasoning_content", "images")
+		content := msg.Get("content")
+		for _, block := range content.Items() {
+			kind := block.Get("type").Str()
+			if slices.Contains([]string{"image_url", "video_url", "file"}, kind) || isMistralBlock(block) {
+				m.Add(kind)
+			}
+		}
+		hasBlocks := content.Kind() == jsonx.Array || msg.Get("parts") != nil
+		if !hasBlocks && strings.EqualFold(msg.Get("role").Str(), "tool") {
+			m.Add("tool")
+		}
+	}
+}
+
+func markSettings(m *wire.Marks, body *jsonx.Value) {
+	for _, tool := range body.Get("tools").Items() {
+		m.AddMembers(tool, "function")
+	}
+}
+
+// hasAny reports whether v has one of the named members, and not as null.
+func hasAny(v *jsonx.Value, names ...string) bool { return !v.Any(names...).Missing() }

@@ -1,0 +1,141 @@
+package chat
+
+import (
+	"slices"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/media"
+	"github.com/histstore/histstore/internal/models"
+	"github.com/histstore/histstore/internal/stored"
+	"github.com/histstore/histstore/internal/wire"
+)
+
+// refusesOwnMedia holds images and speech to the rules of a model that they were not sent to before.
+func refusesOwnMedia(x *wire.Export, p *wire.Part, m *canonical.Media) bool {
+	heldByProvider := m.Data == "" && m.URL == ""
+	if x.SameModel(p.Turn) || heldByProvider {
+		return false
+	}
+	return (media.IsImage(m) || media.IsSpeech(m)) && x.Forms.Media(m, x.Model) == nil
+}
+
+// returns lets a vendor have its reasoning back, and plain reasoning follow its model from one chat format to another.
+func returns(x *wire.Export, t *stored.Turn, from *wire.Format, b *stored.Block) bool {
+	if from == nil || from.Family != x.Family {
+		return false
+	}
+	if x.Native(t) && !x.Rules.SharedByVendors {
+		return true
+	}
+	plain := b.Signature == "" && b.Name != detailsField
+	sameModel := x.Model != "" && x.Model == wire.MadeBy(t)
+	return plain && sameModel && x.Forms.AssistantMessage.Has(wire.HoleThink)
+}
+
+func needsSignature(x *wire.Export, t *stored.Turn) bool {
+	return wire.MayHaveLostSignature(t) && x.Template(t.Wire).Has(wire.HoleDetails)
+}
+
+// fitReasoning moves reasoning into the format's usual member, unless it can go back where it was.
+func fitReasoning(x *wire.Export, p *wire.Part) bool {
+	if p.Block.Name != "" {
+		hasPlace := p.Form != nil || p.Block.Name == reasoningField && x.Template(p.Turn.Wire).Has(wire.HoleReasoning)
+		if p.Own && hasPlace {
+			return true
+		}
+		p.Edit().Name = ""
+	}
+	return x.Forms.AssistantMessage.Has(wire.HoleThink)
+}
+
+// prefillFlags are the members by which vendors mark the start of an answer. Only a request's last message may have one.
+var prefillFlags = []string{"prefix", "partial"}
+
+func hasPrefillFlag(form *jsonx.Template) bool {
+	return slices.ContainsFunc(prefillFlags, func(flag string) bool { return form.Get(flag).True() })
+}
+
+func isPrefill(x *wire.Export, t *stored.Turn) bool { return hasPrefillFlag(x.Template(t.Wire)) }
+
+func clearPrefillFlags(x *wire.Export) {
+	for i := range len(x.Messages) - 1 {
+		m := &x.Messages[i]
+		if m.Role != canonical.RoleAssistant || m.Form == x.Forms.AssistantMessage || !hasPrefillFlag(m.Form) {
+			continue
+		}
+		m.Form = m.Form.Edit(func(msg *jsonx.Value) {
+			for _, flag := range prefillFlags {
+				if msg.Get(flag).True() {
+					msg.Set(flag, jsonx.Must("false"))
+				}
+			}
+		})
+		x.Note(wire.ChangeSetting, m.Parts[0].Turn, "the mark of a prefill is turned off, as the message is not the last")
+	}
+}
+
+var oldResult = wire.Form(`{"role":"function","name":$name,"content":$content|""}`)
+
+// resultForm answers a call that has no id with a result that has none, and no other call.
+func resultForm(x *wire.Export, result, call *wire.Part) *jsonx.Template {
+	switch {
+	case result.Form != nil && result.LacksID() == call.LacksID():
+		return result.Form
+	case call.LacksID():
+		return oldResult
+	}
+	return x.Forms.Result
+}
+
+func slot(p *wire.Part) wire.Slot {
+	switch b := p.Block; b.Kind {
+	case canonical.KindText:
+		if b.Name == refusalField && p.Own && p.Turn.Wire != "" {
+			return wire.InRefusal
+		}
+	case canonical.KindCall:
+		if p.LacksID() {
+			return wire.InCall
+		}
+		return wire.InCalls
+	case canonical.KindReasoning:
+		return reasoningSlot(b.Name)
+	}
+	return wire.InContent
+}
+
+func reasoningSlot(name string) wire.Slot {
+	switch name {
+	case thinkingChunk:
+		return wire.InContent
+	case reasoningField:
+		return wire.InReasoning
+	case detailsField:
+		return wire.InDetails
+	default:
+		return wire.InThink
+	}
+}
+
+// thinksByDefault makes f a format whose models think unless "thinking" says otherwise.
+func thinksByDefault(f *wire.Format) {
+	f.Layout.Thinking = wire.Path{"thinking"}
+	f.Hooks.AllowsForcing = forceWithoutThinking
+}
+
+// forceWithoutThinking allows a forced call, which thinking rules out, if nobody asked for thinking.
+func forceWithoutThinking(x *wire.Export) bool {
+	if asked := x.Thinking().Get("type").Str(); asked != "" {
+		return asked != "enabled"
+	}
+	if !models.Reasons(x.Model) {
+		return true
+	}
+	if models.AlwaysThinks(x.Model) {
+		return false
+	}
+	x.Layout.Thinking.Set(x.Settings, jsonx.Must(`{"type":"disabled"}`))
+	x.Note(wire.ChangeSetting, nil, "thinking is turned off, as the target refuses a forced call while thinking")
+	return true
+}

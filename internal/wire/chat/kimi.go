@@ -1,0 +1,110 @@
+package chat
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/ident"
+	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/media"
+	"github.com/histstore/histstore/internal/stored"
+	"github.com/histstore/histstore/internal/stream"
+	"github.com/histstore/histstore/internal/wire"
+)
+
+// Kimi is Moonshot's API.
+var Kimi = vendor("kimi", func(f *wire.Format) {
+	thinksByDefault(f)
+	f.IsRequest = isKimiRequest
+	f.Endpoint.Domains = []string{"moonshot.ai", "moonshot.cn", "kimi.com"}
+	f.Forms.AssistantMessage = wire.Form(`{"role":"assistant","content":$content,"tool_calls":$calls,"reasoning_content":$think}`)
+	f.Forms.Result = namedResult
+	f.Forms.Media = kimiMedia
+	f.IDs = wire.IDs{
+		Scheme:    &wire.IDScheme{Append: appendKimiID, Matches: isKimiID},
+		Names:     ident.PortableName,
+		IsBuiltin: isKimiBuiltin,
+	}
+	f.Rules.EmptyText = wire.NoEmptyText
+	f.Rules.EmptyMessage = false
+	f.Rules.ReasoningNeedsSequel = true
+	f.Rules.StandIn.Reasoning = &stored.Block{Kind: canonical.KindReasoning, Text: " "} // "" counts as missing
+	f.Hooks.FitSchema = typeEveryProperty
+	f.Answers.IsAnswer = func(v *jsonx.Value) bool { return hasAny(stream.FirstChoice(v.Get("choices")), "usage") }
+})
+
+func isKimiRequest(body, history *jsonx.Value) bool {
+	isPartial := func(msg *jsonx.Value) bool { return hasAny(msg, "partial") }
+	isBuiltin := func(tool *jsonx.Value) bool { return tool.Get("type").Str() == "builtin_function" }
+	return slices.ContainsFunc(history.Items(), isPartial) || slices.ContainsFunc(body.Get("tools").Items(), isBuiltin)
+}
+
+var kimiVideo = wire.Form(`{"type":"video_url","video_url":{"url":$url}}`)
+
+func kimiMedia(m *canonical.Media, _ string) *jsonx.Template {
+	switch {
+	case m.Data == "":
+		return nil
+	case media.IsImage(m):
+		return imageForm
+	case media.Class(m) == "video":
+		return kimiVideo
+	}
+	return nil
+}
+
+const kimiIDPrefix = "functions."
+
+// appendKimiID appends functions.TOOL:N, the only shape that the model goes on from.
+func appendKimiID(dst []byte, c wire.CallFacts, attempt int) []byte {
+	dst = append(dst, kimiIDPrefix...)
+	dst = append(dst, c.Tool...)
+	dst = append(dst, ':')
+	return strconv.AppendInt(dst, int64(c.Number+attempt), 10)
+}
+
+func isKimiID(id string, c wire.CallFacts) bool {
+	rest, ok := strings.CutPrefix(id, kimiIDPrefix)
+	if !ok {
+		return false
+	}
+	tool, ok := strings.CutSuffix(rest, ":"+strconv.Itoa(c.Number))
+	return ok && ident.IsSpelling(tool, c.Tool)
+}
+
+// isKimiBuiltin takes names such as $web_search.
+func isKimiBuiltin(name string) bool {
+	rest, ok := strings.CutPrefix(name, "$")
+	return ok && ident.PortableName.Legal(rest)
+}
+
+func typeEveryProperty(root *jsonx.Value) (changed bool) {
+	wire.EachProperty(root, func(property *jsonx.Value) {
+		if property.Kind() == jsonx.Bool {
+			property.Replace(jsonx.Must("{}"))
+		}
+		if property.Kind() == jsonx.Object && property.Any("type", "anyOf", "oneOf", "allOf", "$ref") == nil {
+			property.Set("type", jsonx.Text(likelyType(property)))
+			changed = true
+		}
+	})
+	return changed
+}
+
+func likelyType(schema *jsonx.Value) string {
+	example := cmp.Or(schema.Get("enum").First(), schema.Any("const", "default", "minimum", "maximum")).Kind()
+	switch {
+	case schema.Any("properties", "additionalProperties") != nil || example == jsonx.Object:
+		return "object"
+	case schema.Get("items") != nil || example == jsonx.Array:
+		return "array"
+	case example == jsonx.Number:
+		return "number"
+	case example == jsonx.Bool:
+		return "boolean"
+	}
+	return "string"
+}

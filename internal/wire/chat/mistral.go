@@ -1,0 +1,100 @@
+package chat
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"slices"
+	"strconv"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/ident"
+	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/media"
+	"github.com/histstore/histstore/internal/models"
+	"github.com/histstore/histstore/internal/stored"
+	"github.com/histstore/histstore/internal/stream"
+	"github.com/histstore/histstore/internal/wire"
+)
+
+// Mistral is Mistral's API.
+var Mistral = vendor("mistral", func(f *wire.Format) {
+	f.IsRequest = isMistralRequest
+	f.Endpoint.Domains = []string{"mistral.ai"}
+	f.Layout.Stream = `{"stream":true}`
+	f.Read.Entry = quirks{untypedCalls: true, objectArguments: true}.readMessage
+	f.Forms.AssistantMessage = wire.Form(`{"role":"assistant","content":$content|"","tool_calls":$calls}`)
+	f.Forms.Result = namedResult
+	f.Forms.Media = mistralMedia
+	f.IDs.Prefix = ""
+	f.IDs.Scheme = &wire.IDScheme{Append: appendMistralID, Matches: isMistralID, Collides: true}
+	f.IDs.Grammar = ident.Grammar{Min: mistralIDLength, Max: mistralIDLength, Limited: true}
+	f.Rules.ReasoningNeedsSequel = true
+	f.Hooks.TakesSystem = func(_ *wire.Export, _ *stored.Turn, after canonical.Role) bool {
+		return after == canonical.RoleSystem || after == canonical.RoleUser
+	}
+	f.Hooks.AfterResults = func(*wire.Export, *wire.Part) wire.Sequel { return wire.Bridged }
+	f.Answers.IsAnswer = isMistralAnswer
+})
+
+func isMistralRequest(body, history *jsonx.Value) bool {
+	if hasAny(body, "random_seed", "safe_prompt", "prompt_mode") {
+		return true
+	}
+	return slices.ContainsFunc(history.Items(), func(msg *jsonx.Value) bool {
+		return hasAny(msg, "prefix") || slices.ContainsFunc(msg.Get("content").Items(), isMistralBlock)
+	})
+}
+
+func isMistralBlock(block *jsonx.Value) bool {
+	kind := block.Get("type").Str()
+	return kind == "document_url" || kind == thinkingChunk && hasThinkingList(block)
+}
+
+func hasThinkingList(block *jsonx.Value) bool { return block.Get("thinking").Kind() == jsonx.Array }
+
+func isMistralAnswer(v *jsonx.Value) bool {
+	choice := stream.FirstChoice(v.Get("choices"))
+	content := choice.Any("delta", "message").Get("content")
+	return choice.Get("finish_reason").Str() == "model_length" || slices.ContainsFunc(content.Items(), hasThinkingList)
+}
+
+var (
+	mistralDocument = wire.Form(`{"type":"document_url","document_url":$url}`)
+	mistralAudio    = wire.Form(`{"type":"input_audio","input_audio":$data}`)
+)
+
+func mistralMedia(m *canonical.Media, model string) *jsonx.Template {
+	switch voxtral := models.Vendor(model) == models.Voxtral; {
+	case media.IsImage(m) && !voxtral:
+		return imageForm
+	case media.IsPDF(m):
+		return mistralDocument
+	case media.IsSpeech(m) && (voxtral || model == ""):
+		return mistralAudio
+	}
+	return nil
+}
+
+const mistralIDLength = 9
+
+// appendMistralID appends base-62 digits of a hash of the canonical id.
+func appendMistralID(dst []byte, c wire.CallFacts, attempt int) []byte {
+	const base62 = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+	input := ident.AppendSegment(make([]byte, 0, 80), "id", c.ID)
+	input = ident.AppendSegment(input, "attempt", strconv.Itoa(attempt))
+	sum := sha256.Sum256(input)
+	n := binary.BigEndian.Uint64(sum[:])
+	for range mistralIDLength {
+		dst = append(dst, base62[n%62])
+		n /= 62
+	}
+	return dst
+}
+
+// isMistralID allows for one collision, which is rare enough.
+func isMistralID(id string, c wire.CallFacts) bool {
+	if len(id) != mistralIDLength {
+		return false
+	}
+	return id == string(appendMistralID(nil, c, 0)) || id == string(appendMistralID(nil, c, 1))
+}

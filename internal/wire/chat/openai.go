@@ -1,0 +1,83 @@
+package chat
+
+import (
+	"net/url"
+	"slices"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/ident"
+	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/media"
+	"github.com/histstore/histstore/internal/models"
+	"github.com/histstore/histstore/internal/stored"
+	"github.com/histstore/histstore/internal/wire"
+)
+
+// OpenAI is Chat Completions as OpenAI has it, and as compatible hosts such as Groq, OpenRouter and vLLM take it.
+var OpenAI = vendor("openai-chat", func(f *wire.Format) {
+	f.Layout.Limit = []wire.Path{{"max_completion_tokens"}, {"max_tokens"}}
+	f.Read.Entry = quirks{dropEmptyCalls: true}.readMessage
+	f.Read.DeveloperRole = true
+	f.Forms.AssistantMessage = wire.Form(`{"role":"assistant","content":$content|null,"tool_calls":$calls,"reasoning_content":$think}`)
+	f.Forms.Media = openAIMedia
+	f.IDs.Grammar = ident.Grammar{Max: 40}
+	f.IDs.RawGrammar = openAIRawGrammar
+	f.Rules.OldTools = true
+	f.Rules.TextResults = true
+	f.Rules.EmptyAnswer = true
+	f.Rules.SharedByVendors = true
+	f.Hooks.FitMessages = func(x *wire.Export) {
+		clearPrefillFlags(x)
+		avoidNullContent(x)
+	}
+	f.Answers.Deliver = deliverUsageIfAsked
+})
+
+var (
+	openAIFile  = wire.Form(`{"type":"file","file":{"filename":$file,"file_data":$url}}`)
+	openAIAudio = wire.Form(`{"type":"input_audio","input_audio":{"data":$data,"format":$format}}`)
+)
+
+func openAIMedia(m *canonical.Media, model string) *jsonx.Template {
+	switch {
+	case media.IsImage(m):
+		return imageForm
+	case media.IsPDF(m) && m.Data != "":
+		return openAIFile
+	case media.IsSpeech(m) && models.HearsAudio(model):
+		return openAIAudio
+	}
+	return nil
+}
+
+// openAIRawGrammar lets an id that arrived in this format be as long as newer models take.
+func openAIRawGrammar(x *wire.Export, t *stored.Turn) ident.Grammar {
+	if x.Native(t) {
+		return ident.Grammar{Max: 64}
+	}
+	return x.IDs.Grammar
+}
+
+// avoidNullContent gives an answer "" for its content, as null is taken only beside calls, a refusal or audio.
+func avoidNullContent(x *wire.Export) {
+	saysSomething := func(p wire.Part) bool { return p.Block != nil && !p.Is(canonical.KindReasoning) }
+	for i := range x.Messages {
+		m := &x.Messages[i]
+		if m.Role != canonical.RoleAssistant || slices.ContainsFunc(m.Parts, saysSomething) {
+			continue
+		}
+		hole := m.Form.Get("content").Hole()
+		if hole != "" && m.Form.Get("audio").Kind() != jsonx.Object {
+			m.Form = m.Form.Edit(func(msg *jsonx.Value) { msg.Set("content", jsonx.NewHole(hole, `""`)) })
+		}
+	}
+}
+
+// deliverUsageIfAsked leaves the usage out of a stream. Its chunk has no choices, which only a client that asked expects.
+func deliverUsageIfAsked(_ *url.URL, settings, response *jsonx.Value) (*jsonx.Value, bool) {
+	streamed := settings.Get("stream").True()
+	if streamed && !settings.Get("stream_options", "include_usage").True() {
+		response.Delete("usage")
+	}
+	return response, streamed
+}

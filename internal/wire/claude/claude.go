@@ -1,0 +1,103 @@
+// Package claude has the rules that Claude enforces on any host, for the anthropic and bedrock families.
+package claude
+
+import (
+	"slices"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/ident"
+	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/models"
+	"github.com/histstore/histstore/internal/stored"
+	"github.com/histstore/histstore/internal/wire"
+)
+
+// The formats in which Claude is reached.
+const (
+	Anthropic = "anthropic"
+	Bedrock   = "bedrock"
+)
+
+// IDPunctuation is what Claude takes in a call's id, beside letters and digits.
+const IDPunctuation = "_-"
+
+// IDs is the grammar of a call's id.
+var IDs = ident.Grammar{Limited: true, Extra: IDPunctuation}
+
+// Made reports whether Claude made a block of reasoning.
+func Made(t *stored.Turn, b *stored.Block) bool {
+	if t.Origin.Format != Anthropic && t.Origin.Format != Bedrock {
+		return false
+	}
+	if model := wire.MadeBy(t); model != "" {
+		return models.IsClaude(model)
+	}
+	return b.Signature != "" // Bedrock's bodies name no model, but only Claude signs there
+}
+
+// RanOut reports whether a stop reason is that of an answer that ran out of tokens.
+func RanOut(stop string) bool { return stop == "max_tokens" || stop == "model_context_window_exceeded" }
+
+// ThinksOnBudget reports whether a request has the older kind of thinking, which has a budget.
+// The models that take it check no seal.
+func ThinksOnBudget(x *wire.Export) bool { return x.Thinking().Get("type").Str() == "enabled" }
+
+// AllowsForcing is the hook of that name: thinking on a budget rules out a forced call.
+func AllowsForcing(x *wire.Export) bool { return !ThinksOnBudget(x) }
+
+// FitSettings is the hook of that name.
+func FitSettings(x *wire.Export) {
+	if ThinksOnBudget(x) {
+		stopThinkingInForeignLoop(x)
+	}
+	raiseLimitOverBudget(x)
+}
+
+// Budget returns the request's budget for thinking, or zero.
+func Budget(x *wire.Export) int { return x.Thinking().Get("budget_tokens").Int() }
+
+// stopThinkingInForeignLoop turns off thinking that Claude would refuse to go on with:
+// on a budget, an open tool loop must have begun with its own thinking.
+func stopThinkingInForeignLoop(x *wire.Export) {
+	first := startOfOpenLoop(x.Messages)
+	if first != nil && !first.Is(canonical.KindReasoning) {
+		x.Layout.Thinking.Remove(x.Settings)
+		x.Note(wire.ChangeSetting, first.Turn, "thinking is turned off until this tool loop ends, as it did not begin with Claude's thinking")
+	}
+}
+
+// startOfOpenLoop returns the first part of the tool loop that the messages end in, or nil.
+func startOfOpenLoop(messages []wire.Message) *wire.Part {
+	var first *wire.Part
+	open := false
+	for i, m := range slices.Backward(messages) {
+		if m.Role == canonical.RoleAssistant {
+			first = &m.Parts[0]
+			continue
+		}
+		if m.Has(canonical.KindResult) {
+			open = true
+			continue
+		}
+		// Claude reads a last user message that follows results as part of them.
+		joinsResults := first == nil && i > 0 && messages[i-1].Has(canonical.KindResult)
+		if m.Role == canonical.RoleUser && !joinsResults {
+			break
+		}
+	}
+	if !open {
+		return nil
+	}
+	return first
+}
+
+// raiseLimitOverBudget makes room for a budget that the caller has just set. The limit counts thinking too.
+func raiseLimitOverBudget(x *wire.Export) {
+	limit := x.Layout.TokenLimit(x.Settings)
+	budget := Budget(x)
+	budgetIsNew := budget > 0 && x.Set[x.Layout.Thinking[0]] != nil
+	if limit != nil && limit.Int() <= budget && budgetIsNew {
+		limit.Replace(jsonx.Int(limit.Int() + budget))
+		x.Notef(wire.ChangeSetting, nil, "the token limit is raised to %d, as it must exceed the thinking budget", limit.Int())
+	}
+}

@@ -1,0 +1,79 @@
+package wire
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/stored"
+)
+
+// Export is the state of one export, as far as hooks and the writer need it.
+type Export struct {
+	*Format // the target
+	Model   string
+	Setup   *canonical.Setup
+	Turns   []stored.Turn
+
+	OriginalIDs bool                       // what arrived in this format is to go back as it came
+	Set         map[string]json.RawMessage // the caller's own top-level fields
+	Settings    *jsonx.Value               // the request, less its messages
+
+	System   []Part // the leading system prompt, if the format keeps it apart
+	Parts    []Part // the rest, in stored order
+	Ordered  []Part // the same, in wire order
+	Outputs  []Part // the content of the results
+	Calls    []Call
+	Messages []Message
+
+	Report []Change
+	Size   int // in bytes, a little more than the messages need
+
+	Templates Templates
+}
+
+// Template returns a stored template, parsed. It is nil if text is empty or no template.
+func (x *Export) Template(text string) *jsonx.Template {
+	if text == "" {
+		return nil
+	}
+	return x.Templates.get(text)
+}
+
+// Native reports whether a turn arrived in the target's format.
+func (x *Export) Native(t *stored.Turn) bool { return t != nil && t.Origin.Format == x.Name }
+
+// AsSent reports whether a turn is to keep the shape that it arrived in, wherever that is legal.
+func (x *Export) AsSent(t *stored.Turn) bool { return x.OriginalIDs && x.Native(t) }
+
+// SameModel reports whether no other model is asked for than the one that made t.
+func (x *Export) SameModel(t *stored.Turn) bool {
+	if x.Model == "" || x.Model == MadeBy(t) {
+		return true
+	}
+	// A response may name a dated version of the model that was asked for.
+	version, ok := strings.CutPrefix(t.Origin.Model, x.Model)
+	return ok && strings.Trim(version, "-0123456789") == ""
+}
+
+// MadeBy returns the model that a turn was asked of, or "" if that is unknown.
+func MadeBy(t *stored.Turn) string {
+	switch {
+	case t.Request != nil:
+		return cmp.Or(t.Request.Model, t.Origin.Model)
+	case t.Origin.Model == "" && t.Setup != nil:
+		return t.Setup.Models[t.Origin.Format]
+	}
+	return t.Origin.Model
+}
+
+// MayHaveLostSignature reports whether a turn was cut off or altered, either of which takes signatures away.
+func MayHaveLostSignature(t *stored.Turn) bool { return t.Partial || t.Altered }
+
+// Thinking returns the request's setting for thinking, or nil.
+func (x *Export) Thinking() *jsonx.Value { return x.Layout.Thinking.Get(x.Settings) }
+
+// Inside returns the content of a result.
+func (x *Export) Inside(result *Part) []Part { return x.Outputs[result.First:result.End] }

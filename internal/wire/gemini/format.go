@@ -1,0 +1,151 @@
+// Package gemini is the family of Google's generateContent API.
+package gemini
+
+import (
+	"regexp"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/ident"
+	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/media"
+	"github.com/histstore/histstore/internal/wire"
+)
+
+// ForeignSignature is "skip_thought_signature_validator" in base64, which Google documents
+// as the signature of a call that Gemini did not make.
+const ForeignSignature = "c2tpcF90aG91Z2h0X3NpZ25hdHVyZV92YWxpZGF0b3I="
+
+// Format is the generateContent API.
+var Format = &wire.Format{
+	Name:     "gemini",
+	Family:   family,
+	Endpoint: wire.Endpoint{Path: "/MODEL:generateContent", Match: matchPath, FileHost: "generativelanguage.googleapis.com"},
+	Layout: wire.Layout{
+		History:    "contents",
+		System:     "systemInstruction",
+		Model:      []string{"model"},
+		ModelInURL: true,
+		Tools:      wire.Path{"tools"},
+		Choice:     wire.Path{"toolConfig", "functionCallingConfig"},
+		Limit:      []wire.Path{{"generationConfig", "maxOutputTokens"}},
+		OtherTools: []string{"cachedContent"},
+		State:      []string{"cachedContent"},
+	},
+	Read: wire.Reading{
+		Entry:          readContent,
+		Block:          readPart,
+		Tool:           readTool,
+		Choice:         readChoice,
+		System:         readSystem,
+		Shorthand:      readOneContent,
+		Normalize:      joinChunks,
+		PortableSchema: portableSchema,
+		AssistantRole:  "model",
+		OptionalRole:   true,
+		UntypedBlocks:  true,
+	},
+	Forms: wire.Forms{
+		SystemPrompt:     wire.Form(systemPrompt),
+		UserMessage:      wire.Form(`{"role":"user","parts":$parts}`),
+		AssistantMessage: wire.Form(`{"role":"model","parts":$parts}`),
+		Text:             wire.Form(`{"text":$text,"thoughtSignature":$signature}`),
+		Call:             wire.Form(`{"functionCall":{"id":$id,"name":$name,"args":$args},"thoughtSignature":$signature}`),
+		Result:           wire.Form(`{"functionResponse":{"id":$id,"name":$name,"response":$response}}`),
+		Reasoning:        wire.Form(`{"text":$text,"thought":true,"thoughtSignature":$signature}`),
+		Media:            mediaForm,
+		Tool:             wire.Form(`{"name":$name,"description":$description,"parametersJsonSchema":$schema}`),
+		ToolGroup:        wire.Form(`{"functionDeclarations":$parts}`),
+		ChooseAuto:       wire.Form(`{"mode":"AUTO"}`),
+		ChooseNone:       wire.Form(`{"mode":"NONE"}`),
+		ChooseAny:        wire.Form(`{"mode":"ANY"}`),
+		ChooseTool:       wire.Form(`{"mode":"ANY","allowedFunctionNames":[$name]}`),
+		Structural: []string{
+			"thought", "functionCall", "function_call", "functionResponse", "function_response", "response",
+			"inlineData", "inline_data", "fileData", "file_data", "mimeType", "mime_type",
+		},
+	},
+	IDs: wire.IDs{Prefix: "call_", Optional: true, Names: ident.Grammar{Max: 128, Limited: true, Extra: "_.:-", Letter: true}},
+	Rules: wire.Rules{
+		ObjectArguments: true,
+		ResultsInOrder:  true,
+		ResultsNeedName: true,
+		UserFirst:       true,
+		UserThenCall:    true,
+		NeedsMessage:    true,
+		EmptyText:       wire.NoEmptyText,
+		SplitsText:      true,
+		StandIn:         wire.StandIn{Signature: ForeignSignature},
+	},
+	Hooks: wire.Hooks{
+		HoldsCall:      holdsCall,
+		TakesErrorFlag: wire.Always,
+		AfterResults:   func(*wire.Export, *wire.Part) wire.Sequel { return wire.NewMessage },
+		Slot:           slot,
+		RefusesOwnTool: refusesOwnTool,
+		WriteShorthand: writeOneContent,
+	},
+	Answers: wire.Answers{
+		Protocol:   protocol,
+		Read:       readAnswer,
+		Stops:      wire.Stops{Done: "STOP", Calls: "STOP", Full: "MAX_TOKENS"},
+		Write:      writeAnswer,
+		WriteError: writeError,
+		Deliver:    deliver,
+	},
+}
+
+const systemPrompt = `{"parts":$parts}`
+
+var (
+	inlineData = wire.Form(`{"inlineData":{"mimeType":$mime,"data":$data},"thoughtSignature":$signature}`)
+	fileData   = wire.Form(`{"fileData":{"mimeType":$mime,"fileUri":$url}}`)
+)
+
+func mediaForm(m *canonical.Media, _ string) *jsonx.Template {
+	switch {
+	case !takesMedia(m):
+		return nil
+	case m.Data != "":
+		return inlineData
+	}
+	return fileData
+}
+
+func takesMedia(m *canonical.Media) bool {
+	switch media.Class(m) {
+	case "audio", "video", "text":
+		return !media.OnlyClassKnown(m)
+	default:
+		return media.IsImage(m) || media.IsPDF(m)
+	}
+}
+
+// holdsCall allows a result at the very start of a request that goes on from cached content.
+func holdsCall(x *wire.Export, result *wire.Part) bool {
+	return x.Layout.HeldState(x.Settings) != nil && result.Turn == x.Parts[0].Turn
+}
+
+// slot puts all of a result but its text in a list beside the response.
+func slot(p *wire.Part) wire.Slot {
+	inResult := p.Role == canonical.RoleTool && !p.Is(canonical.KindResult)
+	if inResult && !p.Is(canonical.KindText) {
+		return wire.InImages
+	}
+	return wire.InContent
+}
+
+func writeOneContent(x *wire.Export, dst []byte, m *wire.Message, kind jsonx.Kind) []byte {
+	if kind != jsonx.Object {
+		return dst
+	}
+	return x.WriteMessage(dst, m)
+}
+
+var urlPath = regexp.MustCompile(`/([^/]+):(generateContent|streamGenerateContent)$`)
+
+func matchPath(path string) (model string, ok bool) {
+	if m := urlPath.FindStringSubmatch(path); m != nil {
+		return m[1], true
+	}
+	return "", false
+}

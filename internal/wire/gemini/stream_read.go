@@ -1,0 +1,79 @@
+package gemini
+
+import (
+	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/stream"
+)
+
+// An assembler takes responses that each hold the next parts.
+type assembler struct {
+	*stream.Draft
+	candidate  *stream.Node // nil until one comes
+	open       *stream.Node // the last part, if it is plain text
+	thought    bool         // and whether it is a thought
+	hasContent bool
+}
+
+func newAssembler(d *stream.Draft) stream.Assembler { return &assembler{Draft: d} }
+
+func (g *assembler) Add(e stream.Event) (bool, error) {
+	g.Root.Overlay(e.Data, "candidates")
+	candidate := stream.FirstChoice(e.Data.Get("candidates"))
+	if candidate != nil && g.candidate == nil {
+		g.candidate = g.Root.At("candidates").Push(stream.EmptyObject)
+	}
+	for _, v := range candidate.Members() {
+		switch field := g.candidate.At(v.Name); v.Name {
+		case "content":
+			field.Ensure(stream.EmptyObject).Overlay(v, "parts")
+			g.addParts(field.At("parts"), v.Get("parts"))
+		case "citationMetadata", "logprobsResult": // about this chunk alone
+			field.Ensure(stream.EmptyObject).Merge(v)
+		case "groundingMetadata":
+			field.Ensure(stream.EmptyObject).Overlay(v)
+		default:
+			field.Update(v)
+		}
+	}
+	g.MayEnd = g.MayEnd || !candidate.Field("finishReason").Empty()
+	return false, nil
+}
+
+// addParts joins text across chunks. Parts that came in one chunk are apart in a whole response too.
+func (g *assembler) addParts(list *stream.Node, parts *jsonx.Value) {
+	if parts != nil {
+		list.Ensure(stream.EmptyList)
+	}
+	for i, part := range parts.Items() {
+		text := part.Get("text")
+		thought := part.Get("thought").True()
+		plain := plainText(part)
+		continues := i == 0 && g.open != nil && g.thought == thought
+		g.Emit(text, thought)
+		switch {
+		case plain && text.Empty():
+			continue
+		case plain && continues:
+			g.open.At("text").Join(text)
+		case plain:
+			g.open = list.Push(part)
+			g.thought = thought
+		default:
+			g.open = nil
+			list.Push(part)
+		}
+		g.hasContent = true
+	}
+}
+
+// plainText reports whether a part holds text, and no signature or anything else.
+func plainText(part *jsonx.Value) bool {
+	for _, member := range part.Members() {
+		if member.Name != "text" && member.Name != "thought" && !member.Missing() {
+			return false
+		}
+	}
+	return part.Get("text").Kind() == jsonx.String
+}
+
+func (g *assembler) Finish() bool { return g.hasContent }

@@ -1,0 +1,169 @@
+package responses
+
+import (
+	"strings"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/wire"
+)
+
+var family = &wire.Family{
+	Name: "responses",
+	// With no model, a string under "input" is more likely a column of some data set.
+	IsHistory:   func(body, input *jsonx.Value) bool { return input.Kind() == jsonx.Array || body.Get("model") != nil },
+	MarkHistory: markHistory,
+	IsTool:      func(tool *jsonx.Value) bool { return tool.Get("type").Str() == "function" },
+}
+
+func markHistory(m *wire.Marks, _, history *jsonx.Value) {
+	if history.Name == "input" {
+		m.Add(history.Name)
+	}
+	for _, item := range history.Items() {
+		kind := item.Get("type").Str()
+		if kind == "reasoning" || strings.HasSuffix(kind, "_call") || strings.HasSuffix(kind, "_call_output") {
+			m.Add(kind)
+		}
+		for _, part := range item.Get("content").Items() {
+			switch kind := part.Get("type").Str(); kind {
+			case "input_text", "output_text", "input_image", "input_file":
+				m.Add(kind)
+			}
+		}
+	}
+}
+
+const itemReference = "item_reference"
+
+func readItem(r *wire.Reader, item *jsonx.Value) {
+	switch kind := item.Get("type").Str(); kind {
+	case "":
+		if item.Get("role") == nil && item.Get("id") != nil {
+			readOpaqueItem(r, item, itemReference)
+		} else {
+			readMessage(r, item)
+		}
+	case "message":
+		readMessage(r, item)
+	case "function_call", "custom_tool_call", "local_shell_call":
+		r.AddToAnswer(readCall(r, item, kind))
+	case "function_call_output", "custom_tool_call_output", "local_shell_call_output":
+		r.Add(canonical.RoleTool, []canonical.Block{readOutput(r, item, kind)}, "")
+	case "reasoning":
+		r.AddToAnswer(readReasoning(item))
+	default:
+		readOpaqueItem(r, item, kind)
+	}
+}
+
+func readMessage(r *wire.Reader, item *jsonx.Value) {
+	role := r.ReadRole(item)
+	if item.Get("content").Missing() {
+		item.Set("content", jsonx.Text(""))
+	}
+	blocks := r.Member(item, "content")
+	if role != canonical.RoleAssistant {
+		r.Add(role, blocks, wire.FormOf(item, r.Forms.MessageFor(role)))
+		return
+	}
+	if len(blocks) == 0 {
+		blocks = []canonical.Block{canonical.Text("")}
+	}
+	blocks[0].Wire.ItemID = item.Get("id").Cut(wire.HoleItem).Str()
+	blocks[0].Wire.Item = item.Template()
+	r.AddToAnswer(blocks...)
+}
+
+func readCall(r *wire.Reader, item *jsonx.Value, kind string) canonical.Block {
+	itemID := item.Get("id").Cut(wire.HoleItem).Str()
+	b := canonical.Block{Kind: canonical.KindCall, RawID: item.CutMember("call_id", wire.HoleID).Str()}
+	switch kind {
+	case "custom_tool_call":
+		b.Name = item.CutMember("name", wire.HoleName).Str()
+		b.Arguments = item.CutMember("input", wire.HoleInput).Literal()
+	case "local_shell_call":
+		b.Name = "local_shell"
+		b.Arguments = item.CutMember("action", wire.HoleObject).Literal()
+	default:
+		b.Name = item.CutMember("name", wire.HoleName).Str()
+		b.Arguments = item.CutMember("arguments", wire.HoleArgs).Literal()
+	}
+	b.Wire = canonical.Wire{ItemID: itemID, Form: wire.FormOf(item, r.Forms.Call)}
+	return b
+}
+
+func readOutput(r *wire.Reader, item *jsonx.Value, kind string) canonical.Block {
+	idKey := "call_id"
+	if kind == "local_shell_call_output" && item.Get(idKey) == nil {
+		idKey = "id"
+	}
+	b := wire.ReadResult(item, idKey)
+	if item.Get("output").Missing() {
+		item.Set("output", jsonx.Text(""))
+	}
+	b.Content = r.Output(item, "output")
+	b.Wire.Form = wire.FormOf(item, r.Forms.Result)
+	return b
+}
+
+func readReasoning(item *jsonx.Value) canonical.Block {
+	if item.Get("summary").Missing() {
+		item.Set("summary", jsonx.List())
+	}
+	b := canonical.Block{Kind: canonical.KindReasoning, Text: wire.ReadTexts(item.Get("summary"))}
+	if b.Text == "" {
+		b.Text = wire.ReadTexts(item.Get("content"))
+	}
+	b.Wire.ItemID = item.CutMember("id", wire.HoleItem).Str()
+	b.Signature = item.CutMember("encrypted_content", wire.HoleSignature).Str()
+	b.Wire.Form = item.Template()
+	return b
+}
+
+// readOpaqueItem keeps an item in Wire.Item, which tells it from a part of a message.
+func readOpaqueItem(r *wire.Reader, item *jsonx.Value, kind string) {
+	b := canonical.Block{Kind: canonical.KindOpaque, Name: kind}
+	b.Wire = canonical.Wire{Item: item.Template(), ItemID: item.Get("id").Str()}
+	if isFromClient(item, kind) {
+		r.Add(canonical.RoleTool, []canonical.Block{b}, "")
+	} else {
+		r.AddToAnswer(b)
+	}
+}
+
+func isFromClient(item *jsonx.Value, kind string) bool {
+	if role := item.Get("role").Str(); role != "" && role != "assistant" {
+		return true
+	}
+	if strings.HasSuffix(kind, "_output") {
+		return item.Get("execution").Str() != "server"
+	}
+	return strings.HasSuffix(kind, "_response")
+}
+
+func readPart(r *wire.Reader, v *jsonx.Value) canonical.Block {
+	var b canonical.Block
+	switch kind := v.Get("type").Str(); kind {
+	case "input_text", "output_text", "text":
+		if kind != r.Forms.TextFor(r.Role).Get("type").Str() {
+			return canonical.Text(v.Get("text").Literal()) // refused under this type, so it takes the usual form
+		}
+		return r.Text(v)
+	case "refusal":
+		b = canonical.Text(v.Get("refusal").Cut(wire.HoleText).Str())
+	case "input_image":
+		b = wire.ReadURL(v.Get("image_url"), "image/*", "")
+	case "input_file":
+		b = wire.ReadFileData(v.Get("file_data"), v.Get("filename").Str())
+		if v.Get("file_url").Str() != "" {
+			b = wire.ReadURL(v.Get("file_url"), "", b.Media.Name)
+		}
+	case "input_audio":
+		b = wire.ReadAudio(v.Get("input_audio"))
+	default:
+		return wire.Opaque(v, kind)
+	}
+	b.Wire.Form = v.Template()
+	return b
+}

@@ -1,0 +1,54 @@
+package wire
+
+import (
+	"encoding/base64"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/media"
+	"github.com/histstore/histstore/internal/stored"
+)
+
+// NewText returns a text that no turn holds. t is the turn that it is made for, or nil.
+func (x *Export) NewText(role canonical.Role, t *stored.Turn, text jsonx.Escaped) Part {
+	p := Part{Turn: t, Role: role, Call: NoCall}
+	x.ReplaceWithText(&p, text)
+	return p
+}
+
+// ReplaceWithText makes p a text in the usual form.
+func (x *Export) ReplaceWithText(p *Part, text jsonx.Escaped) {
+	p.Disown()
+	p.Block = &stored.Block{Kind: canonical.KindText, Text: jsonx.ToValidText(text)}
+	p.Form = x.Forms.TextFor(p.Role)
+	p.Signing = Unsigned
+	x.Size += len(text)
+}
+
+// ReplaceMedia puts a text in the place of media m that cannot be sent: the
+// document itself if it is text, and else its name.
+func (x *Export) ReplaceMedia(p *Part, m *canonical.Media) {
+	name := strings.Join(strings.Fields(m.Name+" "+m.Type+" "+m.URL), " ")
+	text := p.Block.Text + jsonx.Escape(textOf(m))
+	if text == "" {
+		x.Notef(ChangeMedia, p.Turn, "media that %s cannot take (%s) is only named", x.Name, name)
+		x.ReplaceWithText(p, jsonx.Escape("[An attachment could not be included: "+name+"]"))
+		return
+	}
+	x.Notef(ChangeMedia, p.Turn, "a document (%s) is sent as text", name)
+	x.ReplaceWithText(p, jsonx.Escape("[Document: "+name+"]\n")+text)
+}
+
+// textOf returns the content of a text file, and "" for any other.
+func textOf(m *canonical.Media) string {
+	if media.Class(m) != "text" && m.Type != "application/json" {
+		return ""
+	}
+	data, err := base64.StdEncoding.DecodeString(m.Data)
+	if err != nil || !utf8.Valid(data) {
+		return ""
+	}
+	return string(data)
+}

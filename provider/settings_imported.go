@@ -1,0 +1,80 @@
+package provider
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/histstore/histstore/internal/formats"
+	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/wire"
+)
+
+// importedSettings returns the settings of the request that was imported, and its format. Both are nil if there is none.
+func (e *encoder) importedSettings() (*wire.Format, *jsonx.Value, error) {
+	from := formats.Find(e.Setup.Format)
+	if from == nil || len(e.Setup.Settings) == 0 {
+		return nil, nil, nil
+	}
+	settings, err := jsonx.Parse(e.Setup.Settings)
+	if err != nil || settings.Kind() != jsonx.Object {
+		return nil, nil, fmt.Errorf("the stored settings are no JSON object: %.40q", e.Setup.Settings)
+	}
+	return from, settings, nil
+}
+
+// endsWithImport reports whether no turn has followed the imported request. Its tool choice
+// and its wish for a stream were for that one request, not for all that follow it.
+func (e *encoder) endsWithImport() bool { return len(e.Turns) > 0 && e.Turns[len(e.Turns)-1].Imported }
+
+// inherit starts from the settings of a request that was imported in the target's format.
+func (e *encoder) inherit(settings *jsonx.Value) {
+	e.Settings = settings
+	e.setModel()
+	if !e.endsWithImport() {
+		e.removeChoice(settings)
+		settings.Delete("stream", "stream_options")
+		e.merge(e.Layout.NoStream)
+		return
+	}
+	hasOldChoice := e.Layout.OldChoice != "" && settings.Get(e.Layout.OldChoice) != nil
+	if e.choice.Mode == wire.Unsaid && hasOldChoice && !e.OriginalIDs {
+		e.choice = e.ChoiceIn(settings) // to be written in today's form, like the tools
+	}
+	if e.choice.Mode != wire.Unsaid {
+		e.removeChoice(settings)
+	}
+}
+
+func (e *encoder) removeChoice(settings *jsonx.Value) {
+	e.Layout.Choice.Remove(settings)
+	settings.Delete(e.Layout.OldChoice)
+}
+
+// translate takes the tool choice from a request that was imported in another format, and reports what it leaves out.
+func (e *encoder) translate(from *wire.Format, settings *jsonx.Value) {
+	imported := from.ChoiceIn(settings)
+	if e.choice.Mode == wire.Unsaid && e.endsWithImport() {
+		e.choice = imported
+	}
+	if state := from.Layout.HeldState(settings); state != nil {
+		e.Notef(wire.ChangeNote, nil, "earlier turns are missing: they are held by the provider, under %s", state.Name)
+	}
+	if imported.Limited && e.choice.Mode != wire.ChooseTool {
+		e.Note(wire.ChangeSetting, nil, "the tool choice's list of allowed tools is left out")
+	}
+
+	translated := append([]wire.Path{from.Layout.Choice, from.Layout.Tools}, from.Layout.Limit...)
+	for _, p := range translated {
+		p.Remove(settings)
+	}
+	settings.Delete(from.Layout.Model[0], from.Layout.OldChoice)
+	var names []string
+	for _, member := range settings.Members() {
+		if !member.Empty() {
+			names = append(names, member.Name)
+		}
+	}
+	if len(names) > 0 {
+		e.Notef(wire.ChangeSetting, nil, "settings of %s are left out: %s", from.Name, strings.Join(names, ", "))
+	}
+}

@@ -1,0 +1,70 @@
+package replay
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/formats"
+	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/wire"
+	"github.com/histstore/histstore/provider"
+)
+
+// responseFor returns a stored assistant turn as a format's JSON response. model
+// is the one that was asked for. The same arguments give the same bytes.
+func responseFor(f *wire.Format, t canonical.Turn, model string) (*jsonx.Value, error) {
+	entries, err := entriesOf(f, t)
+	if err != nil {
+		return nil, err
+	}
+	if t.Origin.Format == f.Name {
+		model = cmp.Or(t.Origin.Model, model)
+	}
+	id := fmt.Sprintf("%.12x", sha256.Sum256([]byte(t.Key)))
+	return f.Answers.Write(id, wire.Answer{Entries: entries, Origin: canonical.Origin{Model: model}, Stop: stopOf(f, &t), Usage: t.Usage}), nil
+}
+
+// entriesOf returns a turn as the history of a request has it. That is how a response
+// spells it too, so no encoder is written twice.
+func entriesOf(f *wire.Format, t canonical.Turn) ([]*jsonx.Value, error) {
+	// With empty settings of its own, the request gets no defaults that would cost it reasoning.
+	opts := provider.EncodeOptions{Setup: &canonical.Setup{Format: f.Name, Settings: []byte("{}")}}
+	if t.Origin.Format == f.Name {
+		opts.IDs = provider.OriginalIDs
+	}
+	// The turn follows one question and has no seal, so that its signed thinking is kept.
+	t.Seq = 2
+	t.Parent = 1
+	t.Setup = opts.Setup
+	t.Request = nil
+	t.Summary = false
+	encoded, err := provider.Encode(provider.Format(f.Name), []canonical.Turn{canonical.User("?"), t}, opts)
+	if err != nil {
+		return nil, err
+	}
+	body, err := jsonx.Parse(encoded.Body)
+	if err != nil {
+		return nil, err
+	}
+	return body.Get(f.Layout.History).Items()[1:], nil
+}
+
+var outOfTokens = regexp.MustCompile(`(?i)length|tokens|context_window`)
+
+// stopOf returns why an answer ended, in a format's word.
+func stopOf(f *wire.Format, t *canonical.Turn) string {
+	from := formats.Find(t.Origin.Format)
+	ranOut := outOfTokens.MatchString(t.Stop) || from != nil && t.Stop == from.Answers.Stops.Full
+	switch {
+	case from == f && t.Stop != "" && t.Stop != "in_progress":
+		return t.Stop
+	case t.Partial || ranOut:
+		return f.Answers.Stops.Full
+	case len(t.Calls()) > 0:
+		return f.Answers.Stops.Calls
+	}
+	return f.Answers.Stops.Done
+}
