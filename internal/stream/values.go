@@ -1,11 +1,14 @@
 package stream
 
 import (
+	"bytes"
 	"errors"
+	"io"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/stored"
 )
 
 // nextValue reads an event that is a JSON object by itself, or in a JSON array.
@@ -26,61 +29,49 @@ func (s *source) nextValue() (Event, error) {
 
 // object reads up to the brace that closes the next JSON object.
 func (s *source) object() (Event, error) {
-	in := &borrower{source: s}
+	in := &lender{source: s}
 	s.decoder.Reset(in, jsonx.Lenient)
-	_, err := s.decoder.ReadValue()
+	value, err := s.decoder.ReadValue()
+	unread := s.decoder.UnreadBuffer()
 	if err == nil {
-		in.keep(int(s.decoder.InputOffset()))
-		return s.parse("", in.text)
+		s.discard(in.lent - len(unread))
+		return s.parse("", bytes.Clone(value))
 	}
 	if in.err == nil {
-		return s.parse("", in.upToFault(err))
+		return s.parse("", aroundFault(unread, in, err))
 	}
-	if _, err := s.parse("", in.text); errors.Is(err, jsonx.ErrTooDeep) {
-		return Event{}, err // the decoder's own limit is higher
+	if !errors.Is(in.err, stored.ErrTooLarge) {
+		if _, err := s.parse("", unread); errors.Is(err, jsonx.ErrTooDeep) {
+			return Event{}, err // the decoder's own limit is higher
+		}
 	}
 	return Event{}, broken(in.err)
 }
 
-// A borrower shows the source's bytes to a JSON decoder, which reads ahead. It
-// consumes them only once they are known to belong to the value.
-type borrower struct {
+// A lender shows the source's bytes to a JSON decoder, which reads ahead. It consumes
+// them only when the decoder asks for more, so those after the value stay in the source.
+type lender struct {
 	source *source
-	text   []byte // all that was shown
-	lent   int    // how much of that is not yet consumed
+	lent   int // bytes shown, but not consumed
 	err    error
 }
 
-func (b *borrower) Read(p []byte) (int, error) {
-	b.keep(len(b.text))
-	chunk, err := b.source.buffered()
-	if err != nil {
-		b.err = err
-		return 0, err
-	}
-	b.lent = copy(p, chunk)
-	b.text = append(b.text, chunk[:b.lent]...)
-	return b.lent, nil
+func (l *lender) Read(p []byte) (int, error) {
+	l.source.discard(l.lent)
+	var chunk []byte
+	chunk, l.err = l.source.buffered()
+	l.lent = copy(p, chunk)
+	return l.lent, l.err
 }
 
-// keep consumes the text up to an offset, and gives the rest back.
-func (b *borrower) keep(offset int) {
-	b.source.discard(b.lent - (len(b.text) - offset))
-	b.lent = 0
-	b.text = b.text[:offset]
-}
-
-// upToFault returns the text up to where it stops being JSON, and a little more. That
-// is the same however the bytes arrived, and so is the message about it.
-func (b *borrower) upToFault(err error) []byte {
-	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
+// aroundFault returns a text up to where it stops being JSON, and a little more from rest.
+// That is the same however the bytes arrived, and so is the message about it.
+func aroundFault(text []byte, rest io.Reader, fault error) []byte {
+	syntax, ok := errors.AsType[*jsontext.SyntacticError](fault)
 	if !ok {
-		return b.text
+		return text
 	}
-	end := int(syntax.ByteOffset) + excerptSize
-	more := make([]byte, excerptSize)
-	for len(b.text) < end && b.err == nil {
-		_, _ = b.Read(more) // b keeps the bytes, and the error
-	}
-	return b.text[:min(end, len(b.text))]
+	all := io.MultiReader(bytes.NewReader(text), rest)
+	text, _ = io.ReadAll(io.LimitReader(all, syntax.ByteOffset+excerptSize)) // what could be read will do
+	return text
 }
