@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/formats"
 	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/provider"
 )
@@ -46,13 +47,8 @@ func sourceOf(msg *jsonx.Value) string {
 }
 
 func isMessage(v *jsonx.Value) bool {
-	isWire := column(v, "role") != nil || v.Get("parts") != nil || isResponsesItem(v)
+	isWire := column(v, "role") != nil || v.Get("parts") != nil || formats.IsItem(v)
 	return isWire || sourceOf(v) != ""
-}
-
-func isResponsesItem(v *jsonx.Value) bool {
-	kind := v.Get("type").Str()
-	return kind == "reasoning" || strings.HasSuffix(kind, "_call") || strings.HasSuffix(kind, "_call_output")
 }
 
 // turnsIn reads the messages of one conversation, which are all in one format.
@@ -109,11 +105,11 @@ func wireTurns(format provider.Format, messages []message) ([]canonical.Turn, er
 		}
 		return turns, nil
 	}
-	// A run of the model's own Responses items is one turn.
+	// Where the history is a list of items, a run of the model's own is one turn.
 	i := -1
 	inRun := false
 	for _, m := range messages {
-		alone, err := decodeOne(provider.OpenAIResponses, m.Value)
+		alone, err := decodeOne(provider.Format(turns[0].Origin.Format), m.Value)
 		own := err == nil && alone.Role == canonical.RoleAssistant
 		if !own || !inRun {
 			i = min(i+1, len(turns)-1)

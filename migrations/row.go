@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/formats"
 	"github.com/histstore/histstore/internal/jsonx"
 )
 
@@ -72,7 +73,7 @@ func readRow(c *canonical.Conversation, row *jsonx.Value, usedKeys map[string]bo
 // other fields, belong to the message.
 func hasOwnID(row *jsonx.Value) bool {
 	isTypedMessage := row.Get("type").Str() == "message" && row.Get("role") != nil
-	return isTypedMessage || sourceOf(row) != "" || isResponsesItem(row)
+	return isTypedMessage || sourceOf(row) != "" || formats.IsItem(row)
 }
 
 func takeUsage(row *jsonx.Value) canonical.Usage {

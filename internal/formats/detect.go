@@ -58,16 +58,29 @@ func Confirm(f *wire.Format, body *jsonx.Value) error {
 	return nil
 }
 
-// DetectTools returns the format of a list of tool definitions.
+// DetectTools returns the format of a list of tool definitions. Of two families that it shows, the later in the list wins.
 func DetectTools(list *jsonx.Value) *wire.Format {
-	for _, tool := range list.Items() {
-		for _, family := range families {
-			if family.IsTool(tool) {
-				return firstOf(family)
-			}
+	for _, family := range slices.Backward(families) {
+		if slices.ContainsFunc(list.Items(), family.IsTool) {
+			return firstOf(family)
 		}
 	}
 	return All[0]
+}
+
+// IsItem reports whether v is an entry of a history that is known by its type, as it has no role.
+func IsItem(v *jsonx.Value) bool {
+	kind := v.Get("type").Str()
+	if kind == "" {
+		return false
+	}
+	list := jsonx.List(v)
+	for _, marks := range gather(list, list) {
+		if slices.Contains(marks, kind) {
+			return true
+		}
+	}
+	return false
 }
 
 // historyOf returns the history that a document has for one of the formats, or nil.

@@ -13,7 +13,11 @@ var family = &wire.Family{
 	// With no model, a string under "input" is more likely a column of some data set.
 	IsHistory:   func(body, input *jsonx.Value) bool { return input.Kind() == jsonx.Array || body.Get("model") != nil },
 	MarkHistory: markHistory,
-	IsTool:      func(tool *jsonx.Value) bool { return tool.Get("type").Str() == "function" },
+	IsTool:      isTool,
+}
+
+func isTool(tool *jsonx.Value) bool {
+	return tool.Get("type").Str() == "function" && tool.Get("function") == nil
 }
 
 func markHistory(m *wire.Marks, _, history *jsonx.Value) {
