@@ -8,11 +8,12 @@ import (
 
 // families holds the rules of every family, under the name that a [Target] gives it.
 var families = map[string]family{
-	"chat":      {common: &chatRules, vendors: chatVendors},
-	"responses": {common: &responsesRules},
-	"anthropic": {common: &anthropicRules},
-	"gemini":    {common: &geminiRules},
-	"bedrock":   {common: &bedrockRules},
+	"chat":         {common: &chatRules, vendors: chatVendors},
+	"responses":    {common: &responsesRules},
+	"anthropic":    {common: &anthropicRules},
+	"gemini":       {common: &geminiRules},
+	"bedrock":      {common: &bedrockRules},
+	"interactions": {common: &interactionsRules},
 }
 
 // A family is the formats whose bodies have one layout.

@@ -27,6 +27,8 @@ var targets = map[string]Target{
 	"anthropic":        {Format: "anthropic", Family: "anthropic", IDs: ident.Grammar{Limited: true, Extra: "_-"}, Names: name128, UniqueIDs: true},
 	"gemini":           {Format: "gemini", Family: "gemini", Names: ident.Grammar{Max: 128, Limited: true, Extra: "_.:-", Letter: true}},
 	"bedrock":          {Format: "bedrock", Family: "bedrock", IDs: ident.Grammar{Max: 64, Limited: true, Extra: "_.:-"}, Names: name64, UniqueIDs: true},
+
+	"gemini-interactions": {Format: "gemini-interactions", Family: "interactions", Names: ident.Grammar{Max: 128, Limited: true, Extra: "_.:-", Letter: true}},
 }
 
 func (c ruleCase) with(filling string) string { return strings.ReplaceAll(c.body, "@", filling) }

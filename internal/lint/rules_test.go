@@ -75,6 +75,7 @@ var (
 )
 
 var ruleCases = map[string][]ruleCase{
+	"gemini-interactions": interactionsCases,
 	"openai-chat": {
 		{"OC1 messages[0].tool_calls[0] warning", chat("", calling(chatCall("@")), replying("@")), strings.Repeat("a", 40), strings.Repeat("a", 64)},
 		{"OC1 messages[0].tool_calls[0]", chat("", calling(chatCall("@")), replying("@")), "a", strings.Repeat("a", 65)},
