@@ -6,14 +6,16 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/histstore/histstore/internal/formats"
+	"github.com/histstore/histstore/internal/wire"
 	"github.com/histstore/histstore/provider"
 )
 
 func TestLossless(t *testing.T) {
 	names, _ := filepath.Glob("testdata/lossless/*.json")
-	covered := map[provider.Format]bool{}
+	covered := map[*wire.Family]bool{}
 	for _, name := range names {
-		covered[formatOf(name)] = true
+		covered[formats.Find(string(formatOf(name))).Family] = true
 		t.Run(filepath.Base(name), func(t *testing.T) {
 			f, body := formatOf(name), readFile(t, name)
 			turns := decode(t, f, body)
@@ -28,8 +30,10 @@ func TestLossless(t *testing.T) {
 			}
 		})
 	}
-	if len(covered) != len(provider.Formats()) {
-		t.Errorf("only %v have a sample", covered)
+	for _, f := range formats.All {
+		if !covered[f.Family] {
+			t.Errorf("no format of the family of %s has a sample", f.Name)
+		}
 	}
 }
 

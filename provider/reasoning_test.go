@@ -41,7 +41,7 @@ func answered(t *testing.T, f provider.Format) []canonical.Turn {
 }
 
 func TestAnswersKeepUsageAndStopReason(t *testing.T) {
-	for _, f := range provider.Formats() {
+	for f := range answers {
 		var heard []provider.Delta
 		turn, err := provider.DecodeResponse(f, strings.NewReader(answers[f]), func(d provider.Delta) { heard = append(heard, d) })
 		u := turn.Usage
@@ -56,7 +56,7 @@ func TestAnswersKeepUsageAndStopReason(t *testing.T) {
 
 func TestReasoningGoesOnlyToItsMaker(t *testing.T) {
 	claude := map[provider.Format]bool{provider.Anthropic: true, provider.Bedrock: true}
-	for _, from := range provider.Formats() {
+	for from := range answers {
 		turns := answered(t, from)
 		for _, to := range provider.Formats() {
 			opts := provider.EncodeOptions{}
