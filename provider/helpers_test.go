@@ -28,6 +28,7 @@ var usualModel = map[provider.Format]string{
 	provider.OpenAIChat: "gpt-4.1", provider.OpenAIResponses: "gpt-5", provider.Anthropic: "claude-sonnet-4-5",
 	provider.Gemini: "gemini-3-pro-preview", provider.Mistral: "mistral-large-latest", provider.Kimi: "kimi-k2.5",
 	provider.DeepSeek: "deepseek-v4-flash", provider.Bedrock: "us.anthropic.claude-sonnet-4-5-20250929-v1:0", provider.Ollama: "qwen3-vl",
+	interactions: "gemini-3-pro-preview",
 }
 
 func init() {

@@ -27,6 +27,8 @@ var answers = map[provider.Format]string{
 		{"toolUse":{"toolUseId":"a","name":"f","input":{}}}]}},"usage":{"inputTokens":6,"cacheReadInputTokens":4,"outputTokens":5}}`,
 	provider.Gemini: `{"modelVersion":"gemini-3-pro-preview","candidates":[{"finishReason":"STOP","content":{"parts":[{"text":"THOUGHT","thought":true},{"functionCall":{"name":"f","args":{}},"thoughtSignature":"SIGN"}]}}],
 		"usageMetadata":{"promptTokenCount":10,"cachedContentTokenCount":4,"candidatesTokenCount":2,"thoughtsTokenCount":3}}`,
+	interactions: `{"object":"interaction","model":"gemini-3-pro-preview","status":"requires_action","steps":[{"type":"thought","summary":[{"type":"text","text":"THOUGHT"}],"signature":"SIGN"},
+		{"type":"function_call","id":"a","name":"f","arguments":{}}],"usage":{"total_input_tokens":10,"total_cached_tokens":4,"total_output_tokens":2,"total_thought_tokens":3}}`,
 }
 
 const chatCall = `"tool_calls":[{"id":"a","type":"function","function":{"name":"f","arguments":"{}"}}]`
@@ -69,7 +71,7 @@ func TestReasoningGoesOnlyToItsMaker(t *testing.T) {
 				expect(t, encoded.Body, "!THOUGHT", "!SIGN")
 				reported(t, encoded, provider.ChangeReasoning)
 			case strings.Contains(answers[from], "SIGN"):
-				expect(t, encoded.Body, "THOUGHT", "SIGN", "!c2tpcF90")
+				expect(t, encoded.Body, "THOUGHT", "SIGN", "!c2tpcF90", "!skip_thought")
 			default:
 				expect(t, encoded.Body, "THOUGHT", "!function_call")
 			}

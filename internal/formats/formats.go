@@ -12,6 +12,7 @@ import (
 	"github.com/histstore/histstore/internal/wire/bedrock"
 	"github.com/histstore/histstore/internal/wire/chat"
 	"github.com/histstore/histstore/internal/wire/gemini"
+	"github.com/histstore/histstore/internal/wire/interactions"
 	"github.com/histstore/histstore/internal/wire/responses"
 )
 
@@ -27,6 +28,7 @@ var All = []*wire.Format{
 	chat.DeepSeek,
 	bedrock.Format,
 	chat.Ollama,
+	interactions.Format,
 }
 
 // Find returns the format of that name, or nil.

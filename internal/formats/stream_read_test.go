@@ -157,6 +157,9 @@ func TestPartial(t *testing.T) {
 		{sseOf(responsesEvents[:3]...), `"text":"Hm."`, "encrypted_content", stream.ErrCut},
 		{sseOf(responsesEvents[:6]...), `"arguments":""`, "in_progress", stream.ErrCut},
 		{sseOf(responsesEvents[:7]...), `"arguments":"{"`, "", stream.ErrCut},
+		{sseOf(interactionEvents[:6]...), `"text":"Hm."`, "signature", stream.ErrCut},
+		{sseOf(interactionEvents[:8]...), `"arguments":""`, "in_progress", stream.ErrCut},
+		{sseOf(interactionEvents[:9]...), `"arguments":"{\"n\""`, "", stream.ErrCut},
 		{chatChunks(calls(`{"index":0,"id":"a","function":{"name":"f"}}`)), `"arguments":""`, "", stream.ErrCut},
 	} {
 		resp, _, err := ReadResponse("", strings.NewReader(c.stream), nil)
@@ -190,6 +193,9 @@ func TestProviderError(t *testing.T) {
 		{`{"Message":"no"}`, "", false},
 		{`{"detail":"no"}`, "", false},
 		{`{"status":"failed","output":[],"error":{"code":"bad","message":"no"}}`, "bad", false},
+		{`{"object":"interaction","status":"failed","errors":[{"code":"safety","message":"no"}]}`, "safety", false},
+		{sseOf(interactionEvents[:7]...) + sseOf(`{"event_type":"error","error":{"code":"bad","message":"no"}}`), "bad", true},
+		{sseOf(interactionEvents[:7]...) + sseOf(`{"event_type":"interaction.completed","interaction":{"status":"failed","errors":[{"message":"no"}]}}`), "failed", true},
 		{`{"promptFeedback":{"blockReason":"SAFETY","blockReasonMessage":"no"}}`, "SAFETY", false},
 		{begun + sseOf(`{"error":{"message":"no","code":502}}`), "502", true},
 		{begun + sseOf(`{"choices":[{"delta":{},"error":{"message":"no"}}]}`), "", true},

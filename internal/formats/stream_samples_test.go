@@ -173,7 +173,44 @@ const (
 	twoCalls          = `"tool_calls":[{"id":"a","function":{"name":"f","arguments":"{}"}},{"id":"b","function":{"name":"g","arguments":"{}"}}]`
 )
 
+var interactionEvents = []string{
+	`{"event_type":"interaction.created","interaction":{"id":"","model":"m","object":"interaction","status":"in_progress"}}`,
+	`{"event_type":"interaction.status_update","interaction_id":"","status":"in_progress"}`,
+	`{"event_type":"step.start","index":0,"step":{"type":"thought"}}`,
+	`{"event_type":"step.delta","index":0,"delta":{"type":"thought_summary","content":{"type":"text","text":"H"}}}`,
+	`{"event_type":"step.delta","index":0,"delta":{"type":"thought_summary","content":{"type":"text","text":"m."}}}`,
+	`{"event_type":"step.delta","index":0,"delta":{"type":"thought_signature","signature":"c2ln"}}`,
+	`{"event_type":"step.stop","index":0}`,
+	`{"event_type":"step.start","index":1,"step":{"type":"function_call","id":"a","name":"f","arguments":{}}}`,
+	`{"event_type":"step.delta","index":1,"delta":{"type":"arguments_delta","arguments":"{\"n\""}}`,
+	`{"event_type":"step.delta","index":1,"delta":{"type":"arguments_delta","arguments":":1}"}}`,
+	`{"event_type":"step.stop","index":1}`,
+	`{"event_type":"step.start","index":2,"step":{"type":"google_search_call","id":"s"}}`,
+	`{"event_type":"step.delta","index":2,"delta":{"type":"google_search_call","arguments":{"queries":["rain"]},"signature":"cw=="}}`,
+	`{"event_type":"step.stop","index":2}`,
+	`{"event_type":"step.start","index":3,"step":{"type":"model_output","content":[{"type":"text","text":"W"}]}}`,
+	`{"event_type":"step.delta","index":3,"delta":{"type":"text","text":"et"}}`,
+	`{"event_type":"step.delta","index":3,"delta":{"type":"text_annotation_delta","annotations":[{"type":"url_citation"}]}}`,
+	`{"event_type":"step.delta","index":3,"delta":{"type":"audio","mime_type":"audio/l16","data":"YQ=="}}`,
+	`{"event_type":"step.delta","index":3,"delta":{"type":"audio","data":"Yg=="}}`,
+	`{"event_type":"step.stop","index":3}`,
+	`{"event_type":"step.start","index":4,"step":{"type":"function_call","id":"b","name":"g","arguments":{}}}`,
+	`{"event_type":"step.stop","index":4}`,
+	`{"event_type":"interaction.completed","interaction":{"status":"requires_action","usage":{"total_input_tokens":7}}}`,
+}
+
+const interactionResponse = `{"id":"","model":"m","object":"interaction","status":"requires_action","usage":{"total_input_tokens":7},"steps":[
+	{"type":"thought","summary":[{"type":"text","text":"Hm."}],"signature":"c2ln"},{"type":"function_call","id":"a","name":"f","arguments":{"n":1}},
+	{"type":"google_search_call","id":"s","arguments":{"queries":["rain"]},"signature":"cw=="},
+	{"type":"model_output","content":[{"type":"text","text":"Wet","annotations":[{"type":"url_citation"}]},{"type":"audio","mime_type":"audio/l16","data":"YWI="}]},
+	{"type":"function_call","id":"b","name":"g","arguments":{}}]}`
+
 var samples = []sample{
+	{"interactions", "gemini-interactions", sseOf(interactionEvents...), interactionResponse, "Wet", "Hm."},
+	{
+		"interactions with all in the last event", "gemini-interactions",
+		sseOf(`{"event_type":"interaction.completed","interaction":` + strings.ReplaceAll(interactionResponse, "\n", "") + "}"), interactionResponse, "Wet", "Hm.",
+	},
 	{"anthropic", "anthropic", sseOf(anthropicEvents...), anthropicResponse, "Rain 🌧 å", "Hm."},
 	{"anthropic in frames", "anthropic", invoked(anthropicEvents), anthropicResponse, "Rain 🌧 å", "Hm."},
 	{"bedrock", "bedrock", framesOf(bedrockEvents...), bedrockResponse, "Wet", "Hm."},

@@ -1,0 +1,74 @@
+package interactions
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/media"
+	"github.com/histstore/histstore/internal/wire"
+)
+
+// mediaForms are the ways to send one type of block.
+type mediaForms struct {
+	inline, atURI *jsonx.Template
+	untypedURI    *jsonx.Template // the provider finds the MIME type out
+}
+
+func formsOf(kind string) mediaForms {
+	start := `{"type":"` + kind + `",`
+	return mediaForms{
+		inline:     wire.Form(start + `"mime_type":$mime,"data":$data}`),
+		atURI:      wire.Form(start + `"mime_type":$mime,"uri":$url}`),
+		untypedURI: wire.Form(start + `"uri":$url}`),
+	}
+}
+
+var mediaBlocks = map[string]mediaForms{
+	"image": formsOf("image"), "audio": formsOf("audio"), "video": formsOf("video"), "document": formsOf("document"),
+}
+
+// moreImages are the types of image that it takes beside those that all providers do.
+var moreImages = []string{"image/heic", "image/heif", "image/bmp", "image/tiff"}
+
+// blockType returns the type of block that carries m, or "" if there is none.
+func blockType(m *canonical.Media) string {
+	switch class := media.Class(m); {
+	case media.IsImage(m) || slices.Contains(moreImages, m.Type):
+		return "image"
+	case class == "audio" || class == "video":
+		return class
+	case class == "application" && media.IsDocument(m): // a text file is sent as text
+		return "document"
+	}
+	return ""
+}
+
+func mediaForm(m *canonical.Media, _ string) *jsonx.Template {
+	forms := mediaBlocks[blockType(m)]
+	switch {
+	case m.Data == "" && media.OnlyClassKnown(m):
+		return forms.untypedURI
+	case m.Data == "":
+		return forms.atURI
+	case media.OnlyClassKnown(m):
+		return nil
+	}
+	return forms.inline
+}
+
+func readMedia(v *jsonx.Value, kind string) canonical.Block {
+	usualType := kind + "/*"
+	if kind == "document" {
+		usualType = media.PDF
+	}
+	b := wire.MediaBlock(cmp.Or(v.Get("mime_type").Str(), usualType), "", v.Get("name").Str())
+	if data := v.Get("data"); !data.Empty() {
+		b.Media.Data = data.Cut(wire.HoleData).Str()
+	} else {
+		b.Media.URL = v.Get("uri").Cut(wire.HoleURL).Str()
+	}
+	b.Wire.Form = v.Template()
+	return b
+}
