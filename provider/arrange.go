@@ -61,7 +61,11 @@ func (e *encoder) sameAnswer(first, p *wire.Part) bool {
 	if p.Role != canonical.RoleAssistant {
 		return false
 	}
-	return p.Turn == first.Turn || e.joinedByProvider(first, p)
+	if p.Turn == first.Turn {
+		return true
+	}
+	isEmptyPrefill := p.Block == nil // it is legal only as the last message
+	return !isEmptyPrefill && e.joinedByProvider(first, p)
 }
 
 // joinedByProvider reports whether two parts of one role stay in the messages that they arrived in, for the provider to join.

@@ -209,3 +209,10 @@ func TestTurnsHeldByTheProvider(t *testing.T) {
 	expect(t, []byte(fmt.Sprint(other.Report)), "earlier turns are missing")
 	expect(t, other.Body, `[Tool output]\nok`, "!resp_1")
 }
+
+func TestEmptyPrefillStaysLastAfterUnansweredCalls(t *testing.T) {
+	turns := decode(t, provider.Anthropic, `[{"role":"user","content":"Go."},
+		{"role":"assistant","content":[{"type":"tool_use","id":"a","name":"f","input":{}}]},{"role":"assistant","content":[]}]`)
+	body := encode(t, provider.Anthropic, turns, provider.EncodeOptions{IDs: provider.OriginalIDs}).Body
+	expect(t, body, `"is_error":true}]},{"role":"assistant","content":[]}]`)
+}
