@@ -25,6 +25,9 @@ const (
 	Bedrock         Format = "bedrock" // Converse
 	Ollama          Format = "ollama"
 
+	// GeminiInteractions is Google's Interactions API. [Gemini] is generateContent.
+	GeminiInteractions Format = "gemini-interactions"
+
 	// Canonical is the JSON of a canonical.Conversation. No provider takes it.
 	Canonical Format = "canonical"
 )

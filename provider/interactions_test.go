@@ -9,7 +9,7 @@ import (
 	"github.com/histstore/histstore/provider"
 )
 
-const interactions provider.Format = "gemini-interactions"
+const interactions = provider.GeminiInteractions
 
 func TestInteractionsShorthandsAreDetectedAndLossless(t *testing.T) {
 	result := func(id string) string {

@@ -14,7 +14,7 @@ type Change struct {
 	Detail string     `json:"detail"`
 }
 
-// ChangeKind groups changes. docs/providers.md lists the values. Later versions may add kinds.
+// ChangeKind groups changes. As text it is a word such as "orphan-result". Later versions may add kinds.
 type ChangeKind string
 
 // The repairs of a broken history, which a strict export refuses to make.
