@@ -50,8 +50,8 @@ func FuzzParse(f *testing.F) {
 		if back, err := ParseTemplate(v.Template()); err != nil || string(back.Fill(nil, nil)) != v.JSON() {
 			t.Fatalf("template %s gave %s, %v", v.Template(), back.Get().JSON(), err)
 		}
-		if mended := ToValidJSON(s); !Valid(mended) || !utf8.ValidString(Must(mended).Str()) {
-			t.Fatalf("mended to %s", mended)
+		if valid := ToValidJSON(s); !Valid(valid) || !utf8.ValidString(Must(valid).Str()) {
+			t.Fatalf("became %s", valid)
 		}
 	})
 }
