@@ -14,6 +14,7 @@ type Grammar struct {
 	Limited  bool   // only ASCII letters, digits and Extra
 	Extra    string // the punctuation allowed, if Limited
 	Letter   bool   // begins with a letter or an underscore
+	Prefix   string // begins with this
 }
 
 // The usual grammars of tool names.
@@ -27,7 +28,7 @@ var (
 
 // Legal reports whether s is in the set.
 func (g Grammar) Legal(s string) bool {
-	if len(s) < max(g.Min, 1) {
+	if len(s) < max(g.Min, 1) || !strings.HasPrefix(s, g.Prefix) {
 		return false
 	}
 	if g.Max > 0 && len(s) > g.Max {

@@ -19,3 +19,10 @@ func TestRespelledNamesAreLegalAndDistinct(t *testing.T) {
 		seen[got] = true
 	}
 }
+
+func TestGrammarWithAPrefix(t *testing.T) {
+	g := Grammar{Prefix: "zp_", Max: 5}
+	if !g.Legal("zp_1") || g.Legal("cl_1") || g.Legal("zp_123") {
+		t.Error("Legal is wrong")
+	}
+}

@@ -66,6 +66,9 @@ func describe(g ident.Grammar) string {
 	if g.Letter {
 		text += ", beginning with a letter or an underscore"
 	}
+	if g.Prefix != "" {
+		text += fmt.Sprintf(", beginning with %q", g.Prefix)
+	}
 	return text
 }
 

@@ -72,6 +72,7 @@ func vendor(name string, change func(f *wire.Format)) *wire.Format {
 		},
 	}
 	change(f)
+	addReasoningField(memberFor(f.Forms.AssistantMessage, wire.HoleThink))
 	return f
 }
 

@@ -10,8 +10,15 @@ import (
 
 const chunkObject = "chat.completion.chunk"
 
-// reasoningFields are the names that vendors give a message's reasoning text.
+// reasoningFields are the names that vendors give a message's reasoning text. A stream is
+// read before its vendor is known, so each vendor adds its own name here as it is declared.
 var reasoningFields = []string{"reasoning_content", "reasoning", "reasoning_text", "thinking"}
+
+func addReasoningField(name string) {
+	if name != "" && !slices.Contains(reasoningFields, name) {
+		reasoningFields = append(reasoningFields, name)
+	}
+}
 
 // An assembler takes OpenAI's chat chunks, and those of the vendors that follow them.
 type assembler struct {
