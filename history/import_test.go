@@ -105,6 +105,23 @@ func TestImportUnderAnID(t *testing.T) {
 	equal(t, live(c), "a whole")
 }
 
+func TestRefusedInputLeavesNoBranch(t *testing.T) {
+	h := inMemory(t)
+	c := h.Conversation("c")
+	say(c, chatOf("q", "a")...)
+	forged := keyed("k", calling("x"))
+	forged.Blocks[0].ID = "forged"
+	all := must(h.ImportAll(background, []canonical.Conversation{
+		{ID: "c", Turns: []canonical.Turn{canonical.User("q"), forged}}, // refused after it has branched
+		{ID: "c", Turns: chatOf("q", "a", "more")},
+		{ID: "c", Turns: chatOf("q", "a", "more")},
+	}, history.ImportOptions{Branch: true}))
+	fails(t, all[0].Err, history.ErrInvalid)
+	ok(t, all[1].Err)
+	ok(t, all[2].Err)
+	equal(t, texts(c, history.TurnsOptions{All: true}), "q a more")
+}
+
 func TestLogThatGrowsByARewind(t *testing.T) {
 	h := inMemory(t)
 	branch := history.ImportOptions{Branch: true}

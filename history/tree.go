@@ -37,6 +37,16 @@ func (w *writer) putFork(f fork) {
 	w.newForks[w.id] = append(w.newForks[w.id], f)
 }
 
+// forgetFork takes back the note of putFork, if key is that of a fork.
+func (t *tx) forgetFork(key []byte) {
+	id, table, _ := record.SplitKey(key)
+	if table != record.Forks {
+		return
+	}
+	_, seq := record.SplitForkKey(key)
+	t.newForks[id] = slices.DeleteFunc(t.newForks[id], func(f fork) bool { return f.seq == seq })
+}
+
 // runStart returns the fork that begins the unbroken run that seq is in.
 func (t tree) runStart(seq int) fork {
 	i, found := slices.BinarySearchFunc(t.forks, seq, func(f fork, seq int) int { return cmp.Compare(f.seq, seq) })

@@ -67,6 +67,9 @@ func (t *tx) pending(key []byte) ([]byte, bool) {
 
 // undo takes back all but the first n writes.
 func (t *tx) undo(n int) {
+	for _, e := range t.entries[n:] {
+		t.forgetFork(e.Key)
+	}
 	t.entries = t.entries[:n]
 	if t.indexed > n {
 		t.written = nil
