@@ -79,6 +79,9 @@ type turnCache struct {
 }
 
 func (c *turnCache) get(seq int) (canonical.Turn, error) {
+	if c.has(seq) != nil { // only a damaged index of branches names such a turn
+		return canonical.Turn{}, c.damagedTurn(seq, errMissing)
+	}
 	if seq < c.first || seq >= c.first+len(c.turns) {
 		ahead := 2*len(c.turns) + 3 // each read is about twice as long as the last
 		turns, err := c.storedOrPending(span{seq, min(seq+ahead, c.header.Last)})

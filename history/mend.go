@@ -63,6 +63,7 @@ func (m *mender) mend(h *History) error {
 	if m.saved.last == 0 {
 		return nil
 	}
+	m.checkHead()
 	in, err := m.saved.input(h)
 	if err != nil {
 		return err
@@ -193,6 +194,15 @@ func (m *mender) replaceTurn(seq int) {
 		m.gaps[n-1].last = seq
 	} else {
 		m.gaps = append(m.gaps, span{seq, seq})
+	}
+}
+
+// checkHead moves the head to the newest turn if the header puts it at none.
+func (m *mender) checkHead() {
+	turns := span{1, m.saved.last}
+	if m.header != nil && !turns.contains(m.header.Head) {
+		m.saved.Head = turns.last
+		m.lose(m.damaged("the place of the head", errors.New("lost")))
 	}
 }
 

@@ -124,10 +124,10 @@ func (v *verifier) checkForks() error {
 	if err != nil {
 		return err
 	}
-	for _, t := range v.turns {
-		if shape.parent(t.Seq) != t.Parent {
-			return v.damaged("the index of branches", errDisagrees)
-		}
+	wrongParent := func(t canonical.Turn) bool { return shape.parent(t.Seq) != t.Parent }
+	noTurn := func(f fork) bool { return v.has(f.seq) != nil }
+	if slices.ContainsFunc(v.turns, wrongParent) || slices.ContainsFunc(shape.forks, noTurn) {
+		return v.damaged("the index of branches", errDisagrees)
 	}
 	return nil
 }

@@ -77,6 +77,32 @@ func TestLostHeaderIsNoNewConversation(t *testing.T) {
 	equal(t, live(h.Conversation("c")), "q   second")
 }
 
+func TestBranchToATurnThatIsNotThere(t *testing.T) {
+	h, s := withEveryKey(t)
+	write(s, record.ForkKey("whole", 1, 9), []byte{})
+	longer := canonical.Conversation{ID: "whole", Turns: chatOf("fine", "more")}
+	_ = failsAs[*store.CorruptError](t, errOf(h.Import(background, longer, history.ImportOptions{})))
+	equal(t, len(must(h.Verify(background))), 1)
+
+	equal(t, must(h.Mend(background)), nil)
+	equal(t, must(h.Import(background, longer, history.ImportOptions{})).Added, 1)
+}
+
+func TestMendMovesAHeadThatIsNoTurn(t *testing.T) {
+	for _, head := range []int{-1, 0, 6} {
+		h, s := withEveryKey(t)
+		key := record.HeaderKey("c")
+		header := must(record.DecodeHeader([]byte(entriesOf(s)[string(key)])))
+		header.Head = head
+		write(s, key, header.Encode())
+
+		lost := must(h.Mend(background))
+		equal(t, len(lost), 1)
+		expect(t, []byte(lost[0].Error()), "the place of the head")
+		equal(t, must(h.ForOwner("team").Conversation("c").Info(background)).Head.Seq, 5)
+	}
+}
+
 func TestVerifyDerivesIDsAgain(t *testing.T) {
 	h, s := withEveryKey(t)
 	var data []byte
