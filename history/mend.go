@@ -177,7 +177,7 @@ func (m *mender) saveTurn(seq int) error {
 	t.Setup = setup.joined
 	m.saved.add(&t, setup.blobs)
 	if err != nil {
-		m.lose(err)
+		m.lose(m.classify(err))
 	}
 	return m.unlessDamage(err)
 }

@@ -455,6 +455,18 @@ func TestVersion1IgnoresUnknownFieldsOfBlobs(t *testing.T) {
 	}
 }
 
+func TestVersion1LosesABlobWithAnUnknownFlagToDamage(t *testing.T) {
+	f := newFuture(t, record.Version1)
+	for key, value := range entriesOf(f) {
+		if _, table, _ := record.SplitKey([]byte(key)); table == record.Blobs {
+			write(f, []byte(key), []byte("\x08"+value[1:]))
+		}
+	}
+	lost := must(f.h.Mend(background))
+	equal(t, len(lost), 1)
+	_ = failsAs[*store.CorruptError](t, lost[0])
+}
+
 func TestVersion1TreatsUnknownKeysAsItDid(t *testing.T) {
 	f := newFuture(t, record.Version1)
 	for _, key := range []string{"c\x00?", "c\x00+?", "c\x00g+?", "\x00+?"} {
