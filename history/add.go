@@ -10,9 +10,9 @@ import (
 )
 
 // add stores a turn after the head, and returns it as stored.
-func (w *writer) add(d *draft) (canonical.Turn, error) {
+func (w *writer) add(p *preparedTurn) (canonical.Turn, error) {
 	h := w.header
-	t := d.Turn
+	t := p.Turn
 	t.Seq = h.Last + 1
 	t.Parent = h.Head
 	t.Blocks = slices.Clone(t.Blocks) // they are about to get their ids
@@ -26,7 +26,7 @@ func (w *writer) add(d *draft) (canonical.Turn, error) {
 	if err := w.assignKey(&t); err != nil {
 		return t, err
 	}
-	setup, err := w.storeSetup(&t, d.originalSetup)
+	setup, err := w.storeSetup(&t, p.originalSetup)
 	if err != nil {
 		return t, err
 	}
@@ -36,10 +36,10 @@ func (w *writer) add(d *draft) (canonical.Turn, error) {
 	}
 	link := follow(h.Tip, &t, &w.pairs)
 	link.Setup = setup
-	link.Tokens += d.tokens
+	link.Tokens += p.tokens
 	link.Open = open
 
-	w.put(record.TurnKey(w.id, t.Seq), record.EncodeTurn(&t, &link, d.body))
+	w.put(record.TurnKey(w.id, t.Seq), record.EncodeTurn(&t, &link, p.body))
 	if t.Parent != t.Seq-1 {
 		w.putFork(fork{t.Seq, t.Parent})
 	}

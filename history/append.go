@@ -66,7 +66,7 @@ func (c *Conversation) append(ctx context.Context, opts AppendOptions, turns []c
 	if len(turns) == 0 {
 		return Appended{}, fmt.Errorf("%w: there is no turn to append", ErrInvalid)
 	}
-	drafts, err := newDrafts(turns)
+	prepared, err := prepareTurns(turns)
 	if err != nil {
 		return Appended{}, err
 	}
@@ -75,13 +75,13 @@ func (c *Conversation) append(ctx context.Context, opts AppendOptions, turns []c
 		if !found(w) {
 			return w.notFound()
 		}
-		done.Turns, err = w.duplicates(drafts)
+		done.Turns, err = w.duplicates(prepared)
 		if err != nil {
 			return err
 		}
 		done.Duplicate = done.Turns != nil
 		if !done.Duplicate {
-			done.Turns, err = w.append(drafts, opts)
+			done.Turns, err = w.append(prepared, opts)
 		}
 		done.Head = w.head()
 		return err
@@ -92,7 +92,7 @@ func (c *Conversation) append(ctx context.Context, opts AppendOptions, turns []c
 	return done, nil
 }
 
-func (w *writer) append(drafts []draft, opts AppendOptions) ([]canonical.Turn, error) {
+func (w *writer) append(prepared []preparedTurn, opts AppendOptions) ([]canonical.Turn, error) {
 	if opts.IfHead != nil && !opts.IfHead.accepts(w.head()) {
 		if w.header == nil {
 			return nil, w.notFound()
@@ -111,9 +111,9 @@ func (w *writer) append(drafts []draft, opts AppendOptions) ([]canonical.Turn, e
 	if err := w.moveHead(parent); err != nil {
 		return nil, err
 	}
-	stored := make([]canonical.Turn, len(drafts))
-	for i := range drafts {
-		stored[i], err = w.add(&drafts[i])
+	stored := make([]canonical.Turn, len(prepared))
+	for i := range prepared {
+		stored[i], err = w.add(&prepared[i])
 		if err != nil {
 			return nil, err
 		}
@@ -141,36 +141,36 @@ func (w *writer) parentFor(opts AppendOptions) (int, error) {
 	return replaced.Parent, err
 }
 
-// duplicates returns the stored turns if the drafts repeat an earlier append.
-func (w *writer) duplicates(drafts []draft) ([]canonical.Turn, error) {
-	keyed := slices.IndexFunc(drafts, func(d draft) bool { return d.Key != "" })
+// duplicates returns the stored turns if the prepared ones repeat an earlier append.
+func (w *writer) duplicates(prepared []preparedTurn) ([]canonical.Turn, error) {
+	keyed := slices.IndexFunc(prepared, func(p preparedTurn) bool { return p.Key != "" })
 	if keyed < 0 || w.header == nil {
 		return nil, nil
 	}
-	seq, err := w.findKey(drafts[keyed].Key)
+	seq, err := w.findKey(prepared[keyed].Key)
 	if seq == 0 || err != nil {
 		return nil, err
 	}
 	first := seq - keyed // where the earlier append would have begun
-	stored := make([]canonical.Turn, len(drafts))
-	for i := range drafts {
+	stored := make([]canonical.Turn, len(prepared))
+	for i := range prepared {
 		if w.has(first+i) != nil {
-			return nil, w.keyReused(drafts[keyed].Key, seq)
+			return nil, w.keyReused(prepared[keyed].Key, seq)
 		}
 		stored[i], _, err = w.turn(first + i)
 		if err != nil {
 			return nil, err
 		}
-		if !drafts[i].repeats(&stored[i]) {
-			return nil, w.keyReused(drafts[keyed].Key, seq)
+		if !prepared[i].repeats(&stored[i]) {
+			return nil, w.keyReused(prepared[keyed].Key, seq)
 		}
 	}
 	return stored, nil
 }
 
-func (d *draft) repeats(stored *canonical.Turn) bool {
-	if d.Key != "" && d.Key != stored.Key {
+func (p *preparedTurn) repeats(stored *canonical.Turn) bool {
+	if p.Key != "" && p.Key != stored.Key {
 		return false
 	}
-	return digestOf(&d.Turn) == digestOf(stored)
+	return digestOf(&p.Turn) == digestOf(stored)
 }

@@ -117,16 +117,16 @@ func (c *contents) input(h *History) (*input, error) {
 		return nil, in.err
 	}
 	for i, o := range c.originals {
-		d := &in.drafts[i]
-		d.originalSetup = o.setup
+		p := &in.prepared[i]
+		p.originalSetup = o.setup
 		if len(o.unknown) == 0 {
 			continue
 		}
-		body, err := record.EncodeBody(&d.Turn, o.unknown.Primary())
+		body, err := record.EncodeBody(&p.Turn, o.unknown.Primary())
 		if err != nil {
-			return nil, fmt.Errorf("turn %d: %w", d.Seq, err)
+			return nil, fmt.Errorf("turn %d: %w", p.Seq, err)
 		}
-		d.body = body
+		p.body = body
 	}
 	return in, nil
 }

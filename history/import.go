@@ -131,9 +131,9 @@ func (w *writer) merge(in *input, m *match) (added int, err error) {
 		if err := w.create(in.Labels, in.Parent); err != nil {
 			return 0, err
 		}
-		w.header.Created = cmp.Or(in.Created, in.drafts[0].Time, w.now).UTC()
+		w.header.Created = cmp.Or(in.Created, in.prepared[0].Time, w.now).UTC()
 	}
-	for i := m.firstNew; i < len(in.drafts); i++ {
+	for i := m.firstNew; i < len(in.prepared); i++ {
 		if m.turns[i].Seq != 0 {
 			continue
 		}
@@ -145,7 +145,7 @@ func (w *writer) merge(in *input, m *match) (added int, err error) {
 	h := w.header
 	head := m.seq(in.Head)
 	// A log can also grow by a mere rewind. The head then follows, unless the app has moved it since.
-	onlyImported := h.Head == h.ImportedHead && len(in.drafts) == h.Last
+	onlyImported := h.Head == h.ImportedHead && len(in.prepared) == h.Last
 	rewound := in.Branch && onlyImported && head != h.Head
 	if added == 0 && !rewound {
 		return 0, nil
@@ -157,23 +157,23 @@ func (w *writer) merge(in *input, m *match) (added int, err error) {
 
 // mergeTurn stores turn i of an input, and notes it in m.
 func (w *writer) mergeTurn(in *input, m *match, i int) error {
-	d := in.drafts[i]
-	d.KeepFrom = m.seq(d.KeepFrom)
-	if err := w.moveHead(m.seq(d.Parent)); err != nil {
+	p := in.prepared[i]
+	p.KeepFrom = m.seq(p.KeepFrom)
+	if err := w.moveHead(m.seq(p.Parent)); err != nil {
 		return err
 	}
-	stored, err := w.add(&d)
+	stored, err := w.add(&p)
 	if errors.Is(err, ErrKeyReused) && in.Branch {
 		// A log has written more under the key, or has moved its turn.
-		d.Key = fmt.Sprintf("%s~%d", d.Key, w.header.Last+1)
-		stored, err = w.add(&d)
+		p.Key = fmt.Sprintf("%s~%d", p.Key, w.header.Last+1)
+		stored, err = w.add(&p)
 	}
 	if err != nil {
 		return fmt.Errorf("turn %d: %w", i+1, err)
 	}
 	m.turns[i] = stored
 	w.touch(cmp.Or(in.Updated, stored.Time))
-	return checkIDs(&d.Turn, &stored)
+	return checkIDs(&p.Turn, &stored)
 }
 
 // checkIDs refuses a turn that came with call ids which its own facts do not give.

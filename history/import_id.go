@@ -106,7 +106,7 @@ func (in *input) suffixedIDs(contextID string) [][2]string {
 	chain := func(sum uint64, d digest) uint64 { return sum64(d.append(record.AppendInt(nil, int(sum)))) }
 	suffixed := func(sum uint64) string { return fmt.Sprintf("%s-%012x", contextID, sum>>16) }
 
-	ids := make([][2]string, len(in.drafts))
+	ids := make([][2]string, len(in.prepared))
 	loose := sum64([]byte(in.Owner))
 	exact := loose + 1
 	for i := range ids {

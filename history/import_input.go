@@ -7,13 +7,13 @@ import (
 	"github.com/histstore/histstore/canonical"
 )
 
-// An input is a conversation to import, as a tree: drafts[i] has Seq i+1.
+// An input is a conversation to import, as a tree: prepared[i] has Seq i+1.
 type input struct {
 	canonical.Conversation
 	ImportOptions
-	drafts  []draft
-	digests []digest // made only if something is stored to compare with
-	err     error    // why it cannot be imported
+	prepared []preparedTurn
+	digests  []digest // made only if something is stored to compare with
+	err      error    // why it cannot be imported
 }
 
 func (h *History) newInput(c canonical.Conversation, opts ImportOptions) *input {
@@ -38,19 +38,19 @@ func (in *input) prepare() (err error) {
 			return err
 		}
 	}
-	in.drafts, err = newDrafts(in.Turns)
+	in.prepared, err = prepareTurns(in.Turns)
 	if err != nil {
 		return err
 	}
-	for i := range in.drafts {
-		d := &in.drafts[i]
+	for i := range in.prepared {
+		p := &in.prepared[i]
 		if in.isList() {
-			d.Seq = i + 1
-			d.Parent = i
+			p.Seq = i + 1
+			p.Parent = i
 		}
 		earlier := span{0, i}
-		if d.Seq != i+1 || !earlier.contains(d.Parent) || !earlier.contains(d.KeepFrom) {
-			return fmt.Errorf("%w: turn %d has seq %d and parent %d: seqs count from 1, and a turn refers only to earlier ones", ErrInvalid, i+1, d.Seq, d.Parent)
+		if p.Seq != i+1 || !earlier.contains(p.Parent) || !earlier.contains(p.KeepFrom) {
+			return fmt.Errorf("%w: turn %d has seq %d and parent %d: seqs count from 1, and a turn refers only to earlier ones", ErrInvalid, i+1, p.Seq, p.Parent)
 		}
 	}
 	return nil
@@ -61,7 +61,7 @@ func (in *input) isList() bool { return in.Turns[0].Seq == 0 }
 
 func (in *input) digest(i int) digest {
 	for len(in.digests) <= i {
-		in.digests = append(in.digests, digestOf(&in.drafts[len(in.digests)].Turn))
+		in.digests = append(in.digests, digestOf(&in.prepared[len(in.digests)].Turn))
 	}
 	return in.digests[i]
 }

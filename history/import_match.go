@@ -23,7 +23,7 @@ func (m *match) seq(inputSeq int) int {
 	return m.turns[inputSeq-1].Seq
 }
 
-func (in *input) unmatched() *match { return &match{turns: make([]canonical.Turn, len(in.drafts))} }
+func (in *input) unmatched() *match { return &match{turns: make([]canonical.Turn, len(in.prepared))} }
 
 func (s *snapshot) match(in *input) (*match, error) {
 	m := in.unmatched()
@@ -36,21 +36,21 @@ func (s *snapshot) match(in *input) (*match, error) {
 	}
 	stored := turnCache{snapshot: s}
 	taken := map[int]bool{} // the stored turns that an earlier one of the input matched
-	for i := range in.drafts {
-		d := &in.drafts[i]
-		if d.Parent != 0 && m.seq(d.Parent) == 0 {
+	for i := range in.prepared {
+		p := &in.prepared[i]
+		if p.Parent != 0 && m.seq(p.Parent) == 0 {
 			continue // its parent is new, so it is too
 		}
-		for _, seq := range shape.children(m.seq(d.Parent)) {
+		for _, seq := range shape.children(m.seq(p.Parent)) {
 			t, err := stored.get(seq)
 			if err != nil {
 				return nil, err
 			}
-			if taken[seq] || !sameKey(d.Key, t.Key) || !in.digest(i).matches(&t) {
+			if taken[seq] || !sameKey(p.Key, t.Key) || !in.digest(i).matches(&t) {
 				continue
 			}
 			// Of several that are alike, a list with no keys means the live one. Other input means the first.
-			prefersLive := d.Key == "" && in.isList()
+			prefersLive := p.Key == "" && in.isList()
 			if m.turns[i].Seq == 0 || prefersLive && shape.leadsTo(seq, s.header.Head) {
 				m.turns[i] = t
 			}

@@ -8,8 +8,8 @@ import (
 	"github.com/histstore/histstore/internal/record"
 )
 
-// A draft is a turn with all the work done that needs no transaction.
-type draft struct {
+// A preparedTurn is a turn with all the work done that needs no transaction.
+type preparedTurn struct {
 	canonical.Turn
 	body   record.Body
 	tokens int
@@ -18,29 +18,29 @@ type draft struct {
 	originalSetup *record.Setup
 }
 
-func newDrafts(turns []canonical.Turn) ([]draft, error) {
-	drafts := make([]draft, len(turns))
+func prepareTurns(turns []canonical.Turn) ([]preparedTurn, error) {
+	prepared := make([]preparedTurn, len(turns))
 	for i := range turns {
-		d := &drafts[i]
-		d.Turn = turns[i]
-		if err := d.prepare(); err != nil {
+		p := &prepared[i]
+		p.Turn = turns[i]
+		if err := p.prepare(); err != nil {
 			return nil, fmt.Errorf("turn %d of %d: %w", i+1, len(turns), err)
 		}
 	}
-	return drafts, nil
+	return prepared, nil
 }
 
-func (d *draft) prepare() (err error) {
-	d.body, err = record.EncodeBody(&d.Turn, nil)
+func (p *preparedTurn) prepare() (err error) {
+	p.body, err = record.EncodeBody(&p.Turn, nil)
 	if errors.Is(err, ErrTooLarge) {
 		return err
 	}
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
-	d.tokens = estimateTokens(&d.Turn)
-	if d.Key == "" {
+	p.tokens = estimateTokens(&p.Turn)
+	if p.Key == "" {
 		return nil
 	}
-	return checkName("turn key", d.Key)
+	return checkName("turn key", p.Key)
 }
