@@ -79,6 +79,20 @@ func TestRelease1ReadsCopiesOfVersion1(t *testing.T) {
 	}
 }
 
+func TestRelease1ReadsWhatWasMendedInVersion1(t *testing.T) {
+	old, current := bothReleases(t, newPath(t))
+	useEverything(old, "old")
+	changeEverything(old, "old")
+	spoiled := imageOf(t, old.db)
+	for _, key := range [][]byte{[]byte(record.VersionKey), record.HeaderKey("old-chat"), record.TurnKey("old-trip", 2)} {
+		spoiled = bytes.ReplaceAll(spoiled, key, bytes.ToUpper(key))
+	}
+	saved := newPath(t)
+	report, _ := current.on(writeImage(t, spoiled)).try("salvage", "--into", saved) // it exits 1, for the damage
+	wantSame(t, 2, strings.Count(report, "lost: conversation"))
+	wantSameView(t, old.on(saved), current.on(saved))
+}
+
 // A dump is the way back from version 2.
 func TestRelease1RestoresADumpOfVersion2(t *testing.T) {
 	old, current := bothReleases(t, newPath(t))
