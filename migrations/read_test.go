@@ -26,6 +26,7 @@ func TestDocuments(t *testing.T) {
 		{name: "lists, one on a line", text: lines(`[{"role":"user","content":"a"}]`, `[{"role":"user","content":"b"}]`), want: []string{"[u: a]", "[u: b]"}},
 		{name: "a list of conversations", text: "[\n" + chat("a") + ",\n" + chat("b") + "]", want: []string{"[u: a]", "[u: b]"}},
 		{name: "formats differ by line", text: lines(chat("a"), `{"contents":[{"parts":[{"text":"b"}]}]}`, `[{"type":"human","data":{"content":"c"}}]`), want: []string{"[u: a]", "[u: b]", "[u: c]"}},
+		{name: "steps by line", text: lines(`{"type":"user_input","content":[{"type":"text","text":"a"}]}`, `{"type":"google_search_call","id":"s"}`, `{"type":"google_search_result","call_id":"s"}`, `{"type":"model_output","content":[{"type":"text","text":"b"}]}`), want: []string{"[u: a | a: <google_search_call> <google_search_result> b]"}},
 		{name: "canonical", text: `{"histstore":1,"id":"x","turns":[{"role":"user","blocks":[{"kind":"text","text":"a"}]}]}`, want: []string{"x [u: a]"}},
 		{name: "its own id", text: `{"id":7,"messages":[{"role":"user","content":"a"}]}`, want: []string{"7 [u: a]"}},
 		{

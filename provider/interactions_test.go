@@ -50,12 +50,37 @@ func TestInteractionsAndResponsesAreToldApart(t *testing.T) {
 	}
 	for _, body := range []string{
 		`{"model":"gemini-3-flash-preview","input":"Hi."}`,
-		`{"model":"m","agent":{"name":"a"},"input":"Hi."}`,
+		`{"model":"m","agent":"support","input":"Hi."}`,
+		`{"model":"m","instructions":"Be brief.","generation_config":{"seed":1},"input":"Hi."}`,
+		`{"model":"m","generation_config":{"seed":1},"input":[{"type":"function_call_output","call_id":"a","output":"ok"}]}`,
+		`{"model":"m","input":[{"type":"text","role":"user","content":"Hi."}]}`,
 		`{"model":"m","generation_config":{"seed":1},"input":[{"role":"user","content":"Hi."},{"role":"assistant","content":"Ho."}]}`,
 	} {
 		if got := decode(t, "", body)[0].Origin.Format; got != string(provider.OpenAIResponses) {
 			t.Errorf("%s was read as %s", body, got)
 		}
+	}
+}
+
+func TestInteractionsWordsDoNotCaptureOtherFormats(t *testing.T) {
+	for body, want := range map[string]provider.Format{
+		`[{"role":"user","type":"user_input","content":"Hi."}]`:                               provider.OpenAIChat,
+		`[{"role":"assistant","content":[{"type":"thought"}]}]`:                               provider.OpenAIChat,
+		`{"messages":[{"role":"user","content":"Hi."}],"input":"x","system_instruction":"y"}`: provider.OpenAIChat,
+		`{"contents":[{"parts":[{"text":"Hi."}]}],"input":[],"generation_config":{"seed":1}}`: provider.Gemini,
+	} {
+		if got := decode(t, "", body)[0].Origin.Format; got != string(want) {
+			t.Errorf("%s was read as %s", body, got)
+		}
+	}
+	// Settings alone never overrule the format that is given.
+	decode(t, provider.OpenAIResponses, `{"model":"m","input":"Hi.","tools":[{"type":"google_search"}]}`)
+}
+
+func TestInteractionsStepWithOnlyAnErrorIsKept(t *testing.T) {
+	turn, err := provider.DecodeResponse("", strings.NewReader(`{"status":"completed","steps":[{"type":"model_output","error":{"code":3,"message":"blocked"}}]}`), nil)
+	if err != nil || len(turn.Blocks) != 1 || !strings.Contains(turn.Blocks[0].Wire.Item, "blocked") {
+		t.Errorf("got %+v, %v", turn, err)
 	}
 }
 

@@ -27,10 +27,7 @@ func Detect(body *jsonx.Value) (*wire.Format, error) {
 	if body == history && body.First().Any("role", "type", "parts") == nil {
 		return nil, notAConversation(body)
 	}
-	// Gateways take the settings of many vendors, so those count only if the history leaves doubt.
-	if len(e.shown()) == 0 || e.shows(All[0].Family) {
-		e.addSettings(body)
-	}
+	e.addSettings(body)
 	e.overrule(nil)
 
 	switch shown := e.shown(); len(shown) {
@@ -88,13 +85,17 @@ func historyOf(body *jsonx.Value, formats []*wire.Format) *jsonx.Value {
 	if body.Kind() == jsonx.Array {
 		return body
 	}
+	var doubtful *jsonx.Value // under a name that other data has too
 	for _, f := range formats {
-		member := body.Get(f.Layout.History)
-		if member != nil && (f.Family.IsHistory == nil || f.Family.IsHistory(body, member)) {
+		switch member := body.Get(f.Layout.History); {
+		case member == nil:
+		case f.Family.IsHistory == nil:
 			return member
+		case f.Family.IsHistory(body, member):
+			doubtful = member
 		}
 	}
-	return nil
+	return doubtful
 }
 
 func notAConversation(body *jsonx.Value) error {
@@ -120,13 +121,33 @@ func gather(body, history *jsonx.Value) evidence {
 	return e
 }
 
+// addSettings adds the marks of a request's settings. Gateways take those of many
+// vendors, so they count only for a family that the history leaves room for.
 func (e evidence) addSettings(body *jsonx.Value) {
-	for family, marks := range e {
+	possible := slices.DeleteFunc(slices.Clone(families), e.rulesOut)
+	for _, family := range possible {
 		if family.MarkSettings != nil {
+			marks := e[family]
 			family.MarkSettings(&marks, body)
 			e[family] = marks
 		}
 	}
+}
+
+// rulesOut reports whether there is a mark that family cannot overrule. The marks of the
+// very first family rule out nothing, as many others are built on it.
+func (e evidence) rulesOut(family *wire.Family) bool {
+	if e.shows(All[0].Family) {
+		return false
+	}
+	for _, marks := range e {
+		for _, mark := range marks {
+			if family.Overrules == nil || !family.Overrules(mark) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // overrule drops the marks that count for nothing beside a family that is shown, or given.

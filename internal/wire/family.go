@@ -6,11 +6,13 @@ import "github.com/histstore/histstore/internal/jsonx"
 type Family struct {
 	Name string
 
-	// IsHistory reports whether the member that holds this family's history really is one. Nil means yes.
+	// IsHistory reports whether the member that holds this family's history really is one, where its
+	// name is a common word. Nil means yes.
 	IsHistory func(body, member *jsonx.Value) bool
 	// MarkHistory notes what a history has that only this family has. body may be that history, as a bare list.
 	MarkHistory func(m *Marks, body, history *jsonx.Value)
-	// MarkSettings does so for the rest of a request. It is asked only if the history leaves doubt. Nil notes nothing.
+	// MarkSettings does so for the rest of a request. It is asked only if no format is given and the
+	// history leaves doubt. Nil notes nothing.
 	MarkSettings func(m *Marks, body *jsonx.Value)
 	// Overrules reports whether another family's mark counts for nothing in a request
 	// that has marks of this one, as both use that word. Nil means no.

@@ -2,75 +2,79 @@ package interactions
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/internal/wire"
 )
 
 var family = &wire.Family{
-	Name:        "interactions",
-	IsHistory:   func(body, _ *jsonx.Value) bool { return body.Any("model", "agent") != nil },
-	MarkHistory: markHistory,
+	Name:         "interactions",
+	IsHistory:    func(body, _ *jsonx.Value) bool { return body.Any("model", "agent") != nil },
+	MarkHistory:  markHistory,
+	MarkSettings: markSettings,
 	// Responses too has "input", and items whose types end in "_call".
-	Overrules: func(mark string) bool { return mark == "input" || strings.HasSuffix(mark, "_call") },
+	Overrules: func(mark string) bool { return mark == "input" || isServerCall(mark) },
 	IsTool:    isGoogleTool,
 }
 
 func markHistory(m *wire.Marks, body, history *jsonx.Value) {
-	if history.Name != "input" && history != body {
+	bareList := history == body
+	if !bareList && history.Name != "input" {
 		return
 	}
-	steps := history.Items()
+	entries := history.Items()
 	if history.Kind() == jsonx.Object {
-		steps = []*jsonx.Value{history}
+		entries = []*jsonx.Value{history}
 	}
-	for _, step := range steps {
-		if isOwnStep(step) || history != body && isContentBlock(step) {
-			m.Add(typeOf(step))
-		}
-		for _, block := range step.Get("content").Items() {
-			if isOwnStep(block) {
-				m.Add(typeOf(block))
+	for _, entry := range entries {
+		switch entry.Get("role").Str() {
+		case "":
+			if isOwnStep(entry) || !bareList && isContentBlock(entry) {
+				m.Add(typeOf(entry))
+			}
+		case "model": // a turn, from before there were steps
+			if i := slices.IndexFunc(entry.Get("content").Items(), isOwnStep); i >= 0 {
+				m.Add(typeOf(entry.Get("content").Items()[i]))
 			}
 		}
-	}
-	// A gateway may take Google's settings beside the messages of Responses.
-	if !slices.ContainsFunc(steps, isResponsesMessage) {
-		markSettings(m, body)
 	}
 }
 
 // isOwnStep reports whether a step is of a kind that Responses does not have.
 func isOwnStep(step *jsonx.Value) bool {
-	switch typeOf(step) {
+	switch kind := typeOf(step); kind {
 	case userInput, modelOutput, thought, functionResult:
 		return true
 	case functionCall:
 		return step.Get("call_id") == nil && step.Get("arguments").Kind() == jsonx.Object
+	default:
+		return isServerResult(kind) && step.Get("call_id") != nil
 	}
-	return false
-}
-
-func isResponsesMessage(item *jsonx.Value) bool {
-	switch item.Get("role").Str() {
-	case "assistant", "system", "developer":
-		return true
-	}
-	isTypedPart := func(part *jsonx.Value) bool { return strings.HasPrefix(typeOf(part), "input_") }
-	return typeOf(item) == "message" || slices.ContainsFunc(item.Get("content").Items(), isTypedPart)
 }
 
 func markSettings(m *wire.Marks, body *jsonx.Value) {
+	if body.Get("input") == nil || mayBeAnothers(body) {
+		return
+	}
 	m.AddMembers(body, "generation_config", "system_instruction", "previous_interaction_id", "response_modalities", "agent_config")
-	if body.Get("agent").Kind() == jsonx.String { // Azure's Responses has an object there
-		m.Add("agent")
+	if body.Get("model") == nil {
+		m.AddMembers(body, "agent")
 	}
 	for _, tool := range body.Get("tools").Items() {
 		if isGoogleTool(tool) {
 			m.Add(typeOf(tool))
 		}
 	}
+}
+
+// mayBeAnothers reports whether a request has something that this API refuses. A gateway may take Google's settings beside that.
+func mayBeAnothers(body *jsonx.Value) bool {
+	if body.Any("messages", "instructions", "max_output_tokens", "previous_response_id", "reasoning", "include") != nil {
+		return true
+	}
+	return slices.ContainsFunc(body.Get("input").Items(), func(item *jsonx.Value) bool {
+		return typeOf(item) == "message" || slices.Contains([]string{"assistant", "system", "developer"}, item.Get("role").Str())
+	})
 }
 
 func isGoogleTool(tool *jsonx.Value) bool {

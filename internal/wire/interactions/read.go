@@ -80,6 +80,10 @@ func readUserInput(r *wire.Reader, step *jsonx.Value) {
 }
 
 func readModelOutput(r *wire.Reader, step *jsonx.Value) {
+	if step.Get("content").Empty() && !step.Get("error").Empty() {
+		r.AddToAnswer(opaqueStep(step))
+		return
+	}
 	r.Role = canonical.RoleAssistant
 	blocks := r.Member(step, "content")
 	if len(blocks) > 0 && blocks[0].Wire.Item == "" {
