@@ -37,6 +37,9 @@ func Listen(addr string) (net.Listener, error) {
 func (p *Player) Serve(ctx context.Context, l net.Listener) error {
 	timeout := p.opts.ReadTimeout
 	server := &http.Server{Handler: p, ReadHeaderTimeout: timeout, ReadTimeout: timeout, WriteTimeout: timeout + time.Minute}
+	server.Protocols = new(http.Protocols)
+	server.Protocols.SetHTTP1(true)
+	server.Protocols.SetUnencryptedHTTP2(true) // which AWS's JavaScript client speaks
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(l) }()
 	select {

@@ -91,3 +91,20 @@ func TestStreamsHaveOnlyWhatWasAskedFor(t *testing.T) {
 	_, reply = post(t, p, "", strings.TrimSuffix(urlOf(provider.Gemini, true), "?alt=sse"), `{"contents":[{"parts":[{"text":"q"}]}]}`)
 	contains(t, reply, `[{"candidates":`)
 }
+
+// AWS's JavaScript client speaks HTTP/2 without TLS.
+func TestServeTakesCleartextHTTP2(t *testing.T) {
+	l := must(replay.Listen(""))
+	ctx, cancel := context.WithCancel(t.Context())
+	served := make(chan error)
+	go func() { served <- playerOf(replay.PlayerOptions{}, exchange...).Serve(ctx, l) }()
+
+	client := &http.Transport{Protocols: new(http.Protocols)}
+	client.Protocols.SetUnencryptedHTTP2(true)
+	status, reply := post(t, client, "", "http://"+l.Addr().String()+"/model/m/converse", `{"messages":[{"role":"user","content":[{"text":"q"}]}]}`)
+	equal(t, reply, status, http.StatusOK)
+
+	client.CloseIdleConnections()
+	cancel()
+	ok(t, <-served)
+}

@@ -53,3 +53,7 @@ func writeAnswer(_ string, a wire.Answer) *jsonx.Value {
 func deliver(u *url.URL, _, response *jsonx.Value) (*jsonx.Value, bool) {
 	return response, path.Base(u.Path) == "converse-stream"
 }
+
+func writeError(_ int, message string) *jsonx.Value {
+	return wire.Build(`{"message":%s,"__type":"ValidationException"}`, message)
+}

@@ -5,7 +5,6 @@ import (
 	"regexp"
 
 	"github.com/histstore/histstore/internal/ident"
-	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/internal/wire"
 	"github.com/histstore/histstore/internal/wire/claude"
 )
@@ -78,7 +77,7 @@ var Format = &wire.Format{
 		Stops:          wire.Stops{Done: "end_turn", Calls: "tool_use", Full: "max_tokens"},
 		ClosesCutCalls: true,
 		Write:          writeAnswer,
-		WriteError:     func(_ int, message string) *jsonx.Value { return wire.Build(`{"message":%s}`, message) },
+		WriteError:     writeError,
 		Deliver:        deliver,
 	},
 }
