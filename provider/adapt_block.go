@@ -101,9 +101,9 @@ func (e *encoder) adaptCall(p *wire.Part) {
 
 func (e *encoder) adaptArguments(p *wire.Part) {
 	arguments := p.Block.Arguments
-	needsObject := e.Rules.ObjectArguments || p.Form.Has(wire.HoleObject)
+	needsObject := p.Form.Has(wire.HoleObject) || e.Rules.ObjectArguments && p.Form.Has(wire.HoleArgs)
 	switch {
-	case p.Form.Has(wire.HoleInput): // a custom tool takes free text
+	case p.Form.Has(wire.HoleInput) && !needsObject: // a custom tool takes free text
 	case strings.TrimSpace(arguments) == "":
 		p.Edit().Arguments = "{}"
 		e.Notef(wire.ChangeBadArguments, p.Turn, "the empty arguments of %q are sent as {}", p.Block.Name)

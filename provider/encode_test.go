@@ -216,3 +216,12 @@ func TestEmptyPrefillStaysLastAfterUnansweredCalls(t *testing.T) {
 	body := encode(t, provider.Anthropic, turns, provider.EncodeOptions{IDs: provider.OriginalIDs}).Body
 	expect(t, body, `"is_error":true}]},{"role":"assistant","content":[]}]`)
 }
+
+func TestFreeTextStaysAStringWhereArgumentsAreObjects(t *testing.T) {
+	turns := decode(t, provider.Ollama, `[{"role":"assistant","tool_calls":[{"id":"a","type":"custom","custom":{"name":"patch","input":"*** Begin"}}]}]`)
+	encoded, err := provider.Encode(provider.Ollama, turns, provider.EncodeOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	expect(t, encoded.Body, `"input":"*** Begin"`)
+}

@@ -38,7 +38,7 @@ func (x *Export) writeField(dst []byte, hole jsonx.Hole, p *Part, inside []Part)
 	case HoleName:
 		return x.writeName(dst, p)
 	case HoleArgs, HoleObject, HoleInput:
-		if hole == HoleObject || x.Rules.ObjectArguments {
+		if hole == HoleObject || hole == HoleArgs && x.Rules.ObjectArguments {
 			return jsonx.AppendCompact(dst, b.Arguments)
 		}
 		return jsonx.AppendQuote(dst, b.Arguments)
