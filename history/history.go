@@ -7,9 +7,9 @@
 //	// Send req.Body with any HTTP client.
 //	turn, err := chat.AppendResponse(ctx, req, resp.Body)
 //
-// The store holds what happened: nothing is repaired on the way in, and only
-// redaction and deletion rewrite it. A provider's rules apply at export, which
-// reports each change. An acknowledged append survives a crash, and a failed one
+// The store holds what happened: on the way in only spellings are tidied, such as a
+// role's, and only redaction and deletion rewrite it. A provider's rules apply at export,
+// which reports each change. An acknowledged append survives a crash, and a failed one
 // leaves no trace.
 //
 // A conversation is a log of turns, each of which names its parent, and a head.

@@ -1,6 +1,7 @@
 // Package provider turns wire formats into turns and back. It knows no store.
 //
-// Reading repairs nothing. Writing is a pure function: [Encode] repairs what the
+// Reading only tidies spellings that could never go back: a role such as "Human", null
+// content, an empty list of calls. Writing is a pure function: [Encode] repairs what the
 // target would refuse, spells ids its way, and reports every change. A valid
 // request that is decoded, and encoded to its own format with [OriginalIDs], is
 // the same JSON value.

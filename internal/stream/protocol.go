@@ -1,9 +1,9 @@
 // Package stream turns whatever a provider answered into that provider's ordinary,
 // non-streamed response, and a response back into a stream.
 //
-// Reading has two layers. A source, here, cuts bytes into events and knows no provider.
-// An [Assembler], in a family's folder, adds the events to a [Draft] of the response and
-// knows nothing of bytes.
+// Reading has two layers. A source, here, cuts bytes into events. It knows framings and how
+// errors arrive in them, but no provider's events. An [Assembler], in a family's folder, adds
+// the events to a [Draft] of the response and knows nothing of bytes.
 package stream
 
 import (
