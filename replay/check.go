@@ -75,6 +75,7 @@ func (r *Report) check(c canonical.Conversation) bool {
 //
 // A conversation with a difference is not copied. Nor is one whose id the other
 // database uses for other turns: that is [history.ErrDiverged], and stops no other.
+// Optional data that a later release wrote is left out.
 func Rebuild(ctx context.Context, from, into *history.History, ids ...string) (Report, error) {
 	report := Report{Differences: []Difference{}}
 	batcher := importer.Batcher{Send: func(b importer.Batch) error { return b.Commit(ctx, into, false) }}
