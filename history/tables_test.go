@@ -67,3 +67,12 @@ func TestEveryLetterHasItsTable(t *testing.T) {
 		t.Error("found no table letters: have they moved?")
 	}
 }
+
+// An append writes new turns and the header. A key between them would often cost it a second page.
+func TestNoTableSortsBetweenTurnsAndHeader(t *testing.T) {
+	for _, row := range tables {
+		if !row.global && record.Turns < row.letter && row.letter < record.Headers {
+			t.Errorf("the table %q needs a letter before %q", row.name, record.Turns)
+		}
+	}
+}

@@ -5,9 +5,9 @@
 //	id 00 'f' parent seq      a turn that does not follow the one before it
 //	id 00 'g' key             a claim: the global key 00 key belongs to the conversation
 //	id 00 'k' turn key        its seq
+//	id 00 'm'                 the version mark
 //	id 00 'p' name            derived state
 //	id 00 't' seq             a turn
-//	id 00 'v'                 the version mark
 //	id 00 'z'                 the header: last, so that it shares a page with the newest turn
 //	00 'C' id                 every conversation
 //	00 'O' owner 00 time id   an owner's, by last activity
@@ -32,9 +32,9 @@ const (
 	Forks        = 'f'
 	Claims       = 'g'
 	Keys         = 'k'
+	VersionMarks = 'm'
 	States       = 'p'
 	Turns        = 't'
-	VersionMarks = 'v'
 	Headers      = 'z'
 )
 

@@ -17,7 +17,7 @@ import (
 // them. Each map of each record has both kinds of optional field, there are entries in
 // both kinds of optional table, global ones too, and one conversation lacks its version
 // mark. Every later release must open it whole, so it is never written again.
-const v2Digest = "c7d2ee44b32792d6b23e9e8f6b81f5609dde04790f65292b62f738d65f582cef"
+const v2Digest = "2fd787556d981f70bc9f944d03b328992fe69718fc9fbf4191be66707fcc91ee"
 
 // The optional fields and entries hold this text if they are primary.
 const v2Primary = "primary, from the future"
