@@ -20,13 +20,11 @@ var families = distinct(func(f *wire.Format) *wire.Family { return f.Family })
 // Detect returns the format of a request or a list of messages.
 func Detect(body *jsonx.Value) (*wire.Format, error) {
 	history := historyOf(body, All)
-	if history == nil {
+	listOfOtherThings := body == history && body.First().Any("role", "type", "parts") == nil
+	if history == nil || listOfOtherThings {
 		return nil, notAConversation(body)
 	}
 	e := gather(body, history)
-	if body == history && body.First().Any("role", "type", "parts") == nil {
-		return nil, notAConversation(body)
-	}
 	e.addSettings(body)
 	e.overrule(nil)
 

@@ -26,10 +26,13 @@ func AtURL(u *url.URL) (format *wire.Format, model string) {
 }
 
 func matchPath(e *wire.Endpoint, path string) (model string, ok bool) {
-	if e.Match != nil {
-		return e.Match(path)
+	if e.Pattern == nil {
+		return "", strings.HasSuffix(path, e.Path)
 	}
-	return "", strings.HasSuffix(path, e.Path)
+	if m := e.Pattern.FindStringSubmatch(path); m != nil {
+		return m[1], true
+	}
+	return "", false
 }
 
 func inDomains(host string, domains []string) bool {

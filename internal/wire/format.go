@@ -5,7 +5,11 @@
 // Package formats lists them, and the pipeline in package provider runs them.
 package wire
 
-import "github.com/histstore/histstore/internal/jsonx"
+import (
+	"regexp"
+
+	"github.com/histstore/histstore/internal/jsonx"
+)
 
 // Format is all that is particular to one wire format. A field that is a
 // function must be set, unless its comment says what nil means.
@@ -77,10 +81,10 @@ func (l *Layout) HeldState(body *jsonx.Value) *jsonx.Value {
 
 // Endpoint says by which URLs a format is known.
 type Endpoint struct {
-	// Path is how the URL's path ends. With Match it is only shown to people.
+	// Path is how the URL's path ends. With a Pattern it is only shown to people.
 	Path string
-	// Match reports whether a path is this format's, and returns the model that it names. Nil compares with Path.
-	Match func(path string) (model string, ok bool)
+	// Pattern matches the paths of a format that has the model in its URL. Its first group is the model.
+	Pattern *regexp.Regexp
 	// Domains tell a vendor from the others that share its path.
 	Domains []string
 	// FileHost serves uploaded files to this provider alone.

@@ -58,13 +58,8 @@ func (x *Export) Fill(dst []byte, form *jsonx.Template, parts []Part) []byte {
 func (x *Export) fill(dst []byte, form *jsonx.Template, p *Part, inside []Part) []byte {
 	return form.Fill(dst, func(dst []byte, hole jsonx.Hole) []byte {
 		switch hole {
-		case HoleContent:
-			if x.Rules.TextContent || IsPlainText(inside) {
-				return WriteText(dst, inside, InContent)
-			}
-			return x.writeList(dst, inside, InContent)
-		case HoleParts:
-			if x.Rules.TextContent {
+		case HoleContent, HoleParts:
+			if x.Rules.TextContent || hole == HoleContent && IsPlainText(inside) {
 				return WriteText(dst, inside, InContent)
 			}
 			return x.writeList(dst, inside, InContent)

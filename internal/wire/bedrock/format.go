@@ -13,7 +13,7 @@ import (
 var Format = &wire.Format{
 	Name:     claude.Bedrock,
 	Family:   family,
-	Endpoint: wire.Endpoint{Path: "/model/MODEL/converse", Match: matchPath},
+	Endpoint: wire.Endpoint{Path: "/model/MODEL/converse", Pattern: urlPath},
 	Layout: wire.Layout{
 		History:    "messages",
 		System:     "system",
@@ -85,10 +85,3 @@ var Format = &wire.Format{
 var idGrammar = ident.Grammar{Max: 64, Limited: true, Extra: "_.:-"}
 
 var urlPath = regexp.MustCompile(`/model/(.+)/converse(-stream)?$`) // an ARN has slashes
-
-func matchPath(path string) (model string, ok bool) {
-	if m := urlPath.FindStringSubmatch(path); m != nil {
-		return m[1], true
-	}
-	return "", false
-}

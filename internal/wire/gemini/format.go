@@ -19,7 +19,7 @@ const ForeignSignature = "c2tpcF90aG91Z2h0X3NpZ25hdHVyZV92YWxpZGF0b3I="
 var Format = &wire.Format{
 	Name:     "gemini",
 	Family:   family,
-	Endpoint: wire.Endpoint{Path: "/MODEL:generateContent", Match: matchPath, FileHost: "generativelanguage.googleapis.com"},
+	Endpoint: wire.Endpoint{Path: "/MODEL:generateContent", Pattern: urlPath, FileHost: "generativelanguage.googleapis.com"},
 	Layout: wire.Layout{
 		History:    "contents",
 		System:     "systemInstruction",
@@ -142,10 +142,3 @@ func writeOneContent(x *wire.Export, dst []byte, m *wire.Message, kind jsonx.Kin
 }
 
 var urlPath = regexp.MustCompile(`/([^/]+):(generateContent|streamGenerateContent)$`)
-
-func matchPath(path string) (model string, ok bool) {
-	if m := urlPath.FindStringSubmatch(path); m != nil {
-		return m[1], true
-	}
-	return "", false
-}
