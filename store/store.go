@@ -72,6 +72,10 @@ var (
 
 	// ErrNotDatabase is the error of opening something that histstore did not write.
 	ErrNotDatabase = errors.New("not a histstore database")
+
+	// ErrInDoubt is wrapped by the error of an update that may have been written all the same,
+	// and then whole. After any other error, nothing was written.
+	ErrInDoubt = errors.New("the update may or may not have been committed")
 )
 
 // CorruptError reports stored data that is damaged.

@@ -135,7 +135,7 @@ func (l *lane) attempt(t *tx, group []*update) (rest []*update, final bool) {
 		if u.result != nil {
 			return nil
 		}
-		return fmt.Errorf("%w: %w", errInDoubt, err)
+		return fmt.Errorf("%w: %w", store.ErrInDoubt, err)
 	}), false
 }
 

@@ -11,10 +11,7 @@ import (
 	"github.com/histstore/histstore/store"
 )
 
-var (
-	errInDoubt = errors.New("the update may or may not have been committed")
-	errPanic   = errors.New("transaction was cut short by a panic")
-)
+var errPanic = errors.New("transaction was cut short by a panic")
 
 // An update is one call of Update, shared by its caller and the lane that runs it.
 type update struct {
@@ -90,7 +87,7 @@ func (u *update) wait() error {
 	case err := <-u.done:
 		return u.rethrow(err)
 	case <-time.After(grace):
-		return fmt.Errorf("%w: %w", errInDoubt, u.ctx.Err())
+		return fmt.Errorf("%w: %w", store.ErrInDoubt, u.ctx.Err())
 	}
 }
 
