@@ -103,6 +103,14 @@ func (r *redactor) turn(t *record.Turn) error {
 	return nil
 }
 
+// states only counts matches. All states go with their epoch, which any match ends.
+func (r *redactor) states() error {
+	return r.each(record.Table(r.id, record.States), func(key, state []byte) {
+		_, _, name := record.SplitKey(key)
+		r.scrubber.Finds([]string{string(name), string(state)})
+	})
+}
+
 // fields returns the unknown fields that stay if their record is written again.
 func (r *redactor) fields(unknown record.Fields) record.Fields {
 	matches := func(f record.Field) bool { return r.mustRemove(f.Texts()) }

@@ -64,11 +64,10 @@ var tables = []table{
 		redact: notSearched, verify: (*verifier).checkTurnKeys,
 	},
 	{
-		// States go with their epoch, which a redaction ends.
 		name: "states", letter: record.States, since: record.Version1,
 		delete: removeKey, mend: removeKey,
 		dump: notCopied, fork: notCopied,
-		redact: notSearched, verify: checksumsOnly,
+		redact: (*redactor).states, verify: checksumsOnly,
 	},
 	{
 		// A conversation lacks its mark until an upgrade reaches it, so that is no fault.
