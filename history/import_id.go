@@ -14,7 +14,7 @@ import (
 // turns up to the first that set it apart. So all that an input could match are found
 // by looking up its own prefixes, however many chats start alike.
 func (h *History) chooseID(t *tx, in *input) (string, error) {
-	search := idSearch{tx: t, in: in, free: map[string]bool{}}
+	search := idSearch{h: h, tx: t, in: in, free: map[string]bool{}}
 	contextID := in.contextID()
 	fits, err := search.fits(contextID)
 	if fits || err != nil {
@@ -48,6 +48,7 @@ func (h *History) chooseID(t *tx, in *input) (string, error) {
 
 // An idSearch compares an input with the conversations whose ids it could have.
 type idSearch struct {
+	h      *History
 	tx     *tx
 	in     *input
 	free   map[string]bool // the ids that were looked up, and that no conversation has
@@ -58,7 +59,7 @@ type idSearch struct {
 func (search *idSearch) fits(id string) (bool, error) {
 	s := &snapshot{tx: search.tx, id: id}
 	if err := s.readHeader(); err != nil {
-		return false, err
+		return false, search.unlessHidden(id, err)
 	}
 	if s.header == nil {
 		search.free[id] = true
@@ -73,6 +74,20 @@ func (search *idSearch) fits(id string) (bool, error) {
 	}
 	search.shared = max(search.shared, m.firstNew)
 	return !m.diverged, nil
+}
+
+// unlessHidden returns the error of a header that cannot be read, or nil if the handle does not
+// see that conversation. Its id follows from its turns, so the error would confirm a guess at them.
+func (search *idSearch) unlessHidden(id string, err error) error {
+	if !search.h.scoped || !isDamage(err) && !isNewer(err) {
+		return err
+	}
+	// With no header, only the owner's list says whose it is.
+	listed, listErr := search.tx.keys(record.Under(record.ListPrefix(search.h.owner)))
+	if slices.ContainsFunc(listed, func(key []byte) bool { return record.IndexedID(key) == id }) {
+		return err
+	}
+	return listErr
 }
 
 // firstThatFits returns "" if no candidate fits.

@@ -19,10 +19,11 @@ type input struct {
 func (h *History) newInput(c canonical.Conversation, opts ImportOptions) *input {
 	in := &input{Conversation: c, ImportOptions: opts}
 	in.Head = cmp.Or(c.Head, len(c.Turns))
-	if h.scoped {
-		in.Owner = cmp.Or(c.Owner, h.owner)
+	// Another owner is refused before any lookup, whose outcome would tell what that owner has stored.
+	in.Owner, in.err = h.ownerFor(c.Owner)
+	if in.err == nil {
+		in.err = in.prepare()
 	}
-	in.err = in.prepare()
 	return in
 }
 

@@ -41,12 +41,21 @@ func (change LabelChange) applyTo(old canonical.Labels) canonical.Labels {
 
 const maxLabelsSize = 1 << 20
 
-func (w *writer) label(labels canonical.Labels) error {
-	if w.h.scoped {
-		if labels.Owner != "" && labels.Owner != w.h.owner {
-			return fmt.Errorf("%w: a handle for one owner cannot name another", ErrInvalid)
-		}
-		labels.Owner = w.h.owner
+// ownerFor returns the owner that a conversation gets through this handle, if its labels name that one.
+func (h *History) ownerFor(named string) (string, error) {
+	if !h.scoped {
+		return named, nil
+	}
+	if named != "" && named != h.owner {
+		return "", fmt.Errorf("%w: a handle for one owner cannot name another", ErrInvalid)
+	}
+	return h.owner, nil
+}
+
+func (w *writer) label(labels canonical.Labels) (err error) {
+	labels.Owner, err = w.h.ownerFor(labels.Owner)
+	if err != nil {
+		return err
 	}
 	if labels.Owner != "" {
 		if err := checkName("owner", labels.Owner); err != nil {
