@@ -155,3 +155,19 @@ func TestRedactTouchesOnlyTheMatch(t *testing.T) {
 		"[INFO] [redacted] ok", `"\"Call [redacted] now"`, `"temperature":0.5`, "!seed", `"n":{"type":"integer"}`)
 	expect(t, export(t, c, provider.Anthropic, history.ExportOptions{}).Body, ">>>[redacted]")
 }
+
+func TestRedactKeepsSpellingAndValidJSON(t *testing.T) {
+	const before, after = `{"a":"\u00e9\/ Jos\u00e9"}`, `{"a":"\u00e9\/ \"�"}`
+	c := inMemory(t).Conversation("c")
+	turn := canonical.Assistant(before, canonical.Call("a", "f", before), canonical.Call("b", "f", "42"))
+	turn.Wire = before
+	turn.Setup = &canonical.Setup{System: before, Settings: []byte(before), Tools: []canonical.Tool{{Name: "f", Parameters: []byte(before)}}}
+	say(c, turn)
+	equal(t, must(c.Redact(background, history.RedactOptions{Pattern: regexp.MustCompile("José|42"), Replacement: "\"\xff"})).Matches, 7)
+
+	turn = must(c.Turn(background, 1))
+	for _, got := range []string{turn.Text(), turn.Calls()[0].Arguments, turn.Wire, turn.Setup.System, string(turn.Setup.Settings), string(turn.Setup.Tools[0].Parameters)} {
+		equal(t, got, after)
+	}
+	equal(t, json.Valid([]byte(turn.Calls()[1].Arguments)), true)
+}

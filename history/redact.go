@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/histstore/histstore/history/internal/scrub"
+	"github.com/histstore/histstore/internal/jsonx"
 )
 
 // RedactOptions say what to redact. One of Text and Pattern must be set.
@@ -23,8 +24,9 @@ type Redaction struct {
 	Conversations int `json:"conversations"`
 	Turns         int `json:"turns"`
 	Matches       int `json:"matches"`
-	// Kept counts the matches that stay, as ids derive from them or find things: in
-	// conversation ids, owners, turn keys, raw ids and the names of tools and models.
+	// Kept counts the matches that stay, as ids, lookups or exports depend on them: in ids,
+	// owners, turn keys, the names of tools, models, formats and kinds of block, stop reasons,
+	// media types, a request's tool choice and style of ids, and what models have refused.
 	Kept int `json:"kept"`
 	// Removed counts the optional fields and entries, written by a newer histstore, that
 	// had a match. This release cannot rewrite them, so each was removed whole.
@@ -41,16 +43,17 @@ func (r *Redaction) add(other Redaction) {
 
 // Redact replaces text wherever the conversation holds it, in one commit: in messages,
 // arguments, results, reasoning, unknown fields, system prompts, tools, metadata and the
-// title. Ids and pairing stay, JSON stays valid, and a block that changes loses its
-// signature. The old bytes may stay in the file until it is compacted.
+// title, also behind JSON escapes. Ids and pairing stay, JSON and JSON lines stay valid, and a
+// block that changes loses its signature. The old bytes may stay in the file until it is compacted.
 func (c *Conversation) Redact(ctx context.Context, opts RedactOptions) (Redaction, error) {
 	pattern, err := opts.pattern()
 	if err != nil {
 		return Redaction{}, err
 	}
+	replacement := jsonx.ToValidText(cmp.Or(opts.Replacement, "[redacted]"))
 	var done Redaction
 	redact := func(w *writer) (err error) {
-		done, err = w.redact(&scrub.Scrubber{Pattern: pattern, Replacement: cmp.Or(opts.Replacement, "[redacted]")})
+		done, err = w.redact(&scrub.Scrubber{Pattern: pattern, Replacement: replacement})
 		return err
 	}
 	// Looking first keeps the conversations with no match from holding up any writer.

@@ -89,6 +89,9 @@ func (r *redactor) turn(t *record.Turn) error {
 		t.Unknown = unknown
 		r.done.Turns++
 	}
+	if t.Redacted != arrived.String() { // an import can bring any text in place of a digest
+		r.scrubber.Keep(t.Redacted)
+	}
 	r.outdated[t.Seq] = changed || r.outdated[t.Parent]
 	requestChanged := r.outdated[t.Parent] || firstAfterChangedSetup || set != setOf(&t.Turn)
 	erased := requestChanged && eraseBodyDigest(&t.Turn)
@@ -107,7 +110,7 @@ func (r *redactor) turn(t *record.Turn) error {
 func (r *redactor) states() error {
 	return r.each(record.Table(r.id, record.States), func(key, state []byte) {
 		_, _, name := record.SplitKey(key)
-		r.scrubber.Finds([]string{string(name), string(state)})
+		r.scrubber.Finds(string(name), string(state))
 	})
 }
 
@@ -119,7 +122,7 @@ func (r *redactor) fields(unknown record.Fields) record.Fields {
 
 // mustRemove reports whether the texts of an unknown field or entry have a match, and counts it.
 func (r *redactor) mustRemove(texts []string) bool {
-	found := r.scrubber.Finds(texts)
+	found := r.scrubber.Finds(texts...)
 	if found {
 		r.done.Removed++
 	}

@@ -28,8 +28,10 @@ func (a *app) redactCommand() *cobra.Command {
 		Long: `Replace text wherever a conversation holds it: in messages, arguments, results,
 reasoning, unknown fields, system prompts, tools, metadata and the title.
 
-Ids and pairing stay, and arguments stay valid JSON. The old bytes may remain in
-the file until "histctl compact".`,
+A match is also found behind JSON escapes. Ids and pairing stay, and JSON stays
+valid. Matches in ids, owners, keys, names of tools, models and formats, stop
+reasons, media types, tool choices and refusals are kept, and counted in a warning.
+The old bytes may remain in the file until "histctl compact".`,
 		Example: `  histctl redact support-42 --text ann@example.com
   histctl redact --all --pattern 'sk-[A-Za-z0-9]{20,}' --dry-run`,
 		Args:              operands("[ID]"),
@@ -86,7 +88,7 @@ func (a *app) redact(ctx context.Context, ids []string, opts history.RedactOptio
 			words.Count(done.Matches, "match"), words.Count(done.Turns, "turn"), words.Count(done.Conversations, "conversation"))
 	}
 	if done.Kept > 0 {
-		a.warn(fmt.Errorf("kept %s in ids, owners, keys, or names of tools or models; only rm removes those", words.Count(done.Kept, "match")))
+		a.warn(fmt.Errorf("kept %s in ids, owners, keys, or words that exports depend on, such as names of tools and models; only rm removes those", words.Count(done.Kept, "match")))
 	}
 	if done.Removed > 0 {
 		removed := did(opts.DryRun, "removed", "remove")

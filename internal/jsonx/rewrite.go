@@ -12,7 +12,7 @@ type Scalar struct {
 	IsName   bool   // it is a member's name
 	IsNumber bool
 	Member   string // the name of the member that it is the value of, if any
-	Depth    int    // how many objects and arrays hold it; only [Rewrite] sets it
+	Depth    int    // how many objects and arrays hold it
 }
 
 // Rewrite passes each name, string and number of valid JSON through fn. One that
@@ -62,40 +62,4 @@ func Rewrite(src string, fn func(Scalar) string) string {
 func readName(dec *jsontext.Decoder) bool {
 	container, tokens := dec.StackIndex(dec.StackDepth())
 	return container == '{' && tokens%2 == 1
-}
-
-// RewriteTemplate is [Rewrite] for the text of a template. Its holes stay. Text that
-// is no template goes through fn whole, as if it were a name.
-func RewriteTemplate(src string, fn func(Scalar) string) string {
-	t, err := ParseTemplate(src)
-	if err != nil {
-		return fn(Scalar{Text: src, IsName: true})
-	}
-	if !t.root.rewrite("", fn) {
-		return src
-	}
-	return t.root.Template()
-}
-
-// rewrite reports whether fn changed anything in v, which is the value of the named member.
-func (v *Value) rewrite(member string, fn func(Scalar) string) bool {
-	if v.kind == String || v.kind == Number {
-		text := fn(Scalar{Text: v.Str(), IsNumber: v.kind == Number, Member: member})
-		if text == v.Str() {
-			return false
-		}
-		v.Replace(&Value{kind: String, raw: string(QuoteExact(text))})
-		return true
-	}
-	changed := false
-	for _, item := range v.items {
-		name := item.Name
-		if v.kind == Object {
-			item.Name = fn(Scalar{Text: name, IsName: true})
-		}
-		if item.rewrite(name, fn) || item.Name != name {
-			changed = true
-		}
-	}
-	return changed
 }

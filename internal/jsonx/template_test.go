@@ -1,7 +1,6 @@
 package jsonx
 
 import (
-	"strings"
 	"testing"
 )
 
@@ -84,14 +83,5 @@ func TestMatches(t *testing.T) {
 		if usual.Matches(v) != want {
 			t.Errorf("%s: want %v", json, want)
 		}
-	}
-}
-
-func TestRewriteTemplate(t *testing.T) {
-	got := RewriteTemplate(`{"a":"x 42 $$","42":[142,7],"t":$text|""}`, func(s Scalar) string {
-		return strings.ReplaceAll(s.Text, "42", `"$`)
-	})
-	if want := `{"a":"x \"$$ $$","\"$$":["1\"$$",7],"t":$text|""}`; got != want {
-		t.Errorf("got %s, want %s", got, want)
 	}
 }

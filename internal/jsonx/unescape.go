@@ -34,6 +34,18 @@ func Unescape(s string) string {
 	return View(append(out, s...))
 }
 
+// ReadEscape returns the character that the escape at the start of s stands for, which
+// may be a lone surrogate. The size is zero if s begins with no valid escape.
+func ReadEscape(s string) (r rune, size int) {
+	if _, ok := codeUnit(s); ok {
+		return codePoint(s)
+	}
+	if len(s) < 2 || s[0] != '\\' || strings.IndexByte(`"\/bfnrt`, s[1]) < 0 {
+		return 0, 0
+	}
+	return rune(unescaped(s[1])), 2
+}
+
 func unescaped(c byte) byte {
 	switch c {
 	case 'n':

@@ -201,8 +201,13 @@ func (v *Value) Child(name string) *Value {
 
 // Delete removes the named members from an object.
 func (v *Value) Delete(names ...string) {
+	v.DeleteFunc(func(m *Value) bool { return slices.Contains(names, m.Name) })
+}
+
+// DeleteFunc calls del once for each member of an object, and removes those for which it returns true.
+func (v *Value) DeleteFunc(del func(member *Value) bool) {
 	if v.Kind() == Object {
-		v.items = slices.DeleteFunc(v.items, func(m *Value) bool { return slices.Contains(names, m.Name) })
+		v.items = slices.DeleteFunc(v.items, del)
 	}
 }
 

@@ -1,0 +1,108 @@
+package scrub
+
+import (
+	"bytes"
+	"encoding/base64"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/media"
+	"github.com/histstore/histstore/internal/record"
+)
+
+// Each stored string is either rewritten or kept. One is kept if ids derive from
+// it, if things are found by it, or if exports read it as a word of a protocol.
+
+// Turn scrubs a turn in place.
+func (s *Scrubber) Turn(t *canonical.Turn) {
+	s.Keep(t.Key, t.Origin.Format, t.Origin.Model, t.Stop)
+	t.Origin.Provider = s.Text(t.Origin.Provider)
+	t.Wire = s.template(t.Wire)
+	t.Metadata = s.Map(t.Metadata)
+	if r := t.Request; r != nil {
+		s.Keep(r.Format, r.Model, r.IDs, r.ToolChoice)
+		r.Set = s.object(r.Set, false)
+	}
+	s.blocks(t.Blocks)
+}
+
+func (s *Scrubber) blocks(blocks []canonical.Block) {
+	for i := range blocks {
+		s.block(&blocks[i])
+	}
+}
+
+func (s *Scrubber) block(b *canonical.Block) {
+	before := s.Matches
+	b.Text = s.Text(b.Text)
+	b.Arguments = s.json(b.Arguments)
+	b.Wire.Form = s.template(b.Wire.Form)
+	b.Wire.Item = s.template(b.Wire.Item)
+	s.blocks(b.Content)
+	s.Finds(b.Signature)
+	if b.Media != nil {
+		s.media(b)
+	}
+	if s.Matches > before {
+		b.Signature = "" // it no longer fits the block
+		if b.Kind == canonical.KindOpaque && b.Wire.Form+b.Wire.Item == "" {
+			*b = canonical.Text(s.Replacement)
+		}
+	}
+	s.Keep(b.RawID, b.Name, b.Wire.ItemID)
+	if b.Media != nil {
+		s.Keep(b.Media.Type)
+	}
+}
+
+func (s *Scrubber) media(b *canonical.Block) {
+	m := b.Media
+	url := s.Text(m.URL)
+	if url != m.URL {
+		*b = canonical.Text("[Attachment: " + url + "]") // a provider that cannot fetch it refuses the request
+		return
+	}
+	m.Name = s.Text(m.Name)
+	m.Data = s.attachment(m.Data)
+}
+
+// attachment scrubs the base64 of an attachment that is text. Whatever type it
+// claims and however it is encoded, an export may send it as text.
+func (s *Scrubber) attachment(encoded string) string {
+	data, err := media.DecodeBase64(encoded)
+	if err != nil {
+		return s.Text(encoded)
+	}
+	if !utf8.Valid(data) || bytes.HasPrefix(data, []byte("%PDF")) {
+		return encoded
+	}
+	text := s.Text(string(data))
+	if text == string(data) {
+		return encoded
+	}
+	return base64.StdEncoding.EncodeToString([]byte(text))
+}
+
+// Blob scrubs a stored setup in place.
+func (s *Scrubber) Blob(b *record.Blob) {
+	s.Keep(b.Format)
+	for format, model := range b.Models {
+		s.Keep(format, model)
+	}
+	for _, a := range b.Avoid {
+		s.Keep(a.Format, a.Model, a.What, a.Name, a.Value)
+	}
+	b.System = s.Text(b.System)
+	b.Settings = s.object(b.Settings, false)
+	for i := range b.Tools {
+		tool := &b.Tools[i]
+		s.Keep(tool.Name, tool.Format)
+		tool.Description = s.Text(tool.Description)
+		tool.Parameters = s.object(tool.Parameters, true)
+		tool.Form = s.template(tool.Form)
+		tool.Item = s.template(tool.Item)
+	}
+	// A provider's own tool is only a template, and nothing is left of it without that.
+	b.Tools = slices.DeleteFunc(b.Tools, func(t record.Tool) bool { return t.Name == "" && t.Form == "" })
+}
