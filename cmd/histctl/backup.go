@@ -35,7 +35,8 @@ func (a *app) backupCommand() *cobra.Command {
 		Short: "Take a consistent copy, also of a live database",
 		Long: `Write a consistent, compact copy of the database, also while an app uses it.
 
-The copy appears whole or not at all. FILE must not exist.`,
+The copy appears whole or not at all. FILE must not exist. While it runs, it
+also needs room beside FILE for the whole database file.`,
 		Example: `  histctl backup monday.db`,
 		Args:    operands("FILE"),
 		RunE:    a.run(func(ctx context.Context, args []string) error { return a.backup(ctx, args[0]) }),

@@ -15,7 +15,6 @@ import (
 	"fmt"
 	"io/fs"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/histstore/histstore/migrations/schema"
@@ -51,13 +50,9 @@ type Store struct {
 	end      context.CancelFunc
 	watchers sync.WaitGroup
 
-	users atomic.Int64  // transactions under way
-	idle  chan struct{} // signalled when users drops to zero
+	readGate *gate // reads pass it before gate
 
-	// gate is a mutex over the fields below that serves in order of arrival.
-	// A transaction holds it only to start, so whoever holds it for longer
-	// keeps new transactions out.
-	gate       chan struct{}
+	gate       *gate // every transaction passes it, and it guards the fields below
 	lock       *lock
 	file       *file // nil unless this process holds it
 	timeoutErr error // the last lock timeout
@@ -87,8 +82,6 @@ func open(path string, opts Options) (*Store, error) {
 		path:     path,
 		readOnly: opts.ReadOnly,
 		lock:     newLock(path, opts),
-		gate:     make(chan struct{}, 1),
-		idle:     make(chan struct{}, 1),
 	}
 	create := !opts.ReadOnly && !opts.MustExist
 	err = identify(path, s.lock)
@@ -97,10 +90,12 @@ func open(path string, opts Options) (*Store, error) {
 		return nil, err
 	}
 	s.life, s.end = context.WithCancel(context.Background())
-	s.gate <- struct{}{}
+	s.readGate = newGate(s.life)
+	s.gate = newGate(s.life)
+	s.gate.lockAlways()
 	err = s.acquire(context.Background(), create)
 	writable := err == nil && s.file.inspected == nil
-	s.unlockGate()
+	s.gate.unlock()
 	if writable {
 		err = schema.Prepare(context.Background(), s, nil)
 	}
@@ -112,11 +107,11 @@ func open(path string, opts Options) (*Store, error) {
 
 // View implements [store.Store].
 func (s *Store) View(ctx context.Context, fn func(store.Reader) error) error {
-	f, err := s.enter(ctx)
+	f, err := s.enterToRead(ctx)
 	if err != nil {
 		return err
 	}
-	defer s.leave()
+	defer s.leaveRead()
 	return f.view(func(last *snapshot) error { return fn(&reader{path: s.path, snapshot: last}) })
 }
 
@@ -139,10 +134,10 @@ func (s *Store) Update(ctx context.Context, conversation string, fn func(store.R
 // Close implements [store.Store]. Closing again does nothing.
 func (s *Store) Close() error {
 	s.end()
-	s.gate <- struct{}{}
-	s.drain(func() bool { return true })
+	s.gate.lockAlways()
+	s.gate.drain(func() bool { return true })
 	err := s.release()
-	s.unlockGate()
+	s.gate.unlock()
 	s.watchers.Wait()
 	return err
 }

@@ -147,18 +147,12 @@ func replace(temp, path string) error {
 
 // buildNew leaves a whole database at path, or nothing. It never overwrites.
 func buildNew(path string, fill func(*builder) error) error {
-	refuseExisting := func() error {
-		if _, err := os.Lstat(path); err == nil {
-			return fmt.Errorf("%s: %w", path, fs.ErrExist)
-		}
-		return nil
-	}
-	if err := refuseExisting(); err != nil {
+	if err := refuseExisting(path); err != nil {
 		return err
 	}
-	f, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".partial-*")
+	f, err := createPartial(path, "*")
 	if err != nil {
-		return fmt.Errorf("create %s: %w", path, withoutPath(err))
+		return err
 	}
 	defer os.Remove(f.Name()) //nolint:errcheck // gone if it was renamed
 	if err := errors.Join(f.Close(), build(f.Name(), fill)); err != nil {
@@ -168,10 +162,26 @@ func buildNew(path string, fill func(*builder) error) error {
 	if err := os.Link(f.Name(), path); err == nil {
 		return errors.Join(os.Remove(f.Name()), syncDir(filepath.Dir(path)))
 	}
-	if err := refuseExisting(); err != nil {
+	if err := refuseExisting(path); err != nil {
 		return err
 	}
 	return replace(f.Name(), path) // the file system has no links
+}
+
+// createPartial creates a temporary file on the way to path. Its name ends as pattern says.
+func createPartial(path, pattern string) (*os.File, error) {
+	f, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".partial-"+pattern)
+	if err != nil {
+		return nil, fmt.Errorf("create %s: %w", path, withoutPath(err))
+	}
+	return f, nil
+}
+
+func refuseExisting(path string) error {
+	if _, err := os.Lstat(path); err == nil {
+		return fmt.Errorf("%s: %w", path, fs.ErrExist)
+	}
+	return nil
 }
 
 func copyAccess(path string, from fs.FileInfo) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"time"
 
@@ -15,18 +16,33 @@ import (
 // 0600. The copy appears whole or not at all. Backup fails if path exists, with
 // an error that wraps [os.ErrExist], or if an entry is damaged.
 //
-// This process can read and write meanwhile; others wait.
+// It works from a temporary raw copy of the file, and so needs room for that too,
+// beside path. Other processes wait only while the raw copy is compared with the
+// file. Backup is several transactions, so closing the store meanwhile may fail it.
 func (s *Store) Backup(ctx context.Context, path string) error {
-	f, err := s.enter(ctx)
-	if err != nil {
-		return err
-	}
-	defer s.leave()
-	err = f.view(func(last *snapshot) error { return buildNew(path, copyOf(last, s.lock.heartbeat(ctx))) })
-	if err != nil {
+	if err := s.backup(ctx, path); err != nil {
 		return fmt.Errorf("back up %s: %w", s.path, err)
 	}
 	return nil
+}
+
+func (s *Store) backup(ctx context.Context, path string) (err error) {
+	if err := refuseExisting(path); err != nil {
+		return err
+	}
+	raw, err := newRawCopy(path)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, raw.close()) }()
+	if err := s.readInParts(ctx, raw.file); err != nil {
+		return err
+	}
+	last, err := raw.catchUp(ctx, s)
+	if err != nil {
+		return err
+	}
+	return guarded(path, func() error { return buildNew(path, copyOf(last, ctx.Err)) })
 }
 
 // copyOf returns the function that fills a new file with the entries of s.
@@ -53,10 +69,10 @@ func copyOf(s *snapshot, heartbeat func() error) func(*builder) error {
 // if an entry is damaged.
 func (s *Store) Compact(ctx context.Context) (before, after int64, err error) {
 	arrived := time.Now()
-	if err := s.lockGate(ctx); err != nil {
+	if err := s.gate.lock(ctx); err != nil {
 		return 0, 0, err
 	}
-	defer s.unlockGate()
+	defer s.gate.unlock()
 	before, after, err = s.compact(ctx, arrived)
 	if err != nil {
 		return 0, 0, fmt.Errorf("compact %s: %w", s.path, err)
@@ -71,7 +87,7 @@ func (s *Store) compact(ctx context.Context, arrived time.Time) (before, after i
 	if err := s.ensureOpen(ctx, arrived); err != nil {
 		return 0, 0, err
 	}
-	if !s.drain(func() bool { return ctx.Err() == nil }) {
+	if !s.gate.drain(func() bool { return ctx.Err() == nil }) {
 		return 0, 0, ctx.Err()
 	}
 	old, err := os.Stat(s.path)
@@ -99,13 +115,17 @@ func (s *Store) compact(ctx context.Context, arrived time.Time) (before, after i
 // Verify examines every page and every checksum, and returns the faults, each a
 // [*store.CorruptError]. Its error says that it could not finish.
 //
-// This process can read and write meanwhile; others wait.
+// It first reads the file into the system's cache. Other processes wait only
+// while it examines the pages there.
 func (s *Store) Verify(ctx context.Context) ([]error, error) {
-	f, err := s.enter(ctx)
+	if err := s.readInParts(ctx, io.Discard); err != nil {
+		return nil, err
+	}
+	f, err := s.enterToRead(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer s.leave()
+	defer s.leaveRead()
 	var faults []error
 	err = f.view(func(last *snapshot) (err error) {
 		faults, err = f.verify(last, s.lock.heartbeat(ctx))

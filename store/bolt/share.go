@@ -11,55 +11,46 @@ import (
 	"github.com/histstore/histstore/store"
 )
 
-// lockGate takes the gate, unless ctx is done or the store is closed first.
-func (s *Store) lockGate(ctx context.Context) error {
-	select {
-	case s.gate <- struct{}{}:
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-s.life.Done():
-		return store.ErrClosed
-	}
-	err := ctx.Err()
-	if s.life.Err() != nil {
-		err = store.ErrClosed
-	}
-	if err != nil {
-		s.unlockGate()
-	}
-	return err
-}
-
-func (s *Store) unlockGate() { <-s.gate }
-
 // enter admits a transaction, which must end with leave.
 func (s *Store) enter(ctx context.Context) (*file, error) {
 	arrived := time.Now()
-	if err := s.lockGate(ctx); err != nil {
+	if err := s.gate.lock(ctx); err != nil {
 		return nil, err
 	}
-	defer s.unlockGate()
+	defer s.gate.unlock()
 	if err := s.ensureOpen(ctx, arrived); err != nil {
 		return nil, err
 	}
-	s.users.Add(1)
+	s.gate.admit()
 	return s.file, nil
 }
 
-func (s *Store) leave() {
-	if s.users.Add(-1) == 0 {
-		select {
-		case s.idle <- struct{}{}:
-		default:
-		}
+func (s *Store) leave() { s.gate.leave() }
+
+// enterToRead admits a transaction that only reads, which must end with leaveRead.
+func (s *Store) enterToRead(ctx context.Context) (*file, error) {
+	if err := s.readGate.lock(ctx); err != nil {
+		return nil, err
 	}
+	s.readGate.admit()
+	s.readGate.unlock()
+	f, err := s.enter(ctx)
+	if err != nil {
+		s.readGate.leave()
+	}
+	return f, err
+}
+
+func (s *Store) leaveRead() {
+	s.leave()
+	s.readGate.leave()
 }
 
 // ensureOpen opens the file, or reopens it if a write has broken it. The caller
 // has the gate, and asked for it at the time arrived.
 func (s *Store) ensureOpen(ctx context.Context, arrived time.Time) error {
 	if s.file != nil && s.file.broken.Load() != nil {
-		if !s.drain(func() bool { return ctx.Err() == nil }) {
+		if !s.gate.drain(func() bool { return ctx.Err() == nil }) {
 			return ctx.Err()
 		}
 		_ = s.release() // it has failed already
@@ -112,35 +103,53 @@ func (s *Store) acquire(ctx context.Context, create bool) error {
 
 // watch yields f once another process wants it, and ends when f is closed.
 func (s *Store) watch(f *file) {
-	for held := true; held; {
+	for {
 		select {
 		case <-time.After(probeInterval):
 		case <-s.life.Done():
 		}
-		if s.lockGate(context.Background()) != nil {
+		if !s.lockIfOpen(f) {
 			return
 		}
 		wanted := s.lock.absent || s.lock.awaited()
-		// If the waiter gives up on a long transaction, work goes on.
-		if s.file == f && wanted && s.drain(s.lock.awaited) {
-			_ = s.release() // all that was committed is on disk
+		s.gate.unlock()
+		if wanted {
+			s.yield(f)
 		}
-		held = s.file == f
-		s.unlockGate()
 	}
 }
 
-// drain waits until no transaction is under way. It gives up, and reports false,
-// once needed returns false. The caller has the gate.
-func (s *Store) drain(needed func() bool) bool {
-	for s.users.Load() > 0 {
-		select {
-		case <-s.idle:
-		case <-time.After(probeInterval):
-			if !needed() {
-				return false
-			}
+// yield closes f once its transactions have ended. Reads can be long, so they are
+// drained first, while updates go on. If the waiter gives up meanwhile, f stays open.
+func (s *Store) yield(f *file) {
+	if s.readGate.lock(context.Background()) != nil {
+		return
+	}
+	defer s.readGate.unlock()
+	stillAwaited := func() bool {
+		if !s.lockIfOpen(f) {
+			return false
 		}
+		defer s.gate.unlock()
+		return s.lock.awaited()
+	}
+	if !s.readGate.drain(stillAwaited) || !s.lockIfOpen(f) {
+		return
+	}
+	defer s.gate.unlock()
+	if s.gate.drain(s.lock.awaited) {
+		_ = s.release() // all that was committed is on disk
+	}
+}
+
+// lockIfOpen takes the gate, unless f has been closed.
+func (s *Store) lockIfOpen(f *file) bool {
+	if s.gate.lock(context.Background()) != nil {
+		return false
+	}
+	if s.file != f {
+		s.gate.unlock()
+		return false
 	}
 	return true
 }

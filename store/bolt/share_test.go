@@ -148,6 +148,26 @@ func TestLongTransactionStallsOthersOnlyWhileSomeoneWaits(t *testing.T) {
 	}))
 }
 
+func TestUpdatesGoOnWhileWaiterAwaitsLongRead(t *testing.T) {
+	path := tempPath(t)
+	s := openAt(t, path, Options{})
+	var waiter sync.WaitGroup
+	defer waiter.Wait()
+	check(t, s.View(t.Context(), func(store.Reader) error {
+		waiter.Go(func() { _ = must(Open(path, Options{ReadOnly: true, LockTimeout: time.Hour})).Close() })
+		eventually(t, newLock(path, Options{}).awaited)
+		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+		defer cancel()
+		for range 10 {
+			time.Sleep(probeInterval) // so that the holder sees the waiter
+			if err := s.Update(ctx, "a", writes(set("a", "1"))); err != nil {
+				return err
+			}
+		}
+		return nil
+	}))
+}
+
 func TestHeartbeatExtendsTimeout(t *testing.T) {
 	const timeout = 400 * time.Millisecond
 	path := tempPath(t)

@@ -50,6 +50,19 @@ func Open(data []byte, m Meta) (Snapshot, error) {
 	return s, err
 }
 
+// Bytes returns the bytes of the file that the snapshot reads.
+func (s *Snapshot) Bytes() []byte { return s.data }
+
+// In returns the same commit in data, which is a copy of [Snapshot.Bytes].
+// The result does not refer to the original's memory.
+func (s *Snapshot) In(data []byte) Snapshot {
+	moved := *s
+	moved.data = data
+	moved.inline = bytes.Clone(s.inline)
+	moved.free = bytes.Clone(s.free)
+	return moved
+}
+
 func wrongRoot(m Meta) error { return Damage("page %d names the wrong root", m.Buckets) }
 
 // readBucket takes the root from the page that lists the buckets, and returns the
