@@ -4,6 +4,10 @@
 // wants it, which they agree through two empty side files, PATH.lock and
 // PATH.wait. Concurrent updates in one process share a commit.
 //
+// An update that fails has written nothing, unless its error wraps
+// [store.ErrInDoubt]: the last step of its commit failed, and all of it may be
+// stored, now or after a restart. An append with a turn key is safe to retry even then.
+//
 // Damage is reported as a [*store.CorruptError] by the reads and writes that
 // meet it; the others go on. Damage to the file's own bookkeeping stops all
 // writes. [Store.Verify] lists damage, and [Salvage] copies what is left.

@@ -33,8 +33,13 @@ func (f *file) commit(group []*update, now load) (ok bool) {
 		}
 	})
 	for i, u := range group {
-		u.err = results[i]
-		if err != nil {
+		ranWell := results[i] == nil && u.panicked == nil
+		switch {
+		case err == nil:
+			u.err = results[i]
+		case ranWell && isUnconfirmed(err):
+			u.err = fmt.Errorf("%w: %w", store.ErrInDoubt, err)
+		default:
 			// Even an update's own error may rest on writes of the group that are now void.
 			u.err = err
 		}
@@ -100,6 +105,9 @@ func (f *file) transact(plan func(*snapshot) (batch, error)) error {
 	if err := s.RequireFreelist(); err != nil {
 		return f.withPath(err)
 	}
+	if err := f.settle(s.Meta); err != nil {
+		return fmt.Errorf("write %s: %w", f.path, err)
+	}
 	var b batch
 	err = guarded(f.path, func() (err error) {
 		b, err = plan(s)
@@ -134,13 +142,31 @@ func (f *file) write(tx *bbolt.Tx, b batch) (err error) {
 }
 
 // writeFailed has the file reopened unless bbolt has cleanly rolled back.
+//
+// A commit takes effect by its meta page, which bbolt writes once all else is synced.
+// So it has failed for certain only if both meta pages are readable, and neither is its own.
 func (f *file) writeFailed(cause error, before pages.Meta) error {
 	err := fmt.Errorf("write %s: %w", f.path, cause)
-	after, _ := pages.NewestMeta(f.os, f.pageSize)
-	if isDamage(cause) || after != before || !f.mapped() {
-		f.broken.Store(&err)
+	after, valid := pages.NewestMeta(f.os, f.pageSize)
+	unconfirmed := after != before || valid < 2
+	if unconfirmed || isDamage(cause) || !f.mapped() {
+		f.broken.Store(&err) // later updates get this error, and are not in doubt
+	}
+	if unconfirmed {
+		return unconfirmedError{err}
 	}
 	return err
+}
+
+// An unconfirmedError is that of a commit which may have taken effect. The file is
+// then broken, so that the commit's updates are not tried again.
+type unconfirmedError struct{ error }
+
+func (e unconfirmedError) Unwrap() error { return e.error }
+
+func isUnconfirmed(err error) bool {
+	_, ok := errors.AsType[unconfirmedError](err)
+	return ok
 }
 
 func isDamage(err error) bool {

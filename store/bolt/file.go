@@ -30,6 +30,8 @@ type file struct {
 	pageSize     uint64
 	committed    atomic.Uint64 // the id of the last commit
 	journals     journalCache
+	hadCloseMark bool // when it was opened
+	settled      bool // see [file.settle]
 	wrote        bool
 	preallocated int64                 // the end of what preallocate wrote
 	broken       atomic.Pointer[error] // why db must be reopened before it writes again
@@ -101,6 +103,7 @@ func (f *file) inspect(readOnly bool) error {
 
 func (f *file) openForWriting() error {
 	m := f.inspected.snapshot.Meta
+	f.hadCloseMark = f.inspected.HasCloseMark
 	f.journals.put(m.TxID, f.inspected.snapshot.journal)
 	if err := f.close(); err != nil {
 		return err

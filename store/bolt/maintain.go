@@ -66,7 +66,7 @@ func copyOf(s *snapshot, heartbeat func() error) func(*builder) error {
 // beside the old. All other calls wait meanwhile, in every process.
 //
 // The new file is free of any damage to the old one's bookkeeping. Compact fails
-// if an entry is damaged.
+// if an entry is damaged. After any error, the database has the same entries.
 func (s *Store) Compact(ctx context.Context) (before, after int64, err error) {
 	arrived := time.Now()
 	if err := s.gate.lock(ctx); err != nil {

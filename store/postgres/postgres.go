@@ -5,9 +5,10 @@
 // connection's search_path. Advisory locks keep the updates of a conversation
 // serial across processes, and updates that wait together share one commit.
 //
-// An update that fails has written nothing, with one exception, which its error
-// names: if contact is lost during the commit, all of it may have been written.
-// An append with a turn key is safe to retry even then.
+// An update that fails has written nothing, unless its error wraps
+// [store.ErrInDoubt]: contact was lost during the commit, or the context ended
+// and no answer came, and all of it may be stored. An append with a turn key is
+// safe to retry even then.
 package postgres
 
 import (

@@ -3,6 +3,7 @@ package pages
 import (
 	"hash/fnv"
 	"io"
+	"os"
 )
 
 // A Meta describes one commit. Pages 0 and 1 hold those of the last two.
@@ -64,6 +65,17 @@ func readMeta(file io.ReaderAt, offset uint64) (Meta, bool) {
 		TxID:      u64(b[48:]),
 	}
 	return m, minPageSize <= m.PageSize && m.PageSize <= maxPageSize
+}
+
+// RewriteMeta writes the meta page of the commit m again, unchanged.
+func RewriteMeta(file *os.File, m Meta) error {
+	page := make([]byte, m.PageSize)
+	offset := int64(m.TxID % 2 * m.PageSize)
+	if _, err := file.ReadAt(page, offset); err != nil {
+		return err
+	}
+	_, err := file.WriteAt(page, offset)
+	return err
 }
 
 // LostMeta returns the error for a file whose newest valid meta is not that of its last commit.
