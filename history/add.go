@@ -33,14 +33,12 @@ func (w *writer) add(p *preparedTurn) (canonical.Turn, error) {
 	if err != nil {
 		return t, err
 	}
-	open, err := w.pair(&t)
-	if err != nil {
+	if err := w.pair(&t); err != nil {
 		return t, err
 	}
-	link := follow(h.Tip, &t, &w.pairs)
+	link := follow(h.Tip, &t, w.calls.Counts)
 	link.Setup = setup
 	link.Tokens += p.tokens
-	link.Open = open
 
 	w.put(record.TurnKey(w.id, t.Seq), record.EncodeTurn(&t, &link, p.body))
 	if t.Parent != t.Seq-1 {
@@ -63,7 +61,7 @@ func checkKeepFrom(t *canonical.Turn) error {
 }
 
 // follow returns the link of t, given its parent's link and the pairing after t.
-func follow(link record.Link, t *canonical.Turn, pairs *pairing.State) record.Link {
+func follow(link record.Link, t *canonical.Turn, pairs pairing.Counts) record.Link {
 	switch {
 	case t.Summary:
 		link.Summary = t.Seq
@@ -72,7 +70,7 @@ func follow(link record.Link, t *canonical.Turn, pairs *pairing.State) record.Li
 	case asks(t):
 		link.Ask = t.Seq
 	}
-	link.Open = len(pairs.Open)
+	link.Open = pairs.Open
 	link.Calls = pairs.Calls
 	link.Latest = pairs.Latest
 	link.InRun = pairs.InRun

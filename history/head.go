@@ -45,11 +45,11 @@ func (w *writer) moveHead(seq int) error {
 	if err != nil {
 		return err
 	}
-	w.header.Head = seq
-	w.header.Tip = link
-	if err := w.loadOpenCalls(); err != nil {
+	if err := w.moveCalls(seq, link); err != nil {
 		return err
 	}
+	w.header.Head = seq
+	w.header.Tip = link
 	return w.nextEpoch()
 }
 

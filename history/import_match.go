@@ -2,10 +2,8 @@ package history
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/internal/record"
 )
 
 // A match says which turns of an input are stored.
@@ -34,28 +32,26 @@ func (s *snapshot) match(in *input) (*match, error) {
 	if err != nil {
 		return nil, err
 	}
-	stored := turnCache{snapshot: s}
-	taken := map[int]bool{} // the stored turns that an earlier one of the input matched
+	finder := turnFinder{
+		stored: turnCache{snapshot: s, turns: map[int]*canonical.Turn{}},
+		shape:  shape,
+		live:   shape.branch(s.header.Head),
+		alike:  map[likeness][]int{},
+		sorted: map[int]bool{},
+		taken:  map[int]bool{},
+	}
 	for i := range in.prepared {
 		p := &in.prepared[i]
 		if p.Parent != 0 && m.seq(p.Parent) == 0 {
 			continue // its parent is new, so it is too
 		}
-		for _, seq := range shape.children(m.seq(p.Parent)) {
-			t, err := stored.get(seq)
-			if err != nil {
-				return nil, err
-			}
-			if taken[seq] || !sameKey(p.Key, t.Key) || !in.digest(i).matches(&t) {
-				continue
-			}
-			// Of several that are alike, a list with no keys means the live one. Other input means the first.
-			prefersLive := p.Key == "" && in.isList()
-			if m.turns[i].Seq == 0 || prefersLive && shape.leadsTo(seq, s.header.Head) {
-				m.turns[i] = t
-			}
+		t, err := finder.take(in, i, m.seq(p.Parent))
+		if err != nil {
+			return nil, err
 		}
-		taken[m.turns[i].Seq] = true
+		if t != nil {
+			m.turns[i] = *t
+		}
 	}
 	m.firstNew = m.index(0)
 	if m.firstNew < 0 {
@@ -71,30 +67,137 @@ func (m *match) index(seq int) int {
 	return slices.IndexFunc(m.turns, func(t canonical.Turn) bool { return t.Seq == seq })
 }
 
+// A turnFinder finds the stored turns that those of an input are.
+type turnFinder struct {
+	stored turnCache
+	shape  tree
+	live   []span
+	alike  map[likeness][]int // seqs, oldest first
+	sorted map[int]bool       // the parents whose children are in alike
+	taken  map[int]bool       // the stored turns that an earlier one of the input matched
+}
+
+// A likeness is what a stored turn must share with one of the input to be compared with it.
+type likeness struct {
+	parent int
+	said   uint64
+	key    string // as the input gives it
+}
+
+// take returns the stored child of parent that turn i of an input is, or nil.
+func (f *turnFinder) take(in *input, i, parent int) (*canonical.Turn, error) {
+	key := in.prepared[i].Key
+	seqs, err := f.candidates(likeness{parent, in.digest(i).said, key})
+	if err != nil {
+		return nil, err
+	}
+	// Of several that are alike, a list with no keys means the live one. Other input means the first.
+	prefersLive := key == "" && in.isList()
+	var found *canonical.Turn
+	for _, seq := range seqs {
+		t, err := f.stored.get(seq)
+		if err != nil {
+			return nil, err
+		}
+		if f.taken[seq] || !slices.Contains(keysOf(t), key) || !in.digest(i).matches(t) {
+			continue
+		}
+		if found == nil || onBranch(f.live, seq) {
+			found = t
+		}
+		if !prefersLive {
+			break
+		}
+	}
+	if found != nil {
+		f.taken[found.Seq] = true
+	}
+	return found, nil
+}
+
+// candidates returns the seqs of the turns that may have a likeness, oldest first.
+func (f *turnFinder) candidates(like likeness) ([]int, error) {
+	if !f.sorted[like.parent] {
+		children := f.shape.children(like.parent)
+		if len(children) <= 1 {
+			return children, nil
+		}
+		if err := f.sort(like.parent, children); err != nil {
+			return nil, err
+		}
+	}
+	seqs := f.alike[like]
+	for len(seqs) > 0 && f.taken[seqs[0]] {
+		seqs = seqs[1:]
+	}
+	f.alike[like] = seqs
+	return seqs, nil
+}
+
+// sort files the children of parent under their likenesses.
+func (f *turnFinder) sort(parent int, children []int) error {
+	f.sorted[parent] = true
+	for _, seq := range children {
+		t, err := f.stored.get(seq)
+		if err != nil {
+			return err
+		}
+		said := digestOf(t).said
+		for _, key := range keysOf(t) {
+			like := likeness{parent, said, key}
+			f.alike[like] = append(f.alike[like], seq)
+		}
+	}
+	return nil
+}
+
+// keysOf returns the keys that input can give a stored turn: none, its own, and its own
+// without a suffix, as mergeTurn adds one to a turn that changed under its key.
+func keysOf(t *canonical.Turn) []string {
+	keys := []string{"", t.Key}
+	for i := 1; i < len(t.Key); i++ {
+		if t.Key[i] == '~' {
+			keys = append(keys, t.Key[:i])
+		}
+	}
+	return keys
+}
+
 // A turnCache reads ahead, as a match mostly walks forward, and each read may be a round trip.
+// It reads no turn twice.
 type turnCache struct {
 	*snapshot
-	first int // the seq of turns[0]
-	turns []record.Turn
+	turns map[int]*canonical.Turn
+	read  span // by the last read
 }
 
-func (c *turnCache) get(seq int) (canonical.Turn, error) {
+func (c *turnCache) get(seq int) (*canonical.Turn, error) {
 	if c.has(seq) != nil { // only a damaged index of branches names such a turn
-		return canonical.Turn{}, c.damagedTurn(seq, errMissing)
+		return nil, c.damagedTurn(seq, errMissing)
 	}
-	if seq < c.first || seq >= c.first+len(c.turns) {
-		ahead := 2*len(c.turns) + 3 // each read is about twice as long as the last
-		turns, err := c.storedOrPending(span{seq, min(seq+ahead, c.header.Last)})
-		if err != nil {
-			return canonical.Turn{}, err
-		}
-		c.first = seq
-		c.turns = turns
+	if t := c.turns[seq]; t != nil {
+		return t, nil
 	}
-	return c.turns[seq-c.first].Turn, nil
+	turns, err := c.storedOrPending(c.nextRead(seq))
+	if err != nil {
+		return nil, err
+	}
+	c.read = span{seq, seq + len(turns) - 1}
+	for i := range turns {
+		c.turns[seq+i] = &turns[i].Turn
+	}
+	return c.turns[seq], nil
 }
 
-// sameKey allows for the suffix that mergeTurn gives a turn that changed under its key.
-func sameKey(given, stored string) bool {
-	return given == "" || given == stored || strings.HasPrefix(stored, given+"~")
+// nextRead returns the turns to read from seq on. A read that goes on near the last is twice as long.
+func (c *turnCache) nextRead(seq int) span {
+	length := 4
+	if near := (span{c.read.last, c.read.last + c.read.len()}); near.contains(seq) {
+		length += 2 * c.read.len()
+	}
+	next := span{seq, seq}
+	for next.len() < length && next.last < c.header.Last && c.turns[next.last+1] == nil {
+		next.last++
+	}
+	return next
 }

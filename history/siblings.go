@@ -25,12 +25,15 @@ func (c *Conversation) Siblings(ctx context.Context, seq int) ([]Sibling, error)
 		if err := s.has(seq); err != nil {
 			return err
 		}
-		for _, other := range shape.children(shape.parent(seq)) {
+		parent := shape.parent(seq)
+		live := shape.branch(s.header.Head)
+		tips := shape.tips(parent)
+		for _, other := range shape.children(parent) {
 			t, _, err := s.turn(other)
 			if err != nil {
 				return err
 			}
-			siblings = append(siblings, Sibling{Turn: t, Live: shape.leadsTo(other, s.header.Head), Tip: shape.tip(other)})
+			siblings = append(siblings, Sibling{Turn: t, Live: onBranch(live, other), Tip: tips[other]})
 		}
 		return nil
 	})

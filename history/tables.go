@@ -83,10 +83,11 @@ var tables = []table{
 		redact: searchOptional(record.PrimaryTables), verify: checksumsOnly,
 	},
 	{
+		// The overflow is one of them.
 		name: "optional derived tables", letter: record.DerivedTables, since: record.Version2,
 		delete: removeKey, mend: removeKey,
 		dump: notCopied, fork: notCopied,
-		redact: searchOptional(record.DerivedTables), verify: checksumsOnly,
+		redact: (*redactor).derivedTables, verify: (*verifier).checkOverflow,
 	},
 	{
 		name: "claims", letter: record.Claims, since: record.Version2,

@@ -10,8 +10,9 @@ import (
 // A tree is the shape of a conversation, known without reading a turn: each turn
 // follows the one before it, except at a fork.
 type tree struct {
-	forks []fork // by seq
-	last  int
+	forks   []fork        // by seq
+	forksAt map[int][]int // their seqs, by parent
+	last    int
 }
 
 // A fork is a turn whose parent is not the turn before it.
@@ -25,6 +26,10 @@ func (s *snapshot) tree() (tree, error) {
 	})
 	t.forks = append(t.forks, s.newForks[s.id]...)
 	slices.SortFunc(t.forks, func(a, b fork) int { return cmp.Compare(a.seq, b.seq) })
+	t.forksAt = make(map[int][]int, len(t.forks))
+	for _, f := range t.forks {
+		t.forksAt[f.parent] = append(t.forksAt[f.parent], f.seq)
+	}
 	return t, err
 }
 
@@ -37,14 +42,16 @@ func (w *writer) putFork(f fork) {
 	w.newForks[w.id] = append(w.newForks[w.id], f)
 }
 
-// forgetFork takes back the note of putFork, if key is that of a fork.
+// forgetFork takes back the newest note of putFork, if key is that of a fork.
 func (t *tx) forgetFork(key []byte) {
 	id, table, _ := record.SplitKey(key)
 	if table != record.Forks {
 		return
 	}
 	_, seq := record.SplitForkKey(key)
-	t.newForks[id] = slices.DeleteFunc(t.newForks[id], func(f fork) bool { return f.seq == seq })
+	if forks := t.newForks[id]; len(forks) > 0 && forks[len(forks)-1].seq == seq {
+		t.newForks[id] = forks[:len(forks)-1]
+	}
 }
 
 // runStart returns the fork that begins the unbroken run that seq is in.
@@ -78,8 +85,10 @@ func (t tree) branch(seq int) []span {
 	return spans
 }
 
-func (t tree) leadsTo(ancestor, seq int) bool {
-	return ancestor == 0 || slices.ContainsFunc(t.branch(seq), func(p span) bool { return p.contains(ancestor) })
+// onBranch reports whether seq is in one of the runs of a branch.
+func onBranch(branch []span, seq int) bool {
+	i, _ := slices.BinarySearchFunc(branch, seq, func(p span, seq int) int { return cmp.Compare(p.last, seq) })
+	return i < len(branch) && branch[i].contains(seq)
 }
 
 // children returns the turns that follow parent, oldest first.
@@ -88,20 +97,30 @@ func (t tree) children(parent int) []int {
 	if parent < t.last && t.parent(parent+1) == parent {
 		seqs = append(seqs, parent+1)
 	}
-	for _, f := range t.forks {
-		if f.parent == parent {
-			seqs = append(seqs, f.seq)
-		}
-	}
-	return seqs
+	return append(seqs, t.forksAt[parent]...)
 }
 
-// tip returns the newest turn that seq leads to.
-func (t tree) tip(seq int) int {
-	for end := t.last; end > seq; end = t.runStart(end).seq - 1 {
-		if t.leadsTo(seq, end) {
-			return end
+// tips returns, for each turn that follows parent, the newest turn that it leads to.
+func (t tree) tips(parent int) map[int]int {
+	tips := map[int]int{}
+	under := map[int]int{} // for each run, by its start: the child of parent that leads to its end
+	runs := append([]fork{{seq: 1}}, t.forks...)
+	for i, run := range runs {
+		end := t.last
+		if i+1 < len(runs) {
+			end = runs[i+1].seq - 1
+		}
+		switch {
+		case run.parent == parent:
+			under[run.seq] = run.seq
+		case run.seq <= parent && parent < end:
+			under[run.seq] = parent + 1
+		case run.parent > parent:
+			under[run.seq] = under[t.runStart(run.parent).seq]
+		}
+		if child := under[run.seq]; child != 0 {
+			tips[child] = end
 		}
 	}
-	return seq
+	return tips
 }

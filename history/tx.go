@@ -3,6 +3,7 @@ package history
 import (
 	"bytes"
 	"context"
+	"slices"
 
 	"github.com/histstore/histstore/store"
 )
@@ -67,7 +68,7 @@ func (t *tx) pending(key []byte) ([]byte, bool) {
 
 // undo takes back all but the first n writes.
 func (t *tx) undo(n int) {
-	for _, e := range t.entries[n:] {
+	for _, e := range slices.Backward(t.entries[n:]) {
 		t.forgetFork(e.Key)
 	}
 	t.entries = t.entries[:n]

@@ -32,6 +32,8 @@ type verifier struct {
 	*snapshot
 	turns []canonical.Turn // from checkTurns on
 	links []record.Link    // of turns
+
+	olderCalls []*pairing.Call // the unanswered calls that the header lacks
 }
 
 // verify returns the first fault of a conversation.
@@ -79,17 +81,20 @@ func (v *verifier) checkTurns() error {
 	}
 	pairing.Tree(v.turns, func(derived canonical.Turn, after *pairing.State) {
 		if err == nil {
-			err = v.checkDerived(&derived, after)
+			err = v.checkDerived(&derived, after.Counts)
 		}
 	})
-	if err == nil && usage != v.header.Usage {
+	if err != nil {
+		return err
+	}
+	if usage != v.header.Usage {
 		return v.damaged("the header", errDisagrees)
 	}
-	return err
+	return v.checkOpenCalls()
 }
 
 // checkDerived compares a stored turn with the same turn paired anew, and the pairing after it.
-func (v *verifier) checkDerived(derived *canonical.Turn, after *pairing.State) error {
+func (v *verifier) checkDerived(derived *canonical.Turn, after pairing.Counts) error {
 	seq := derived.Seq
 	sameID := func(a, b canonical.Block) bool { return a.ID == b.ID }
 	if !slices.EqualFunc(derived.Blocks, v.turns[seq-1].Blocks, sameID) {
@@ -106,17 +111,31 @@ func (v *verifier) checkDerived(derived *canonical.Turn, after *pairing.State) e
 	if link != stored {
 		return v.damagedTurn(seq, errors.New("its account of the branch disagrees with the turns before it"))
 	}
-	if seq != v.header.Head {
-		return nil
-	}
-	if v.header.Tip != stored || !endsWith(after.Open, v.header.Open) {
+	if seq == v.header.Head && v.header.Tip != stored {
 		return v.damaged("the header", errDisagrees)
 	}
 	return nil
 }
 
-func endsWith(calls, newest []pairing.Call) bool {
-	return len(newest) <= len(calls) && slices.Equal(calls[len(calls)-len(newest):], newest)
+// checkOpenCalls compares the unanswered calls of the header with those of the turns.
+func (v *verifier) checkOpenCalls() error {
+	back := v.readBackFrom(v.header.Head, v.header.Tip)
+	for !back.done() {
+		if err := back.step(); err != nil {
+			return err
+		}
+	}
+	open := back.oldestFirst()
+	older := len(open) - len(v.header.Open)
+	same := func(a *pairing.Call, b pairing.Call) bool { return *a == b }
+	if older < 0 || !slices.EqualFunc(open[older:], v.header.Open, same) {
+		return v.damaged("the header", errDisagrees)
+	}
+	v.olderCalls = open[:older]
+	if len(pairing.Since(v.olderCalls, v.header.Tip.Latest)) != v.header.LatestLeftOut {
+		return v.damaged("the header", errDisagrees)
+	}
+	return nil
 }
 
 func (v *verifier) checkForks() error {

@@ -97,8 +97,9 @@ func (x *export) reportWindow() {
 // A walk goes back through the branch, one turn at a time.
 type walk struct {
 	*export
-	n       int      // turns taken
-	waiting []string // the ids of results whose calls are yet to come
+	n       int             // turns taken
+	waiting []string        // the ids of results; the last is of one whose call is yet to come
+	met     map[string]bool // the ids of the calls that came while a result was waiting
 }
 
 // step takes one more turn. It returns nil at the start of the branch.
@@ -121,11 +122,22 @@ func (w *walk) step() (*stored.Turn, error) {
 	for _, block := range slices.Backward(t.Blocks) {
 		if block.Kind == canonical.KindResult && block.ID != "" {
 			w.waiting = append(w.waiting, block.ID)
-		} else if i := slices.Index(w.waiting, block.ID); i >= 0 {
-			w.waiting = slices.Delete(w.waiting, i, i+1)
+		} else if block.ID != "" && len(w.waiting) > 0 {
+			w.meet(block.ID)
 		}
 	}
 	return t, nil
+}
+
+// meet notes that a call has come.
+func (w *walk) meet(id string) {
+	if w.met == nil {
+		w.met = map[string]bool{}
+	}
+	w.met[id] = true
+	for len(w.waiting) > 0 && w.met[w.waiting[len(w.waiting)-1]] {
+		w.waiting = w.waiting[:len(w.waiting)-1]
+	}
 }
 
 // whole reports whether a window that began here would part no call from its result.

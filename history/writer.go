@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/internal/pairing"
 	"github.com/histstore/histstore/internal/record"
 )
 
@@ -17,7 +16,8 @@ type writer struct {
 	now       time.Time
 	before    *record.Header // as stored; nil if there was none
 	dirty     bool           // the header has changed
-	pairs     pairing.State  // at the head; its Open may lack the oldest calls
+	calls     openCalls
+	trail     trail
 	setupRefs map[setupChange]uint64
 }
 
@@ -25,7 +25,7 @@ func (h *History) newWriter(s *snapshot) *writer {
 	w := &writer{snapshot: s, h: h, now: time.Now().UTC()}
 	if s.header != nil {
 		w.before = new(*s.header)
-		w.pairs = pairsAt(s.header.Tip, slices.Clone(s.header.Open))
+		w.calls = s.headerCalls()
 	}
 	return w
 }
@@ -40,10 +40,10 @@ func (c *Conversation) write(t *tx, fn func(*writer) error) error {
 	if err := fn(w); err != nil {
 		return err
 	}
-	if w.dirty {
-		w.writeHeader()
+	if !w.dirty {
+		return nil
 	}
-	return nil
+	return w.writeHeader()
 }
 
 func (w *writer) create(labels canonical.Labels, parent string) error {
@@ -83,12 +83,15 @@ func (w *writer) touch(at time.Time) {
 	}
 }
 
-func (w *writer) writeHeader() {
+func (w *writer) writeHeader() error {
+	if err := w.storeCalls(); err != nil {
+		return err
+	}
 	h := w.header
-	h.Open = newestCalls(w.pairs)
 	h.Unknown = h.Unknown.Primary()
 	w.relist()
 	w.put(record.HeaderKey(w.id), h.Encode())
+	return nil
 }
 
 // relist moves the conversation to its place in the lists by last append.

@@ -1,6 +1,7 @@
 package pairing
 
 import (
+	"math"
 	"slices"
 
 	"github.com/histstore/histstore/canonical"
@@ -42,8 +43,9 @@ func show(t *stored.Turn) {
 		default:
 		}
 	}
+	ranByProvider := partners(shown)
 	for i, b := range shown {
-		if !b.Builtin || hasPartner(shown, &b) {
+		if !b.Builtin || ranByProvider[b.RawID] {
 			continue
 		}
 		if b.Kind == canonical.KindCall {
@@ -54,12 +56,22 @@ func show(t *stored.Turn) {
 	}
 }
 
-// hasPartner reports whether a call and its output came in one answer. The provider
-// ran that call itself, so both stay opaque, like the blocks of any server tool.
-func hasPartner(shown []stored.Block, b *stored.Block) bool {
-	return slices.ContainsFunc(shown, func(other stored.Block) bool {
-		return other.Builtin && other.Kind != b.Kind && other.RawID == b.RawID
-	})
+// partners returns the raw ids whose call and output came in one answer. The provider
+// ran such a call itself, so both stay opaque, like the blocks of any server tool.
+func partners(shown []stored.Block) map[string]bool {
+	kinds := map[string]canonical.Kind{}
+	both := map[string]bool{}
+	for i := range shown {
+		b := &shown[i]
+		if !b.Builtin {
+			continue
+		}
+		if kind, seen := kinds[b.RawID]; seen && kind != b.Kind {
+			both[b.RawID] = true
+		}
+		kinds[b.RawID] = b.Kind
+	}
+	return both
 }
 
 func builtinsOf(format string) *wire.Builtins {
@@ -133,7 +145,8 @@ func (s *Builtins) Step(t *stored.Turn) {
 		case b.Kind == canonical.KindCall:
 			s.calls.Latest = t.Seq
 			if b.Builtin {
-				s.calls.Open = append(s.calls.Open, builtinCall(b, t.Seq))
+				s.calls.Held.Add(builtinCall(b, t.Seq, s.calls.Calls))
+				s.calls.Calls++
 			}
 		case b.Kind == canonical.KindResult:
 			s.answer(b)
@@ -152,21 +165,20 @@ func (s *Builtins) Blocks(t *canonical.Turn) []canonical.Block {
 }
 
 func (s *Builtins) answer(result *stored.Block) {
-	// A result with an id answers an ordinary call, or was paired by an earlier pass over these turns.
-	at := slices.IndexFunc(s.calls.Open, func(c Call) bool { return c.ID == result.ID })
+	var call *Call
 	if result.ID == "" {
-		at = s.calls.find(&canonical.Block{RawID: result.RawID, Name: result.Name})
+		call = s.calls.find(&canonical.Block{RawID: result.RawID, Name: result.Name})
+	} else { // it answers an ordinary call, or was paired by an earlier pass over these turns
+		call = s.calls.Held.WithID(result.ID)
 	}
-	if at >= 0 {
-		result.ID = s.calls.Open[at].ID
-		s.calls.Open = slices.Delete(s.calls.Open, at, at+1)
+	if call != nil {
+		result.ID = call.ID
+		s.calls.Held.Remove(call)
 	}
 }
 
 // IsOpen reports whether the built-in call with that canonical id has no result so far.
-func (s *Builtins) IsOpen(id string) bool {
-	return slices.ContainsFunc(s.calls.Open, func(c Call) bool { return c.ID == id })
-}
+func (s *Builtins) IsOpen(id string) bool { return s.calls.Held.WithID(id) != nil }
 
 // Clone returns a state that can take other steps than s.
 func (s Builtins) Clone() Builtins {
@@ -179,11 +191,12 @@ func Answers(result, call *stored.Block) bool {
 	if !call.Builtin || call.Kind != canonical.KindCall {
 		return false
 	}
-	only := State{Open: []Call{builtinCall(call, 0)}}
-	return only.find(&canonical.Block{RawID: result.RawID, Name: result.Name}) == 0
+	only := State{Held: NewSet([]*Call{builtinCall(call, 0, 0)})}
+	return only.find(&canonical.Block{RawID: result.RawID, Name: result.Name}) != nil
 }
 
-// builtinCall has no number, as the stored count of a branch's calls leaves it out.
-func builtinCall(b *stored.Block, seq int) Call {
-	return Call{ID: b.ID, RawID: b.RawID, Name: b.Name, Seq: seq, Number: -1}
+// builtinCall returns the branch's n-th built-in call. The stored count of calls leaves these out,
+// so their numbers are negative: they keep them in order, and no export's id is made from one.
+func builtinCall(b *stored.Block, seq, n int) *Call {
+	return &Call{ID: b.ID, RawID: b.RawID, Name: b.Name, Seq: seq, Number: math.MinInt + n}
 }

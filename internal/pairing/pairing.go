@@ -21,10 +21,20 @@ type Call struct {
 	Number int // among the branch's calls, from 0
 }
 
+// HasID reports whether id is the call's raw or canonical one.
+func (c *Call) HasID(id string) bool { return c.RawID == id || c.ID == id }
+
 // State is what pairing remembers of a branch. The zero value is its start.
 type State struct {
-	Open  []Call // oldest first
-	Calls int    // made so far
+	Counts
+	// Held are the unanswered calls. Some may be missing, if [State.StepWith] is given them in time.
+	Held Set
+}
+
+// Counts are the part of a state that is stored with each turn.
+type Counts struct {
+	Open  int // the calls that have no result
+	Calls int // made so far
 	// Latest is the seq at which the latest calls begin: those of the last run
 	// of assistant turns that has any.
 	Latest int
@@ -32,7 +42,15 @@ type State struct {
 }
 
 // Step sets the ID of each call and result of t, whose Key and Seq must be set.
-func (s *State) Step(t *canonical.Turn) {
+// It returns the calls that t answers.
+func (s *State) Step(t *canonical.Turn) []*Call {
+	answered, _ := s.StepWith(t, func(*canonical.Block) error { return nil })
+	return answered
+}
+
+// StepWith is [State.Step] for a state that may lack some calls. Before each result is
+// paired, fetch must make it hold the first call of each of the result's [ListsFor].
+func (s *State) StepWith(t *canonical.Turn, fetch func(result *canonical.Block) error) (answered []*Call, err error) {
 	index := 0
 	for i := range t.Blocks {
 		switch b := &t.Blocks[i]; b.Kind {
@@ -42,86 +60,70 @@ func (s *State) Step(t *canonical.Turn) {
 				s.InRun = true
 			}
 			b.ID = canonical.CallID(t.Origin.Format, b.RawID, b.Name, t.Key, index)
-			s.Open = append(s.Open, Call{b.ID, b.RawID, b.Name, t.Seq, s.Calls})
+			s.Held.Add(&Call{b.ID, b.RawID, b.Name, t.Seq, s.Calls})
+			s.Open++
 			s.Calls++
 			index++
 		case canonical.KindResult:
+			if err := fetch(b); err != nil {
+				return nil, err
+			}
 			b.ID = ""
-			if at := s.find(b); at >= 0 {
-				b.ID = s.Open[at].ID
-				s.Open = slices.Delete(s.Open, at, at+1)
+			if call := s.find(b); call != nil {
+				b.ID = call.ID
+				s.Held.Remove(call)
+				s.Open--
+				answered = append(answered, call)
 			}
 		default:
 		}
 	}
 	s.InRun = s.InRun && t.Role == canonical.RoleAssistant
+	return answered, nil
 }
 
 // Clone returns a state that can take other steps than s.
 func (s State) Clone() State {
-	s.Open = slices.Clone(s.Open)
+	s.Held = NewSet(slices.Clone(s.Held.Calls()))
 	return s
 }
 
-// find returns the index in Open of the call that a result answers, or -1.
-func (s *State) find(result *canonical.Block) int {
+// find returns the call that a result answers, or nil.
+func (s *State) find(result *canonical.Block) *Call {
+	calls := s.Held.candidates(result, s.Latest)
 	if id := result.RawID; id != "" {
 		// An id that a call really has goes before one that an export could have given it.
-		if at := s.nearest(func(c *Call) bool { return c.RawID == id || c.ID == id }); at >= 0 {
-			return at
+		if call := nearest(calls, func(c *Call) bool { return c.HasID(id) }); call != nil {
+			return call
 		}
-		if at := s.nearest(func(c *Call) bool {
+		if call := nearest(calls, func(c *Call) bool {
 			return formats.IsWireID(id, wire.CallFacts{ID: c.ID, Tool: c.Name, Number: c.Number})
-		}); at >= 0 {
-			return at
+		}); call != nil {
+			return call
 		}
 		if formats.IsCanonicalID(id) {
-			return -1 // it names a call, which has its result already
+			return nil // it names a call, which has its result already
 		}
 	}
-	return slices.IndexFunc(s.Open, func(c Call) bool {
+	for _, c := range Since(calls, s.Latest) {
 		oneLacksID := result.RawID == "" || c.RawID == ""
-		if c.Seq < s.Latest || !oneLacksID {
-			return false
+		if oneLacksID && (result.Name == "" || ident.IsSpelling(result.Name, c.Name)) {
+			return c
 		}
-		return result.Name == "" || ident.IsSpelling(result.Name, c.Name)
-	})
+	}
+	return nil
 }
 
 // nearest finds the first match in the latest turn that has one.
-func (s *State) nearest(match func(*Call) bool) int {
-	found := -1
-	for i := len(s.Open) - 1; i >= 0; i-- {
-		if found >= 0 && s.Open[i].Seq != s.Open[found].Seq {
+func nearest(calls []*Call, match func(*Call) bool) *Call {
+	var found *Call
+	for _, c := range slices.Backward(calls) {
+		if found != nil && c.Seq != found.Seq {
 			break
 		}
-		if match(&s.Open[i]) {
-			found = i
+		if match(c) {
+			found = c
 		}
 	}
 	return found
-}
-
-// Tree pairs a whole conversation afresh. turns[i] has seq i+1. For each turn in
-// order, visit gets a copy with the ids that follow from its stored facts, and the
-// state after it.
-func Tree(turns []canonical.Turn, visit func(derived canonical.Turn, after *State)) {
-	forks := map[int]State{}
-	for _, t := range turns {
-		if t.Parent != t.Seq-1 {
-			forks[t.Parent] = State{}
-		}
-	}
-	var s State
-	for _, t := range turns {
-		if t.Parent != t.Seq-1 {
-			s = forks[t.Parent].Clone()
-		}
-		t.Blocks = slices.Clone(t.Blocks)
-		s.Step(&t)
-		if _, forked := forks[t.Seq]; forked {
-			forks[t.Seq] = s.Clone()
-		}
-		visit(t, &s)
-	}
 }

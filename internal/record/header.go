@@ -2,6 +2,7 @@ package record
 
 import (
 	"bytes"
+	"slices"
 	"time"
 
 	"github.com/histstore/histstore/canonical"
@@ -28,6 +29,9 @@ type Header struct {
 	Open  []pairing.Call // the newest of the Tip.Open unanswered calls
 	Usage canonical.Usage
 
+	Overflows     bool // the overflow holds exactly the unanswered calls that Open does not
+	LatestLeftOut int  // how many of the latest calls are unanswered, if they are too many for Open
+
 	// Minted keys follow from their seqs, so they are indexed only once a caller's key could be one.
 	Indexed   int  // every key up to this seq is in the index
 	Lookalike bool // some caller's key has the shape of a minted one
@@ -46,7 +50,7 @@ type Link struct {
 	Ask     int    // of the latest user turn that is more than results
 	Tokens  int    // estimated, up to and including this turn
 	Open    int    // the number of unanswered calls
-	Calls   int    // as in pairing.State
+	Calls   int    // as in pairing.Counts
 	Latest  int
 	InRun   bool
 }
@@ -67,7 +71,13 @@ const (
 	headerIndexed
 	headerLookalike
 	headerImportedHead
+	// A release that does not know this field would leave a result with no id unpaired, so it is required.
+	headerLatestLeftOut
 )
+
+// overflowMark is the field that stands for Header.Overflows. It is derived, so a release that
+// does not keep the overflow up to date drops it.
+var overflowMark = Field{Number: FirstDerived, Value: "\x01"}
 
 // Encode returns the header's record.
 func (h *Header) Encode() []byte {
@@ -88,18 +98,15 @@ func (h *Header) Encode() []byte {
 	m.int(headerHead, h.Head)
 	m.field(headerTip).link(&h.Tip)
 	m.field(headerOpen).array(len(h.Open))
-	for _, call := range h.Open {
-		w.array(5)
-		w.str(call.ID)
-		w.str(call.RawID)
-		w.str(call.Name)
-		w.int(call.Seq)
-		w.int(call.Number)
+	for i := range h.Open {
+		w.call(&h.Open[i])
 	}
 	m.field(headerUsage).usage(h.Usage)
 	m.int(headerIndexed, h.Indexed)
 	m.int(headerLookalike, bit(h.Lookalike))
 	m.int(headerImportedHead, h.ImportedHead)
+	m.int(headerLatestLeftOut, h.LatestLeftOut)
+	m.int(overflowMark.Number, bit(h.Overflows))
 	m.close(h.Unknown)
 	return bytes.Clone(w.buf.Bytes())
 }
@@ -139,8 +146,7 @@ func DecodeHeader(data []byte) (*Header, error) {
 			h.Tip = d.link()
 		case headerOpen:
 			for calls := d.arrayLen(); calls > 0 && !d.bad; calls-- {
-				d.tuple(5)
-				h.Open = append(h.Open, pairing.Call{ID: d.str(), RawID: d.str(), Name: d.str(), Seq: d.int(), Number: d.int()})
+				h.Open = append(h.Open, d.call())
 			}
 		case headerUsage:
 			h.Usage = d.usage()
@@ -150,12 +156,18 @@ func DecodeHeader(data []byte) (*Header, error) {
 			h.Lookalike = d.int() != 0
 		case headerImportedHead:
 			h.ImportedHead = d.int()
+		case headerLatestLeftOut:
+			h.LatestLeftOut = d.int()
 		default:
 			h.Unknown = d.unknownField(h.Unknown, field)
 		}
 	}
 	if err := d.err(); err != nil {
 		return nil, err
+	}
+	if i := slices.Index(h.Unknown, overflowMark); i >= 0 {
+		h.Overflows = true
+		h.Unknown = slices.Delete(h.Unknown, i, i+1)
 	}
 	return h, nil
 }
