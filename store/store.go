@@ -58,6 +58,10 @@ type Range struct {
 	From, To []byte // nil means no bound
 	Reverse  bool   // start at the high end
 	Limit    int    // the most entries to visit; zero means all
+
+	// KeysOnly says that the values are not needed. A back end may then give nil for
+	// each, so that a large one costs nothing, and a damaged one does not end the scan.
+	KeysOnly bool
 }
 
 // Entry is one write. Keys have 1 to 4,096 bytes.
@@ -108,3 +112,19 @@ func (e *NewerError) Error() string {
 }
 
 func (e *NewerError) Unwrap() error { return e.Err }
+
+// KeyError reports encrypted data whose key is missing or wrong. It is not damage.
+type KeyError struct {
+	Conversation string // empty if it is the database's key
+	Owner        string // of the conversation, if that is known
+	Err          error
+}
+
+func (e *KeyError) Error() string {
+	if e.Conversation == "" {
+		return fmt.Sprintf("database cannot be decrypted: %v", e.Err)
+	}
+	return fmt.Sprintf("conversation %q cannot be decrypted: %v", e.Conversation, e.Err)
+}
+
+func (e *KeyError) Unwrap() error { return e.Err }

@@ -50,7 +50,9 @@ func (r *reader) Scan(keys store.Range, fn func(key, value []byte) bool) error {
 	visited := 0
 	keyErr := r.scanStored(keys, func(key, stored []byte) bool {
 		var value []byte
-		value, valueErr = pages.Decode(key, stored)
+		if !keys.KeysOnly {
+			value, valueErr = pages.Decode(key, stored)
+		}
 		visited++
 		return valueErr == nil && fn(key, value) && visited != keys.Limit
 	})

@@ -114,10 +114,14 @@ type scan struct {
 }
 
 func (s *scan) queue(b *pgx.Batch, size int) {
-	query := `SELECT key, value FROM histstore WHERE key >= $1::bytea AND key < $2::bytea ORDER BY key`
+	value := "value"
+	if s.KeysOnly {
+		value = "NULL::bytea"
+	}
+	query := `SELECT key, ` + value + ` FROM histstore WHERE key >= $1::bytea AND key < $2::bytea ORDER BY key`
 	args := []any{s.From, s.To, size}
 	if s.exact {
-		query = `SELECT coalesce(long_key, key) AS whole, value FROM histstore
+		query = `SELECT coalesce(long_key, key) AS whole, ` + value + ` FROM histstore
 			WHERE coalesce(long_key, key) >= $1::bytea AND coalesce(long_key, key) < $2::bytea AND key >= $4::bytea AND key < $5::bytea ORDER BY whole`
 		args = append(args, s.From[:min(len(s.From), maxIndexed)], slices.Concat(s.To[:min(len(s.To), maxIndexed)], pastAllKeys))
 	}
@@ -144,7 +148,9 @@ func (s *scan) visit(rows pgx.Rows) error {
 		s.pageRows++
 		s.pageBytes += len(rawKey) + len(rawValue)
 		var value []byte
-		value, s.damage = checksum.Verify(s.last, s.keep(rawValue))
+		if !s.KeysOnly {
+			value, s.damage = checksum.Verify(s.last, s.keep(rawValue))
+		}
 		s.stopped = s.damage != nil || !s.fn(s.last, value)
 	}
 	return nil

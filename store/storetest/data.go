@@ -126,6 +126,19 @@ func testLargeUpdate(s suite) {
 	s.view(func(r store.Reader) { s.wantEntries("deleted", s.scan(r, conversation("a"), 0), nil) })
 }
 
+func testKeysOnly(s suite) {
+	entries := numbered("a", 300)
+	s.write(slices.Concat(entries, numbered("b", 1))...)
+	s.view(func(r store.Reader) {
+		keys := conversation("a")
+		keys.KeysOnly = true
+		got := s.scan(r, keys, 0)
+		if !slices.EqualFunc(got, entries, func(a, b store.Entry) bool { return bytes.Equal(a.Key, b.Key) }) {
+			s.Errorf("got %d keys, which are not the %d that were written", len(got), len(entries))
+		}
+	})
+}
+
 // A model is what a store should hold.
 type model map[string][]byte
 

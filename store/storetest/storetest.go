@@ -22,6 +22,7 @@ func Run(t *testing.T, open func(*testing.T) store.Store) {
 		{"EntriesAreCopied", testCopied},
 		{"ReadBytesStayValid", testBytesStayValid},
 		{"LargeUpdate", testLargeUpdate},
+		{"KeysOnly", testKeysOnly},
 		{"MatchesModel", testModel},
 		{"ViewIsSnapshot", testSnapshot},
 		{"UpdateIsAtomic", testAtomic},
