@@ -42,13 +42,20 @@ type Block struct {
 	Wire      Wire   `json:"wire,omitzero"`
 }
 
-// Media is an image, a document, or a recording. One with neither Data nor URL
-// is held by the provider that it came from.
+// Media is an image, a document, or a recording. One with none of Data, URL and
+// Hash is held by the provider that it came from.
 type Media struct {
 	Type string `json:"type,omitzero"` // a MIME type; "image/*" and the like if only that much is known
 	Data string `json:"data,omitzero"` // base64
 	URL  string `json:"url,omitzero"`
 	Name string `json:"name,omitzero"`
+
+	// Hash stands in the place of bytes that a read has skipped, or that are lost. It is their
+	// SHA-256 in hex, by which the conversation gives them, and Size is their number.
+	Hash string `json:"hash,omitzero"`
+	Size int    `json:"size,omitzero"`
+	// Lost says that damage has taken the bytes. An export names the attachment in its place.
+	Lost bool `json:"lost,omitzero"`
 }
 
 // Wire keeps what the model has no field for, so that a block or a tool goes

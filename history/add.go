@@ -29,6 +29,10 @@ func (w *writer) add(p *preparedTurn) (canonical.Turn, error) {
 	if err := w.assignKey(&t); err != nil {
 		return t, err
 	}
+	body, err := w.storeAttachments(&t, p.body)
+	if err != nil {
+		return t, err
+	}
 	setup, err := w.storeSetup(&t, p.originalSetup)
 	if err != nil {
 		return t, err
@@ -40,7 +44,7 @@ func (w *writer) add(p *preparedTurn) (canonical.Turn, error) {
 	link.Setup = setup
 	link.Tokens += p.tokens
 
-	w.put(record.TurnKey(w.id, t.Seq), record.EncodeTurn(&t, &link, p.body))
+	w.put(record.TurnKey(w.id, t.Seq), record.EncodeTurn(&t, &link, body))
 	if t.Parent != t.Seq-1 {
 		w.putFork(fork{t.Seq, t.Parent})
 	}

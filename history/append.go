@@ -151,13 +151,14 @@ func (w *writer) duplicates(prepared []preparedTurn) ([]canonical.Turn, error) {
 	if seq == 0 || err != nil {
 		return nil, err
 	}
+	w.offer(prepared)
 	first := seq - keyed // where the earlier append would have begun
 	stored := make([]canonical.Turn, len(prepared))
 	for i := range prepared {
 		if w.has(first+i) != nil {
 			return nil, w.keyReused(prepared[keyed].Key, seq)
 		}
-		stored[i], _, err = w.turn(first + i)
+		stored[i], err = w.wholeTurn(first + i)
 		if err != nil {
 			return nil, err
 		}

@@ -25,14 +25,17 @@ type auditor struct {
 	found func(fault) error
 
 	verified      map[string]bool
-	unknownTables map[byte]bool // the global ones that are in newer
-	newer         []error       // what could not be checked, as a newer histstore wrote it
+	unknownTables map[byte]bool // the global ones that are in passedOver
+	passedOver    []error       // what could not be checked without a newer histstore, or a key
 }
 
-// audit calls found for each fault, and stops if that fails. A [*store.NewerError], from
-// a check or from found, does not stop it. All of those are returned at the end.
+// audit calls found for each fault, and stops if that fails. A [*store.NewerError] or a conversation's
+// [*store.KeyError], from a check or from found, does not stop it. All of those are returned at the end.
 func (h *History) audit(ctx context.Context, found func(fault) error) error {
 	if err := h.checkWhole("examine"); err != nil {
+		return err
+	}
+	if err := h.store.View(ctx, record.CheckPlain); err != nil {
 		return err
 	}
 	a := &auditor{database: h.database, found: found, verified: map[string]bool{}, unknownTables: map[byte]bool{}}
@@ -42,7 +45,7 @@ func (h *History) audit(ctx context.Context, found func(fault) error) error {
 	if err := a.globalTables(ctx); err != nil {
 		return err
 	}
-	return errors.Join(a.newer...)
+	return errors.Join(a.passedOver...)
 }
 
 // check runs fn in a transaction, and reports any damage that it meets as being at where.
@@ -55,8 +58,8 @@ func (a *auditor) check(ctx context.Context, where fault, fn func(*tx) error) er
 		}
 		err = a.found(where)
 	}
-	if isNewer(err) {
-		a.newer = append(a.newer, err)
+	if isOutOfReach(err) {
+		a.passedOver = append(a.passedOver, err)
 		return nil
 	}
 	return err
@@ -67,7 +70,7 @@ func (a *auditor) conversations(ctx context.Context) error {
 	for from := record.Everything(record.Global).To; ; {
 		var key []byte
 		err := a.check(ctx, fault{}, func(t *tx) (err error) {
-			key, err = t.firstKey(store.Range{From: from})
+			key, err = t.firstKey(store.Range{From: from, KeysOnly: true})
 			return err
 		})
 		if key == nil || err != nil {
@@ -139,7 +142,7 @@ func (a *auditor) globalKey(ctx context.Context, known registry, key []byte) err
 	case index == nil && known.version >= record.Version2:
 		if _, letter, _ := record.SplitKey(key); !a.unknownTables[letter] {
 			a.unknownTables[letter] = true
-			a.newer = append(a.newer, &store.NewerError{Err: errUnknownTable(letter)})
+			a.passedOver = append(a.passedOver, &store.NewerError{Err: errUnknownTable(letter)})
 		}
 		return nil
 	}

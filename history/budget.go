@@ -191,7 +191,9 @@ func (x *export) count(t *stored.Turn) int {
 	if x.CountTokens == nil {
 		return estimateStored(t.Blocks)
 	}
-	return x.CountTokens(t.Detach())
+	whole, err := x.detach(t)
+	x.countErr = cmp.Or(x.countErr, err)
+	return x.CountTokens(whole)
 }
 
 // fixedTokens counts what is sent whatever the window: the system prompt, the tools and any summary.

@@ -51,7 +51,7 @@ func withBuiltins(t *canonical.Turn) []canonical.Block {
 // Calls returns the calls of the live branch, in order. Built-in calls, whose ids are not stored, are not among them.
 func (c *Conversation) Calls(ctx context.Context) ([]Call, error) {
 	var calls []Call
-	for t, err := range c.Turns(ctx, TurnsOptions{}) {
+	for t, err := range c.Turns(ctx, TurnsOptions{SkipAttachments: true}) {
 		if err != nil {
 			return nil, err
 		}

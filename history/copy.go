@@ -12,7 +12,7 @@ import (
 
 // Dump returns the whole conversation, abandoned turns included. [History.Import]
 // takes it, in any database, and gives the same ids and exports. Optional data that a
-// newer histstore has stored with the conversation is left out.
+// newer histstore has stored with the conversation is left out. An attachment that is lost has Lost set.
 func (c *Conversation) Dump(ctx context.Context) (canonical.Conversation, error) {
 	var whole contents
 	err := c.view(ctx, func(s *snapshot) error {
@@ -92,7 +92,7 @@ func copyLabels(s *snapshot, c *contents) error {
 func copyTurns(s *snapshot, c *contents) error {
 	return s.eachTurn(c.last, func(t *record.Turn) error {
 		c.Turns = append(c.Turns, t.Turn)
-		return nil
+		return s.load(t.References...)
 	})
 }
 
@@ -101,7 +101,7 @@ func copyTurnRecords(s *snapshot, c *contents) error {
 	return s.eachTurn(c.last, func(t *record.Turn) error {
 		setup, err := s.storedSetup(t.Link.Setup)
 		c.add(t, setup.blobs)
-		return err
+		return cmp.Or(err, s.load(t.References...))
 	})
 }
 
@@ -116,13 +116,14 @@ func (c *contents) input(h *History) (*input, error) {
 	if in.err != nil {
 		return nil, in.err
 	}
+	var splitter record.Splitter
 	for i, o := range c.originals {
 		p := &in.prepared[i]
 		p.originalSetup = o.setup
 		if len(o.unknown) == 0 {
 			continue
 		}
-		body, err := record.EncodeBody(&p.Turn, o.unknown.Primary())
+		body, err := splitter.EncodeBody(&p.Turn, o.unknown.Primary())
 		if err != nil {
 			return nil, fmt.Errorf("turn %d: %w", p.Seq, err)
 		}

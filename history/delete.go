@@ -2,24 +2,62 @@ package history
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
+
+	"github.com/histstore/histstore/internal/record"
+	"github.com/histstore/histstore/store"
 )
 
 // Delete removes the conversation and all that was derived from it. Its bytes may
-// stay in the file until it is compacted.
+// stay in the file until it is compacted. It also removes one whose owner's key is gone.
 func (c *Conversation) Delete(ctx context.Context) error {
-	return c.change(ctx, (*writer).delete)
+	if err := c.check(); err != nil {
+		return err
+	}
+	return c.h.commit(ctx, c.id, func(t *tx) error {
+		s, err := c.open(t)
+		if owner, _ := lockedOwner(err); owner != "" {
+			err = s.standInHeader(owner)
+		}
+		if err != nil {
+			return err
+		}
+		if s.header == nil {
+			return s.notFound()
+		}
+		return s.delete()
+	})
 }
 
-func (w *writer) delete() error {
-	return w.eachKey(func(t *table, key []byte) {
+func (s *snapshot) delete() error {
+	return s.eachKey(func(t *table, key []byte) {
 		if t == nil { // whatever it is, it belongs to this conversation
-			removeKey(w.snapshot, key)
+			removeKey(s, key)
 			return
 		}
-		t.delete(w.snapshot, key)
+		t.delete(s, key)
 	})
+}
+
+// lockedOwner reports whether err is that of a conversation whose key is missing or wrong, and whose it is.
+func lockedOwner(err error) (owner string, locked bool) {
+	e, ok := errors.AsType[*store.KeyError](err)
+	if !ok || e.Conversation == "" {
+		return "", false
+	}
+	return e.Owner, true
+}
+
+// standInHeader gives a conversation that cannot be decrypted as much of a header as places it in the lists.
+func (s *snapshot) standInHeader(owner string) error {
+	key, err := s.findListed(owner)
+	s.header = &record.Header{Owner: owner}
+	if key != nil {
+		s.header.Listed = record.ListedAt(key, s.id)
+	}
+	return err
 }
 
 // PruneOptions choose what [History.Prune] deletes. One of OlderThan and All must be set.
@@ -49,11 +87,17 @@ func (h *History) Prune(ctx context.Context, opts PruneOptions) ([]string, error
 func (c *Conversation) prune(ctx context.Context, cutoff time.Time, opts PruneOptions) (pruned bool, err error) {
 	due := func(info Info) bool { return opts.All || info.Updated.Before(cutoff) }
 	info, err := c.Info(ctx)
+	if owner, _ := lockedOwner(err); owner != "" && opts.All {
+		err = nil // its age does not matter
+	}
 	if err != nil || !due(info) {
 		return false, err
 	}
 	if opts.DryRun {
 		return true, nil
+	}
+	if opts.All {
+		return true, c.Delete(ctx)
 	}
 	err = c.change(ctx, func(w *writer) error {
 		pruned = due(w.info()) // it may have been appended to meanwhile

@@ -21,14 +21,22 @@ type digest struct {
 
 // digestOf returns the digest of a turn as it arrived.
 func digestOf(t *canonical.Turn) digest {
-	const size = 8 + 4 + 4
-	if b, err := hex.DecodeString(t.Redacted); err == nil && len(b) == size {
-		return digest{binary.BigEndian.Uint64(b), binary.BigEndian.Uint32(b[8:]), binary.BigEndian.Uint32(b[12:])}
+	if d, ok := parseDigest(t.Redacted); ok {
+		return d
 	}
 	d := digester{answer: t.Role == canonical.RoleAssistant}
 	d.said = ident.AppendSegment(d.said, "role", string(t.Role))
 	d.blocks(t.Blocks)
 	return digest{sum64(d.said), uint32(sum64(d.ids)), uint32(sum64(d.hidden))}
+}
+
+func parseDigest(text string) (digest, bool) {
+	const size = 8 + 4 + 4
+	b, err := hex.DecodeString(text)
+	if err != nil || len(b) != size {
+		return digest{}, false
+	}
+	return digest{binary.BigEndian.Uint64(b), binary.BigEndian.Uint32(b[8:]), binary.BigEndian.Uint32(b[12:])}, true
 }
 
 func (d digest) append(dst []byte) []byte {
@@ -94,6 +102,9 @@ func (d *digester) blocks(blocks []canonical.Block) {
 			}
 		case canonical.KindMedia:
 			content := b.Media.Data + b.Media.URL + b.Text
+			if b.Media.Lost {
+				content += b.Media.Hash
+			}
 			d.said = ident.AppendSegment(d.said, "media", content)
 			if content == "" { // the provider holds the file, and only the template names it
 				d.hidden = ident.AppendSegment(d.hidden, "held", b.Wire.Form)

@@ -7,8 +7,8 @@ import (
 	"github.com/histstore/histstore/internal/stored"
 )
 
-// Errors to test for with [errors.Is]. Damage is a *store.CorruptError, and data that
-// needs a later release is a *store.NewerError.
+// Errors to test for with [errors.Is]. Damage is a *store.CorruptError, data that needs
+// a later release is a *store.NewerError, and a missing or wrong key is a *store.KeyError.
 var (
 	// ErrNotFound is for a conversation or a turn that is not there, or is another owner's.
 	ErrNotFound = errors.New("not found")

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -115,6 +116,7 @@ type export struct {
 	// read runs fn in a transaction on the conversation as it was when the export began.
 	read       func(fn func(*snapshot) error) error
 	redactions int
+	countErr   error // the first of reading an attachment for the caller's counter
 }
 
 var errRedacted = errors.New("the conversation was redacted during the export")
@@ -139,21 +141,24 @@ func (c *Conversation) export(ctx context.Context, format provider.Format, opts 
 		x.read = func(fn func(*snapshot) error) error { return fn(s) }
 		return x.selectTurns()
 	})
+	x.read = c.readAsExported(ctx, x)
 	if err == nil && callerCounts {
-		err = c.selectInPages(ctx, x)
+		// Each page of turns has a transaction of its own, as the caller's counter must not run inside one.
+		err = x.selectTurns()
 	}
+	if err == nil && x.countErr == nil {
+		err = use(x)
+	}
+	err = cmp.Or(x.countErr, err)
 	if errors.Is(err, errRedacted) {
 		return c.export(ctx, format, opts, use)
 	}
-	if err != nil {
-		return err
-	}
-	return use(x)
+	return err
 }
 
-// selectInPages gives each page of turns a transaction of its own, as the caller's counter must not run inside one.
-func (c *Conversation) selectInPages(ctx context.Context, x *export) error {
-	x.read = func(fn func(*snapshot) error) error {
+// readAsExported returns the function for reads after an export's first transaction.
+func (c *Conversation) readAsExported(ctx context.Context, x *export) func(func(*snapshot) error) error {
+	return func(fn func(*snapshot) error) error {
 		return c.view(ctx, func(s *snapshot) error {
 			if s.header.Born != x.req.born || s.header.Redactions != x.redactions {
 				return errRedacted
@@ -161,7 +166,6 @@ func (c *Conversation) selectInPages(ctx context.Context, x *export) error {
 			return fn(s)
 		})
 	}
-	return x.selectTurns()
 }
 
 // request returns the selected turns as a request.
@@ -181,10 +185,19 @@ func (x *export) request(format provider.Format) (*Request, error) {
 
 // encode writes the selected turns as a request.
 func (x *export) encode(format provider.Format) (provider.Encoded, error) {
-	return provider.Encode(format, nil, provider.EncodeOptions{
+	if x.branch.hasUnusualSpellings() {
+		if err := x.loadAttachments(isUnusual); err != nil {
+			return provider.Encoded{}, err
+		}
+	}
+	attachments := lender{read: x.read}
+	branch := x.branch.handOver(x.selected)
+	branch.Attachments = attachments.lend
+	encoded, err := provider.Encode(format, nil, provider.EncodeOptions{
 		Setup: x.req.setup, IDs: x.IDs, ToolChoice: x.ToolChoice, Stream: x.Stream, Set: x.Set, Strict: x.Strict,
 		Continue: x.Continue || x.Repeat != 0 && x.req.Model != "", // a model that needs it was asked so
 		Models:   x.Models,
-		Text:     stored.Carry(x.branch.handOver(x.selected)),
+		Text:     stored.Carry(branch),
 	})
+	return encoded, cmp.Or(attachments.err, err)
 }

@@ -22,6 +22,7 @@ package history
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync/atomic"
@@ -30,6 +31,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/histstore/histstore/internal/record"
 	"github.com/histstore/histstore/internal/stored"
 	"github.com/histstore/histstore/store"
 	"github.com/histstore/histstore/store/bolt"
@@ -49,11 +51,15 @@ type database struct {
 	scans  builtinScans
 }
 
-// Open opens the bbolt database at path, and creates it if need be.
+// Open opens the bbolt database at path, and creates it if need be. One that is
+// encrypted gives a [*store.KeyError]: open it with package store/encrypted and [New].
 func Open(path string) (*History, error) {
 	s, err := bolt.Open(path, bolt.Options{})
 	if err != nil {
 		return nil, err
+	}
+	if err := s.View(context.Background(), record.CheckPlain); err != nil {
+		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), s.Close())
 	}
 	return New(s), nil
 }

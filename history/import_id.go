@@ -58,8 +58,15 @@ type idSearch struct {
 // fits reports whether the conversation with that id holds the input, or is continued by it.
 func (search *idSearch) fits(id string) (bool, error) {
 	s := &snapshot{tx: search.tx, id: id}
-	if err := s.readHeader(); err != nil {
-		return false, search.unlessHidden(id, err)
+	err := s.readHeader()
+	if search.h.isAnothers(s, err) {
+		return false, nil // its id follows from its turns, so even an error would confirm a guess at them
+	}
+	if owner, locked := lockedOwner(err); locked && owner != search.in.Owner {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
 	}
 	if s.header == nil {
 		search.free[id] = true
@@ -74,20 +81,6 @@ func (search *idSearch) fits(id string) (bool, error) {
 	}
 	search.shared = max(search.shared, m.firstNew)
 	return !m.diverged, nil
-}
-
-// unlessHidden returns the error of a header that cannot be read, or nil if the handle does not
-// see that conversation. Its id follows from its turns, so the error would confirm a guess at them.
-func (search *idSearch) unlessHidden(id string, err error) error {
-	if !search.h.scoped || !isDamage(err) && !isNewer(err) {
-		return err
-	}
-	// With no header, only the owner's list says whose it is.
-	listed, listErr := search.tx.keys(record.Under(record.ListPrefix(search.h.owner)))
-	if slices.ContainsFunc(listed, func(key []byte) bool { return record.IndexedID(key) == id }) {
-		return err
-	}
-	return listErr
 }
 
 // firstThatFits returns "" if no candidate fits.

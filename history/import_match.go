@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/record"
 )
 
 // A match says which turns of an input are stored.
@@ -32,8 +33,9 @@ func (s *snapshot) match(in *input) (*match, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.offer(in.prepared)
 	finder := turnFinder{
-		stored: turnCache{snapshot: s, turns: map[int]*canonical.Turn{}},
+		stored: turnCache{snapshot: s, turns: map[int]*record.Turn{}},
 		shape:  shape,
 		live:   shape.branch(s.header.Head),
 		alike:  map[likeness][]int{},
@@ -167,7 +169,7 @@ func keysOf(t *canonical.Turn) []string {
 // It reads no turn twice.
 type turnCache struct {
 	*snapshot
-	turns map[int]*canonical.Turn
+	turns map[int]*record.Turn
 	read  span // by the last read
 }
 
@@ -175,18 +177,22 @@ func (c *turnCache) get(seq int) (*canonical.Turn, error) {
 	if c.has(seq) != nil { // only a damaged index of branches names such a turn
 		return nil, c.damagedTurn(seq, errMissing)
 	}
-	if t := c.turns[seq]; t != nil {
-		return t, nil
+	if c.turns[seq] == nil {
+		if err := c.readFrom(seq); err != nil {
+			return nil, err
+		}
 	}
+	t := c.turns[seq]
+	return &t.Turn, c.load(t.References...)
+}
+
+func (c *turnCache) readFrom(seq int) error {
 	turns, err := c.storedOrPending(c.nextRead(seq))
-	if err != nil {
-		return nil, err
-	}
 	c.read = span{seq, seq + len(turns) - 1}
 	for i := range turns {
-		c.turns[seq+i] = &turns[i].Turn
+		c.turns[seq+i] = &turns[i]
 	}
-	return c.turns[seq], nil
+	return err
 }
 
 // nextRead returns the turns to read from seq on. A read that goes on near the last is twice as long.

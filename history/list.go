@@ -28,8 +28,8 @@ type Page struct {
 const defaultListLimit = 50
 
 // List returns conversations, the most recently appended to first. It reads no turns.
-// Use [History.ForOwner] to list an owner's. If some are damaged or need a newer
-// histstore, it returns the others together with the error.
+// Use [History.ForOwner] to list an owner's. If some are damaged, or need a newer
+// histstore or a key, it returns the others together with the error.
 func (h *History) List(ctx context.Context, opts ListOptions) (Page, error) {
 	if err := h.check(); err != nil {
 		return Page{}, err
@@ -116,7 +116,7 @@ func (h *History) IDs(ctx context.Context, prefix string) iter.Seq2[string, erro
 }
 
 // each calls fn for every conversation. One that is deleted meanwhile is passed over.
-// So is one that is damaged or needs a newer histstore, whose error is returned at the end.
+// So is one that is damaged, or needs a newer histstore or a key, whose error is returned at the end.
 func (h *History) each(ctx context.Context, fn func(*Conversation) error) error {
 	var unreadable []error
 	for id, err := range h.IDs(ctx, "") {
@@ -124,7 +124,7 @@ func (h *History) each(ctx context.Context, fn func(*Conversation) error) error 
 			err = fn(h.Conversation(id))
 		}
 		switch {
-		case isDamage(err) || isNewer(err):
+		case isDamage(err) || isOutOfReach(err):
 			unreadable = append(unreadable, err)
 		case err != nil && !errors.Is(err, ErrNotFound):
 			return err

@@ -16,8 +16,8 @@ import (
 // a turn that says so in the place of each lost one. It returns what was lost, each a
 // [*store.CorruptError]. Run it on a copy that bolt.Salvage made, never on the only one.
 //
-// A conversation that needs a newer histstore is left as it is, damaged or not. Mend
-// does all the rest, and its error joins a [*store.NewerError] for each.
+// A conversation that needs a newer histstore or a key is left as it is, damaged or not. Mend
+// does all the rest, and its error joins a [*store.NewerError] or a [*store.KeyError] for each.
 func (h *History) Mend(ctx context.Context) ([]error, error) {
 	var losses []error
 	err := h.audit(ctx, func(f fault) error {
@@ -98,7 +98,8 @@ func (m *mender) checkNothingNewer() error {
 	if err := m.checkTablesKnown(known); err != nil {
 		return err
 	}
-	return m.eachBlob(func(_ []byte, _ *record.Blob, err error) error { return m.unlessDamage(err) })
+	err = m.eachBlob(func(_ []byte, _ *record.Blob, err error) error { return m.unlessDamage(err) })
+	return m.unlessDamage(err)
 }
 
 func (m *mender) saveHeader() error {
@@ -118,6 +119,7 @@ func (m *mender) saveHeader() error {
 func (m *mender) findLast() error {
 	turns := record.Table(m.id, record.Turns)
 	turns.Reverse = true
+	turns.KeysOnly = true
 	newest, err := m.firstKey(turns)
 	if err != nil {
 		return err
@@ -173,6 +175,9 @@ func (m *mender) saveTurn(seq int) error {
 	for i := range t.Blocks {
 		t.Blocks[i].ID = "" // they are derived again
 	}
+	if err := m.saveAttachments(&t); err != nil {
+		return err
+	}
 	setup, err := m.storedSetup(t.Link.Setup)
 	t.Setup = setup.joined
 	m.saved.add(&t, setup.blobs)
@@ -180,6 +185,20 @@ func (m *mender) saveTurn(seq int) error {
 		m.lose(m.classify(err))
 	}
 	return m.unlessDamage(err)
+}
+
+// saveAttachments reports those that are lost, unless an earlier mending has.
+func (m *mender) saveAttachments(t *record.Turn) error {
+	for _, ref := range t.References {
+		known := ref.Media.Lost
+		if err := m.load(ref); err != nil {
+			return err
+		}
+		if ref.Media.Lost && !known {
+			m.lose(m.damagedAttachment(ref.Hash, errors.New("lost")))
+		}
+	}
+	return nil
 }
 
 // replaceTurn puts a turn that says so in the place of a lost one.

@@ -21,18 +21,19 @@ type preparedTurn struct {
 
 func prepareTurns(turns []canonical.Turn) ([]preparedTurn, error) {
 	prepared := make([]preparedTurn, len(turns))
+	var splitter record.Splitter
 	for i := range turns {
 		p := &prepared[i]
 		p.Turn = turns[i]
-		if err := p.prepare(); err != nil {
+		if err := p.prepare(&splitter); err != nil {
 			return nil, fmt.Errorf("turn %d of %d: %w", i+1, len(turns), err)
 		}
 	}
 	return prepared, nil
 }
 
-func (p *preparedTurn) prepare() (err error) {
-	p.body, err = record.EncodeBody(&p.Turn, nil)
+func (p *preparedTurn) prepare(splitter *record.Splitter) (err error) {
+	p.body, err = splitter.EncodeBody(&p.Turn, nil)
 	if errors.Is(err, ErrTooLarge) {
 		return err
 	}

@@ -43,7 +43,7 @@ func (c *Conversation) Turn(ctx context.Context, seq int) (t canonical.Turn, err
 		if err := s.has(seq); err != nil {
 			return err
 		}
-		t, _, err = s.turn(seq)
+		t, err = s.wholeTurn(seq)
 		return err
 	})
 	return t, err
@@ -60,7 +60,7 @@ func (c *Conversation) TurnByKey(ctx context.Context, key string) (t canonical.T
 		if seq == 0 {
 			return fmt.Errorf("conversation %q: turn key %q: %w", w.id, key, ErrNotFound)
 		}
-		t, _, err = w.turn(seq)
+		t, err = w.wholeTurn(seq)
 		return err
 	})
 	return t, err

@@ -23,6 +23,7 @@ var exemptFields = map[string]string{
 	"Turn.Role":      "it is stored as a number",
 	"Block.Kind":     "it is stored as a number",
 	"Block.ID":       "the store sets it, to a hash",
+	"Media.Hash":     "it is stored only for a lost attachment, as a hash",
 	"Header.Open":    "it repeats the ids and names of calls, which are counted in their turns",
 	"Header.Unknown": "it is msgpack, and has tests of its own",
 	"Blob.Unknown":   "it is msgpack, and has tests of its own",
@@ -42,6 +43,9 @@ func textsFor(field stringField) (texts []string) {
 		texts = append(texts, secret, `"`+secret+`"`, `{"a":"`+secret+`"}`, `{"`+secret+`":1}`)
 		if strings.HasSuffix(field.path, ".Media.Data") {
 			texts = append(texts, base64.StdEncoding.EncodeToString([]byte(secret)))
+		}
+		if strings.HasSuffix(field.path, ".Media.Data") || strings.HasSuffix(field.path, ".Media.URL") {
+			texts = append(texts, "data:text/plain;base64,"+base64.StdEncoding.EncodeToString([]byte(secret)), "data:text/plain;name="+secret+";base64,/w==")
 		}
 	}
 	return texts
@@ -115,7 +119,7 @@ func holdsTrace(v reflect.Value) bool {
 	switch kind := v.Kind(); {
 	case kind == reflect.String || isBytes(v.Type()):
 		text := v.Convert(reflect.TypeFor[string]()).String()
-		decoded, _ := base64.StdEncoding.DecodeString(text)
+		decoded, _ := base64.StdEncoding.DecodeString(text[strings.LastIndex(text, ",")+1:])
 		return strings.Contains(text+string(decoded), plantedTrace)
 	case kind == reflect.Pointer && !v.IsNil():
 		inner = append(inner, v.Elem())
@@ -135,6 +139,8 @@ func decodeEntry(key, value []byte) any {
 	switch _, table, _ := record.SplitKey(key); table {
 	case record.Turns:
 		return must(record.DecodeTurn(record.LastInt(key), value))
+	case record.Attachments:
+		return value // none of these is large enough to be compressed
 	case record.Headers:
 		return must(record.DecodeHeader(value))
 	case record.Blobs:

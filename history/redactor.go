@@ -2,7 +2,6 @@ package history
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
 
 	"github.com/histstore/histstore/history/internal/scrub"
@@ -21,10 +20,13 @@ type redactor struct {
 	setupChanged bool
 	outdated     map[int]bool // the seqs of the turns that were changed, or follow one that was
 	derivedKeys  [][]byte     // which go if anything matches, as they may hold it in another form
+
+	splitter record.Splitter
+	attached map[record.Hash]bool // what the turns refer to afterwards
 }
 
 func (w *writer) redact(s *scrub.Scrubber) (Redaction, error) {
-	r := &redactor{writer: w, scrubber: s, outdated: map[int]bool{}}
+	r := &redactor{writer: w, scrubber: s, outdated: map[int]bool{}, attached: map[record.Hash]bool{}}
 	if err := w.eachTable(func(t *table) error { return t.redact(r) }); err != nil {
 		return Redaction{}, err
 	}
@@ -73,8 +75,10 @@ func (r *redactor) setups() error {
 func (r *redactor) turns() error { return r.eachTurn(r.header.Last, r.turn) }
 
 func (r *redactor) turn(t *record.Turn) error {
+	if err := r.loadTexts(t.References); err != nil {
+		return err
+	}
 	before := r.scrubber.Matches
-	arrived := digestOf(&t.Turn)
 	set := setOf(&t.Turn)
 	r.scrubber.Turn(&t.Turn)
 	unknown := record.TurnFields{}
@@ -85,25 +89,54 @@ func (r *redactor) turn(t *record.Turn) error {
 	firstAfterChangedSetup := r.setupChanged && t.Parent == 0
 	changed := r.scrubber.Matches > before || firstAfterChangedSetup
 	if changed {
-		t.Redacted = arrived.String()
+		arrived, err := r.wholeTurn(t.Seq)
+		if err != nil {
+			return err
+		}
+		t.Redacted = digestOf(&arrived).String()
 		t.Unknown = unknown
 		r.done.Turns++
 	}
-	if t.Redacted != arrived.String() { // an import can bring any text in place of a digest
+	if d, ok := parseDigest(t.Redacted); !ok || d.String() != t.Redacted { // an import can bring any text in place of a digest
 		r.scrubber.Keep(t.Redacted)
 	}
 	r.outdated[t.Seq] = changed || r.outdated[t.Parent]
 	requestChanged := r.outdated[t.Parent] || firstAfterChangedSetup || set != setOf(&t.Turn)
 	erased := requestChanged && eraseBodyDigest(&t.Turn)
 	if !changed && !erased {
+		for _, ref := range t.References {
+			r.attached[ref.Hash] = true
+		}
 		return nil
 	}
-	body, err := record.EncodeBody(&t.Turn, t.Unknown)
-	if err != nil {
-		return fmt.Errorf("conversation %q: turn %d: %w", r.id, t.Seq, err)
+	body, err := r.rewriteTurn(t, &r.splitter)
+	for _, a := range body.Attachments {
+		r.attached[a.Hash] = true
 	}
-	r.put(record.TurnKey(r.id, t.Seq), record.EncodeTurn(&t.Turn, &t.Link, body))
+	return err
+}
+
+// loadTexts loads the attachments in which there could be a match.
+func (r *redactor) loadTexts(refs []record.Reference) error {
+	for _, ref := range refs {
+		data, err := r.attachmentUnlessLost(ref.Hash)
+		if err == nil && (scrub.IsText(data) || ref.Spelling.Prefix != "") {
+			err = r.load(ref)
+		}
+		if err != nil {
+			return err
+		}
+	}
 	return nil
+}
+
+// attachments follows turns. It removes those that no turn has any more, as one with a match has a new hash.
+func (r *redactor) attachments() error {
+	return r.eachPiece(func(key []byte, hash record.Hash) {
+		if !r.attached[hash] {
+			removeKey(r.snapshot, key)
+		}
+	})
 }
 
 // states only counts matches. All states go with their epoch, which any match ends.

@@ -88,6 +88,9 @@ func (c *Conversation) findRemedies(ctx context.Context, format provider.Format,
 		if err != nil {
 			return err
 		}
+		if err := x.loadAttachments(anySpelling); err != nil { // to find them in the body
+			return err
+		}
 		sent := refused.Body
 		if len(r.Body) > 0 {
 			sent = r.Body

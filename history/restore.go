@@ -62,7 +62,7 @@ func mayLoadTools(setup *canonical.Setup) bool {
 // loadedTools returns the tools that the live branch defines.
 func (c *Conversation) loadedTools(ctx context.Context) ([]toolset.Loaded, error) {
 	var tools []toolset.Loaded
-	for t, err := range c.Turns(ctx, TurnsOptions{}) {
+	for t, err := range c.Turns(ctx, TurnsOptions{SkipAttachments: true}) {
 		if err != nil {
 			return nil, err
 		}

@@ -62,7 +62,7 @@ func (h *History) Search(ctx context.Context, text string) iter.Seq2[Hit, error]
 
 func (h *History) eachTurn(ctx context.Context, fn func(id string, t *canonical.Turn) error) error {
 	return h.each(ctx, func(c *Conversation) error {
-		for t, err := range c.Turns(ctx, TurnsOptions{All: true}) {
+		for t, err := range c.Turns(ctx, TurnsOptions{All: true, SkipAttachments: true}) {
 			if err == nil {
 				err = fn(c.id, &t)
 			}

@@ -18,6 +18,15 @@ import (
 type metered struct {
 	store.Store
 	read, written int
+	table         byte // the only one whose values count as read, if it is set
+}
+
+func (m *metered) noteRead(key, value []byte) {
+	if _, table, _ := record.SplitKey(key); m.table == 0 {
+		m.read += len(key) + len(value)
+	} else if table == m.table {
+		m.read += len(value)
+	}
 }
 
 type meteredReader struct {
@@ -41,13 +50,16 @@ func (m *metered) Update(ctx context.Context, id string, fn func(store.Reader) (
 
 func (r meteredReader) Get(key []byte) ([]byte, error) {
 	value, err := r.Reader.Get(key)
-	r.read += len(key) + len(value)
+	r.noteRead(key, value)
 	return value, err
 }
 
 func (r meteredReader) Scan(span store.Range, fn func(key, value []byte) bool) error {
 	return r.Reader.Scan(span, func(key, value []byte) bool {
-		r.read += len(key) + len(value)
+		if span.KeysOnly {
+			value = nil
+		}
+		r.noteRead(key, value)
 		return fn(key, value)
 	})
 }

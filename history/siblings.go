@@ -29,7 +29,7 @@ func (c *Conversation) Siblings(ctx context.Context, seq int) ([]Sibling, error)
 		live := shape.branch(s.header.Head)
 		tips := shape.tips(parent)
 		for _, other := range shape.children(parent) {
-			t, _, err := s.turn(other)
+			t, err := s.wholeTurn(other)
 			if err != nil {
 				return err
 			}

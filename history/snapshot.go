@@ -1,6 +1,7 @@
 package history
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 
@@ -18,17 +19,43 @@ type snapshot struct {
 	// What has been read so far, by ref.
 	blobs  map[uint64]*record.Blob
 	setups map[uint64]storedSetup
+
+	loaded  loadedAttachments
+	offered map[record.Hash]*record.Attachment // those that the caller has brought
+	pieces  *record.Pieces                     // the memory that attachments are read into
 }
 
 func (c *Conversation) open(t *tx) (*snapshot, error) {
 	s := &snapshot{tx: t, id: c.id}
-	if err := s.readHeader(); err != nil {
-		return nil, err
-	}
-	if s.header != nil && !c.h.sees(s.header.Owner) {
+	err := s.readHeader()
+	if c.h.isAnothers(s, err) {
 		return nil, s.notFound()
 	}
-	return s, nil
+	return s, err
+}
+
+// isAnothers reports whether the handle must not see a conversation. err is that of reading its header.
+func (h *History) isAnothers(s *snapshot, err error) bool {
+	if owner, locked := lockedOwner(err); locked {
+		return !h.sees(owner)
+	}
+	if _, newer := errors.AsType[*store.NewerError](err); h.scoped && (newer || isDamage(err)) {
+		// With no header, only the owner's list says whose it is.
+		key, listErr := s.findListed(h.owner)
+		return key == nil && listErr == nil && record.CheckPlain(s.Reader) == nil
+	}
+	return s.header != nil && !h.sees(s.header.Owner)
+}
+
+// findListed returns the conversation's key in an owner's list, or nil.
+func (s *snapshot) findListed(owner string) (found []byte, err error) {
+	err = s.Scan(record.Under(record.ListPrefix(owner)), func(key, _ []byte) bool {
+		if record.IndexedID(key) == s.id {
+			found = bytes.Clone(key)
+		}
+		return found == nil
+	})
+	return found, err
 }
 
 func (s *snapshot) readHeader() error {
@@ -96,13 +123,18 @@ func (s *snapshot) record(seq int) ([]byte, error) {
 	return data, err
 }
 
-// turn reads a turn with its setup.
+// turn reads a turn with its setup, but not its attachments.
 func (s *snapshot) turn(seq int) (canonical.Turn, record.Link, error) {
+	t, err := s.turnWithSetup(seq)
+	return t.Turn, t.Link, err
+}
+
+func (s *snapshot) turnWithSetup(seq int) (record.Turn, error) {
 	t, err := s.turnWithoutSetup(seq)
 	if err == nil {
 		t.Setup, err = s.setup(t.Link.Setup)
 	}
-	return t.Turn, t.Link, err
+	return t, err
 }
 
 func (s *snapshot) turnWithoutSetup(seq int) (record.Turn, error) {
@@ -208,8 +240,8 @@ func (s *snapshot) storedOrPending(p span) ([]record.Turn, error) {
 	if _, unwritten := s.pending(record.TurnKey(s.id, p.last)); !unwritten {
 		return s.page(p, false)
 	}
-	t, link, err := s.turn(p.first)
-	return []record.Turn{{Turn: t, Link: link}}, err
+	t, err := s.turnWithSetup(p.first)
+	return []record.Turn{t}, err
 }
 
 // eachTurn visits every turn up to a seq, and holds one page of them at a time.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/histstore/histstore/internal/record"
+	"github.com/histstore/histstore/store"
 )
 
 // A table is one kind of key, with a rule for each operation on a whole conversation.
@@ -49,6 +50,13 @@ var tables = []table{
 		delete: removeKey, mend: removeKey,
 		dump: copyTurns, fork: copyTurnRecords,
 		redact: (*redactor).turns, verify: (*verifier).checkTurns,
+	},
+	{
+		// Attachments are copied with the turns that refer to them.
+		name: "attachments", letter: record.Attachments, since: record.Version2,
+		delete: removeKey, mend: removeKey,
+		dump: notCopied, fork: notCopied,
+		redact: (*redactor).attachments, verify: (*verifier).checkAttachments,
 	},
 	{
 		name: "forks", letter: record.Forks, since: record.Version1,
@@ -116,6 +124,8 @@ var tables = []table{
 	// A conversation reaches its entries in these two through its claims.
 	databaseTable("global optional primary tables", record.PrimaryTables, record.Version2),
 	databaseTable("global optional derived tables", record.DerivedTables, record.Version2),
+	// Package store/encrypted keeps these, and a conversation's own copy, out of sight.
+	databaseTable("data keys", record.DataKeys, record.Version2),
 	databaseTable("format version", record.Version, record.Version1),
 	databaseTable("required features", record.Requires, record.Version2),
 }
@@ -221,7 +231,7 @@ func (s *snapshot) checkTablesKnown(known registry) error {
 	if known.version == record.Version1 {
 		return nil // it ignores a conversation's unknown keys
 	}
-	for rest := record.Everything(s.id); ; {
+	for rest := s.allKeys(); ; {
 		key, err := s.firstKey(rest)
 		if key == nil || err != nil {
 			return err
@@ -249,5 +259,12 @@ func (s *snapshot) eachKey(visit func(t *table, key []byte)) error {
 			visit(t, key)
 		}
 	}
-	return s.each(record.Everything(s.id), func(key, _ []byte) { visit(known.find(key), key) })
+	return s.each(s.allKeys(), func(key, _ []byte) { visit(known.find(key), key) })
+}
+
+// allKeys returns the range of the conversation's keys, without the values, which may be large or damaged.
+func (s *snapshot) allKeys() store.Range {
+	keys := record.Everything(s.id)
+	keys.KeysOnly = true
+	return keys
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/media"
 	"github.com/histstore/histstore/internal/stored"
 )
 
@@ -50,9 +51,9 @@ func estimateBlock(b *canonical.Block, textSize int) int {
 	case strings.HasPrefix(b.Media.Type, "image/"):
 		tokens += tokensPerImage
 	case strings.HasPrefix(b.Media.Type, "text/"):
-		size += len(b.Media.Data)
+		size += media.DataLen(b.Media)
 	default:
-		tokens += max(tokensPerImage, len(b.Media.Data)/base64PerToken)
+		tokens += max(tokensPerImage, media.DataLen(b.Media)/base64PerToken)
 	}
 	return tokens + (size+bytesPerToken-1)/bytesPerToken
 }

@@ -16,6 +16,11 @@ type TurnsOptions struct {
 	Reverse       bool // newest first
 	Limit         int  // zero means all
 	All           bool // abandoned turns too
+
+	// SkipAttachments reads no attachment's bytes. Media then has their Hash and Size in the place
+	// of Data, and [Conversation.Attachment] gives them. Media that is stored inside its turn, as
+	// all is before an upgrade, keeps its Data.
+	SkipAttachments bool
 }
 
 const pageTurns = 256
@@ -101,7 +106,21 @@ func (p *pager) next(s *snapshot) ([]record.Turn, error) {
 			return nil, s.damagedTurn(t.Seq, errOffIndex)
 		}
 	}
+	page, err = p.withAttachments(s, page)
 	p.advance(len(page))
+	return page, err
+}
+
+// withAttachments loads the attachments of a page, and ends it early if they are large.
+func (p *pager) withAttachments(s *snapshot, page []record.Turn) ([]record.Turn, error) {
+	if p.SkipAttachments {
+		return page, nil
+	}
+	for i := range page {
+		if err := s.load(page[i].References...); err != nil || s.loaded.size > pageBytes {
+			return page[:i+1], err
+		}
+	}
 	return page, nil
 }
 

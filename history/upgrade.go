@@ -28,6 +28,8 @@ type Upgraded struct {
 // killed: call it again to do the rest. A conversation that is damaged or needs a newer
 // histstore is passed over, and its error is returned at the end. With an error, the
 // count is of what was done.
+//
+// It also moves attachments out of the turns that hold them, whatever the version was.
 func (h *History) Upgrade(ctx context.Context, opts UpgradeOptions) (Upgraded, error) {
 	return h.upgrade(ctx, opts, upgradeSteps)
 }
@@ -41,7 +43,7 @@ func (h *History) Upgrade(ctx context.Context, opts UpgradeOptions) (Upgraded, e
 // first call is from seq 1.
 type upgradeStep func(w *writer, from int) (next int, err error)
 
-var upgradeSteps = []upgradeStep{addVersionMark}
+var upgradeSteps = []upgradeStep{addVersionMark, moveAttachmentsOut}
 
 func addVersionMark(w *writer, _ int) (int, error) {
 	key := record.VersionMarkKey(w.id)
@@ -50,6 +52,28 @@ func addVersionMark(w *writer, _ int) (int, error) {
 		w.putEmpty(key)
 	}
 	return 0, err
+}
+
+// moveAttachmentsOut rewrites the turns of one page that have attachments inside them.
+func moveAttachmentsOut(w *writer, from int) (int, error) {
+	page, err := w.page(span{from, w.header.Last}, false)
+	if err != nil {
+		return 0, err
+	}
+	var splitter record.Splitter
+	for i := range page {
+		t := &page[i]
+		if !splitter.FindsAny(t.Blocks) {
+			continue
+		}
+		if _, err := w.rewriteTurn(t, &splitter); err != nil {
+			return 0, err
+		}
+	}
+	if next := from + len(page); next <= w.header.Last {
+		return next, nil
+	}
+	return 0, nil
 }
 
 func (h *History) upgrade(ctx context.Context, opts UpgradeOptions, steps []upgradeStep) (Upgraded, error) {

@@ -17,7 +17,8 @@ import (
 //
 // What a newer histstore wrote is no fault. If it is optional, only its checksums are
 // checked. If not, Verify checks all the rest, and its error joins a [*store.NewerError]
-// for each conversation or table that it had to pass over.
+// for each conversation or table that it had to pass over. It likewise joins a
+// [*store.KeyError] for each conversation whose key is missing or wrong.
 func (h *History) Verify(ctx context.Context) ([]error, error) {
 	var faults []error
 	err := h.audit(ctx, func(f fault) error {
@@ -32,6 +33,8 @@ type verifier struct {
 	*snapshot
 	turns []canonical.Turn // from checkTurns on
 	links []record.Link    // of turns
+
+	references []record.Reference // to the attachments of turns
 
 	olderCalls []*pairing.Call // the unanswered calls that the header lacks
 }
@@ -66,6 +69,7 @@ func (v *verifier) checkTurns() error {
 	err := v.eachTurn(v.header.Last, func(t *record.Turn) error {
 		v.turns = append(v.turns, t.Turn)
 		v.links = append(v.links, t.Link)
+		v.references = append(v.references, t.References...)
 		usage = usage.Add(t.Usage)
 		return nil
 	})

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -50,8 +51,8 @@ func (t *tx) allowOptional() error {
 }
 
 // classify turns a [*store.NewerError] into damage if the database is version 1, to
-// which no release adds anything. Records are decoded where the version cannot be
-// read, in the midst of a scan, so this is settled when their error comes back.
+// which no release adds anything, and into a [*store.KeyError] if it is encrypted. Records are
+// decoded where neither can be read, in the midst of a scan, so this is settled when their error comes back.
 func (t *tx) classify(err error) error {
 	newer, ok := errors.AsType[*store.NewerError](err)
 	if !ok {
@@ -64,7 +65,7 @@ func (t *tx) classify(err error) error {
 	if version == record.Version1 {
 		return &store.CorruptError{Conversation: newer.Conversation, Err: newer.Err}
 	}
-	return err
+	return cmp.Or(record.CheckPlain(t.Reader), err)
 }
 
 func isDamage(err error) bool {
@@ -72,7 +73,9 @@ func isDamage(err error) bool {
 	return ok
 }
 
-func isNewer(err error) bool {
-	_, ok := errors.AsType[*store.NewerError](err)
-	return ok
+// isOutOfReach reports whether err is for sound data that needs a later release, or a key.
+func isOutOfReach(err error) bool {
+	_, newer := errors.AsType[*store.NewerError](err)
+	_, locked := errors.AsType[*store.KeyError](err)
+	return newer || locked
 }

@@ -55,6 +55,9 @@ func (w *writer) create(labels canonical.Labels, parent string) error {
 		return err
 	}
 	if version >= record.Version2 {
+		if err := record.CheckPlain(w.Reader); err != nil {
+			return err
+		}
 		w.putEmpty(record.VersionMarkKey(w.id))
 	}
 	w.putEmpty(record.CatalogKey(w.id))
@@ -69,7 +72,7 @@ func (w *writer) checkNoRemains() error {
 	if _, removed := w.pending(record.CatalogKey(w.id)); removed {
 		return nil // this transaction is mending it
 	}
-	key, err := w.firstKey(record.Everything(w.id))
+	key, err := w.firstKey(w.allKeys())
 	if key != nil {
 		return w.damaged("the header", errMissing)
 	}

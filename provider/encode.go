@@ -67,11 +67,12 @@ func Encode(f Format, turns []canonical.Turn, opts EncodeOptions) (Encoded, erro
 	if branch == nil {
 		branch = asStored(turns)
 	}
-	return encode(format, branch, opts, math.MaxInt)
+	return encode(format, branch, opts, math.MaxInt, nil)
 }
 
 // encode runs the pipeline. The data of the attachments takes no more of the body than room.
-func encode(format *wire.Format, branch *stored.Branch, opts EncodeOptions, room int) (Encoded, error) {
+// spare is a body that was too large, whose memory can be used again.
+func encode(format *wire.Format, branch *stored.Branch, opts EncodeOptions, room int, spare []byte) (Encoded, error) {
 	e := newEncoder(format, branch, opts)
 	defer e.release()
 	if err := opts.Models.check(e.Model); err != nil {
@@ -95,9 +96,9 @@ func encode(format *wire.Format, branch *stored.Branch, opts EncodeOptions, room
 	e.finishSettings()
 	avoid.InSettings(&e.Export, e.refused)
 
-	body := e.writeBody()
+	body := e.writeBody(spare)
 	if less, again := e.lessRoom(body); again {
-		return encode(format, branch, opts, less)
+		return encode(format, branch, opts, less, body)
 	}
 	report := publish(e.Report)
 	if opts.Strict {
@@ -105,7 +106,7 @@ func encode(format *wire.Format, branch *stored.Branch, opts EncodeOptions, room
 			return Encoded{}, err
 		}
 	}
-	return Encoded{Body: body, Report: report, Seal: seal}, nil
+	return Encoded{Body: slices.Clip(body), Report: report, Seal: seal}, nil
 }
 
 // asStored returns turns as the store would hand them over.

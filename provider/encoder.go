@@ -40,6 +40,7 @@ func newEncoder(f *wire.Format, branch *stored.Branch, opts EncodeOptions) *enco
 	e.branch = branch
 	e.Turns = branch.Turns
 	e.NoOpaque = branch.NoOpaque
+	e.Attachments = branch.Attachments
 	e.OriginalIDs = opts.IDs == OriginalIDs
 	e.Set = opts.Set
 

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 
 	"github.com/histstore/histstore/canonical"
@@ -32,11 +33,15 @@ type inspection struct {
 // the business of arrange, and its size and number that of fitMedia.
 func (e *encoder) adaptMedia(p *wire.Part) {
 	given := cmp.Or(p.Block.Media, &canonical.Media{})
-	e.Size += len(given.Data) + len(given.URL)
-	m, info, fault := media.Identify(*given, formats.FileHosts)
+	e.Size += media.DataLen(given) + len(given.URL)
+	m, info, fault := media.Identify(*given, formats.FileHosts, e.Attachments)
+	if errors.Is(fault, media.ErrLost) {
+		e.leaveOut(p, m, fault.Error())
+		return
+	}
 	usual := e.usualForm(m)
 	own := e.keepsForm(p, m)
-	isText := p.Block.Text != "" || media.Class(m) == "text" && m.Data != ""
+	isText := p.Block.Text != "" || media.Class(m) == "text" && media.HasData(m)
 	hasNoForm := !own && usual == nil
 	if hasNoForm || isText && e.Traits.Media.NoDocuments {
 		e.ReplaceMedia(p, m)
@@ -45,7 +50,7 @@ func (e *encoder) adaptMedia(p *wire.Part) {
 	if own && e.arrivedEmpty(p) {
 		fault = media.ErrEmpty
 	}
-	trusted := own && m.Data != "" && e.isModelsOwnWork(p.Turn)
+	trusted := own && media.HasData(m) && e.isModelsOwnWork(p.Turn)
 	if fault != nil && !trusted {
 		e.leaveOut(p, m, fault.Error())
 		return
@@ -75,7 +80,7 @@ func (e *encoder) isModelsOwnWork(t *stored.Turn) bool {
 
 // usualForm returns the target's form for media, or nil if it has none.
 func (e *encoder) usualForm(m *canonical.Media) *jsonx.Template {
-	if m.Data == "" && m.URL == "" {
+	if !media.HasData(m) && m.URL == "" {
 		return nil
 	}
 	return e.Forms.Media(e.onceConverted(m), &e.Traits)
@@ -91,7 +96,7 @@ func (e *encoder) onceConverted(m *canonical.Media) *canonical.Media {
 	return &converted
 }
 
-func canConvert(m *canonical.Media) bool { return m.Data != "" && media.CanConvert(m.Type) }
+func canConvert(m *canonical.Media) bool { return media.HasData(m) && media.CanConvert(m.Type) }
 
 // keepsForm reports whether media is sent in the form that it arrived in.
 func (e *encoder) keepsForm(p *wire.Part, m *canonical.Media) bool {
@@ -110,13 +115,13 @@ func (e *encoder) refusal(p *wire.Part, m *canonical.Media, info *media.Info) st
 		return reason
 	}
 	address := p.Block.Media.URL
-	offTheWeb := m.Data == "" && address != "" && !media.IsOnWeb(address)
+	offTheWeb := !media.HasData(m) && address != "" && !media.IsOnWeb(address)
 	switch {
 	case limits.Strict && offTheWeb:
 		return "the provider cannot open its address"
 	case exceeds(info.Pages, limits.MaxPages):
 		return fmt.Sprintf("it has %d pages, and the model takes %d", info.Pages, limits.MaxPages)
-	case isDocument(m) && exceeds(len(m.Data), limits.MaxDocumentBytes):
+	case isDocument(m) && exceeds(media.DataLen(m), limits.MaxDocumentBytes):
 		return tooLarge
 	}
 	return ""
@@ -142,7 +147,7 @@ func (e *encoder) refusalOfType(p *wire.Part, m *canonical.Media) string {
 	case class == "audio" && !limits.TakesAudio(m.Type):
 		return otherType
 	case class == "image" && !limits.TakesImage(e.onceConverted(m).Type):
-		guessed := m.Data == "" && media.OnlyClassKnown(p.Block.Media)
+		guessed := !media.HasData(m) && media.OnlyClassKnown(p.Block.Media)
 		if !guessed || !p.Own || limits.Strict {
 			return otherType
 		}
@@ -207,7 +212,7 @@ func firstChars(text string, n int) (string, bool) {
 
 // leaveOut puts a text in the place of media that the format has a place for.
 func (e *encoder) leaveOut(p *wire.Part, m *canonical.Media, reason string) {
-	e.Size -= len(m.Data)
+	e.Size -= media.DataLen(m)
 	e.markChanged(p.Turn)
 	e.LeaveOutMedia(p, m, reason)
 }

@@ -39,14 +39,14 @@ func (e *encoder) fitMedia(room int) {
 	}
 	for _, a := range images {
 		refusedType := !limits.TakesImage(a.media.Type) || limits.NoAnimation && a.info.Animated
-		a.unfit = a.media.Data != "" && (refusedType || !imageLimits.Admit(&a.info, len(a.media.Data)))
+		a.unfit = media.HasData(a.media) && (refusedType || !imageLimits.Admit(&a.info, media.DataLen(a.media)))
 	}
 
 	one := func(*attachment) int { return 1 }
 	quota{limit: limits.MaxImages, of: "images", weight: one}.apply(images)
 	pages := func(a *attachment) int { return a.info.Pages }
 	quota{limit: limits.MaxPages, of: "pages", weight: pages}.apply(c.such(func(a *attachment) bool { return a.info.Pages > 0 }))
-	e.fitBody(c.such(func(a *attachment) bool { return a.media.Data != "" }), imageLimits)
+	e.fitBody(c.such(func(a *attachment) bool { return media.HasData(a.media) }), imageLimits)
 
 	for _, a := range c.attachments {
 		e.send(a)
@@ -87,15 +87,15 @@ func (c *collection) such(is func(*attachment) bool) []*attachment {
 func (e *encoder) fitBody(inline []*attachment, limits media.Limits) {
 	estimate := func(a *attachment) int {
 		if media.Class(a.media) == "image" && limits.MaxBytes > 0 {
-			return min(len(a.media.Data), limits.MaxBytes)
+			return min(media.DataLen(a.media), limits.MaxBytes)
 		}
-		return len(a.media.Data)
+		return media.DataLen(a.media)
 	}
-	fitAll(e.likelySent(inline, estimate), limits)
+	e.fitAll(e.likelySent(inline, estimate), limits)
 
 	size := func(a *attachment) int {
-		a.fit(limits)
-		n := len(cmp.Or(a.fitted.Data, a.media.Data))
+		e.fit(a, limits)
+		n := cmp.Or(len(a.fitted.Data), media.DataLen(a.media))
 		if a.leftOut == "" && n > e.media.room {
 			a.leftOut = tooLarge // alone, so there is no cause to leave out older ones
 		}
@@ -124,22 +124,22 @@ func (e *encoder) likelySent(inline []*attachment, estimate func(*attachment) in
 	return unfit
 }
 
-func fitAll(images []*attachment, limits media.Limits) {
+func (e *encoder) fitAll(images []*attachment, limits media.Limits) {
 	workers := parallel.Workers(len(images), 1)
 	parallel.Do(workers, func(w int) {
 		for i := w; i < len(images); i += workers {
-			images[i].fit(limits)
+			e.fit(images[i], limits)
 		}
 	})
 }
 
-func (a *attachment) fit(limits media.Limits) {
+func (e *encoder) fit(a *attachment, limits media.Limits) {
 	if !a.unfit {
 		return
 	}
 	a.unfit = false
 	var err error
-	a.fitted, err = media.Fit(a.media.Data, a.info, limits)
+	a.fitted, err = media.Fit(e.Attachments.Data(a.media), a.info, limits)
 	if err != nil {
 		a.leftOut = err.Error()
 	}
@@ -220,13 +220,13 @@ func (e *encoder) send(a *attachment) {
 	}
 	if f := a.fitted; f.Data != "" {
 		e.Notef(wire.ChangeMedia, p.Turn, "an image (%s, %dx%d, %d bytes in base64) is sent as one that the model takes (%s, %dx%d, %d)",
-			a.media.Type, a.info.Width, a.info.Height, len(a.media.Data), f.Type, f.Width, f.Height, len(f.Data))
-		e.Size += len(f.Data) - len(a.media.Data)
+			a.media.Type, a.info.Width, a.info.Height, media.DataLen(a.media), f.Type, f.Width, f.Height, len(f.Data))
+		e.Size += len(f.Data) - media.DataLen(a.media)
 		e.setMedia(p, &canonical.Media{Type: f.Type, Data: f.Data, Name: a.media.Name})
 		e.markChanged(p.Turn)
 		p.Refitted = true
 	}
-	e.media.sent += len(p.Block.Media.Data)
+	e.media.sent += media.DataLen(p.Block.Media)
 }
 
 // lessRoom returns the room for attachments with which a body that is too large would fit. It reports

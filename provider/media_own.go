@@ -19,7 +19,7 @@ func (e *encoder) repairOwn(p *wire.Part, m *canonical.Media, usual *jsonx.Templ
 	if e.Media.MaxTitle > 0 {
 		fixed.Name = e.title(p, given.Name)
 	}
-	if m.Data != "" {
+	if media.HasData(m) {
 		fixed.URL = ""
 		fixed.Data = e.acceptedSpelling(m.Data)
 	}
@@ -34,11 +34,11 @@ func (e *encoder) repairOwn(p *wire.Part, m *canonical.Media, usual *jsonx.Templ
 	otherClass := given.Type != "" && media.Class(given) != media.Class(&fixed)
 	leftURL := given.URL != fixed.URL
 	mustFit := e.Traits.Media.Strict || otherClass || leftURL
-	if c.otherKind && mustFit && m.Data != "" {
+	if c.otherKind && mustFit && media.HasData(m) {
 		e.useUsualForm(p, m, usual)
 		return
 	}
-	inDataURL := fixed.Data != "" && p.Form.Has(wire.HoleURL)
+	inDataURL := media.HasData(&fixed) && p.Form.Has(wire.HoleURL)
 	otherPrefix := inDataURL && !leftURL && fixed.Type != given.Type
 	if c.otherType || otherPrefix {
 		e.noteRelabelled(p, &fixed)
@@ -54,7 +54,7 @@ func (e *encoder) repairOwn(p *wire.Part, m *canonical.Media, usual *jsonx.Templ
 // hasExactType reports whether media must be declared as just the type that it was identified as.
 // Other types may have parameters, or several names.
 func hasExactType(given, identified *canonical.Media) bool {
-	if identified.Data == "" {
+	if !media.HasData(identified) {
 		return given.Type == "image/jpg"
 	}
 	isImageOrPDF := media.Class(identified) == "image" || media.IsPDF(identified)
@@ -140,16 +140,16 @@ func (c *comparison) edit(member *jsonx.Value, hole jsonx.Hole) {
 
 // passesForImage reports whether a block of the kind for images holds data that has no place in the format.
 func (e *encoder) passesForImage(p *wire.Part, m *canonical.Media) bool {
-	if m.Data == "" || e.usualForm(m) != nil {
+	if !media.HasData(m) || e.usualForm(m) != nil {
 		return false
 	}
-	kind := e.usualForm(&canonical.Media{Type: media.PNG, Data: m.Data}).Get("type").Str()
+	kind := e.usualForm(&canonical.Media{Type: media.PNG, Data: m.Data, Hash: m.Hash}).Get("type").Str()
 	return kind != "" && p.Form.Get("type").Str() == kind
 }
 
 // arrivedEmpty reports whether media has a place for its content, and neither content nor a file that the provider holds.
 func (e *encoder) arrivedEmpty(p *wire.Part) bool {
-	if m := p.Block.Media; m.Data != "" || m.URL != "" || p.Block.Text != "" {
+	if m := p.Block.Media; media.HasData(m) || m.URL != "" || p.Block.Text != "" {
 		return false
 	}
 	isPlace := func(v *jsonx.Value) bool {

@@ -99,12 +99,12 @@ func (e *encoder) addToSeal(s *seal, p *wire.Part) {
 	if t := p.Turn; t != nil {
 		s.addNumbers(t.Seq)
 		if t.Altered {
-			s.addTexts(string(b.Text), b.Arguments, b.Wire.Form, cmp.Or(b.Media, &canonical.Media{}).Data)
+			s.addTexts(string(b.Text), b.Arguments, b.Wire.Form, e.Attachments.Data(cmp.Or(b.Media, &canonical.Media{})))
 		}
 	}
 	if p.Refitted {
 		m := cmp.Or(b.Media, &canonical.Media{})
-		s.addTexts(m.Data, m.Name, b.Wire.Form)
+		s.addTexts(e.Attachments.Data(m), m.Name, b.Wire.Form)
 	}
 	if p.Call != wire.NoCall {
 		s.addNumbers(int(e.Calls[p.Call].IDKind))

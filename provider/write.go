@@ -9,10 +9,13 @@ import (
 	"github.com/histstore/histstore/internal/wire"
 )
 
-// writeBody writes the settings, with the messages in the place of the history.
-func (e *encoder) writeBody() []byte {
+// writeBody writes the settings, with the messages in the place of the history. It may use the memory of spare.
+func (e *encoder) writeBody(spare []byte) []byte {
 	history := e.Settings.Get(e.Layout.History)
-	dst := jsonx.Buffer(e.Size + e.Size/64 + len(e.Setup.Settings) + 1024)
+	dst := spare[:0]
+	if size := e.Size + e.Size/64 + len(e.Setup.Settings) + 1024; cap(dst) < size {
+		dst = jsonx.Buffer(size)
+	}
 	dst = append(dst, '{')
 	for i, member := range e.Settings.Members() {
 		if i > 0 {
@@ -26,7 +29,7 @@ func (e *encoder) writeBody() []byte {
 			dst = append(dst, jsonx.ToValidJSON(member.JSON())...)
 		}
 	}
-	return slices.Clip(append(dst, '}'))
+	return append(dst, '}')
 }
 
 // writeHistory writes a list, or the shorthand for one message if the imported request had that.
@@ -47,6 +50,9 @@ const minShare = 256 << 10
 func (e *encoder) writeMessages(dst []byte) []byte {
 	n := len(e.Messages)
 	workers := min(parallel.Workers(e.Size, minShare), max(n, 1))
+	if e.media.sent > e.Size/4 {
+		workers = 1 // the other shares would hold their attachments a second time
+	}
 	e.shares[0] = dst
 	parallel.Do(workers, func(w int) {
 		share := e.shares[w]

@@ -77,7 +77,8 @@ func (f *faults) add(err error) {
 	defer f.mu.Unlock()
 	_, damaged := errors.AsType[*store.CorruptError](err)
 	_, newer := errors.AsType[*store.NewerError](err)
-	if damaged || newer {
+	_, locked := errors.AsType[*store.KeyError](err)
+	if damaged || newer || locked {
 		f.damage = append(f.damage, err)
 	} else if f.fatal == nil {
 		f.fatal = err

@@ -35,6 +35,7 @@ type Processor[S any] struct {
 	opts                    ProcessorOptions
 	fold                    func(*S, canonical.Turn) error
 	definition, fingerprint string
+	skipAttachments         bool // the fold does not look at them
 }
 
 // NewProcessor returns a processor that calls fold for each turn in order, starting
@@ -168,7 +169,8 @@ func (p *Processor[S]) resume(stored []byte) checkpoint {
 
 // advance folds the turns after the cursor, and returns how many there were.
 func (p *Processor[S]) advance(ctx context.Context, chat *history.Conversation, c *checkpoint, state *S) (n int, err error) {
-	for t, err := range chat.Turns(ctx, history.TurnsOptions{After: c.Cursor, All: p.opts.Abandoned}) {
+	unread := history.TurnsOptions{After: c.Cursor, All: p.opts.Abandoned, SkipAttachments: p.skipAttachments}
+	for t, err := range chat.Turns(ctx, unread) {
 		if err != nil {
 			return n, err
 		}

@@ -45,12 +45,22 @@ var statsSource embed.FS
 // The fingerprints are pinned by a test, which fails if the code changes and the version does not.
 var (
 	turnStats = sync.OnceValues(func() (*Processor[turnCounts], error) {
-		return NewProcessor(countTurn, ProcessorOptions{Name: "stats.turns", Version: "1", Source: statsSource})
+		return newBuiltIn(countTurn, ProcessorOptions{Name: "stats.turns", Version: "1"})
 	})
 	tokenStats = sync.OnceValues(func() (*Processor[tokenCounts], error) {
-		return NewProcessor(countTokens, ProcessorOptions{Name: "stats.tokens", Version: "1", Source: statsSource, Abandoned: true})
+		return newBuiltIn(countTokens, ProcessorOptions{Name: "stats.tokens", Version: "1", Abandoned: true})
 	})
 )
+
+func newBuiltIn[S any](fold func(*S, canonical.Turn) error, opts ProcessorOptions) (*Processor[S], error) {
+	opts.Source = statsSource
+	p, err := NewProcessor(fold, opts)
+	if err != nil {
+		return nil, err
+	}
+	p.skipAttachments = true
+	return p, nil
+}
 
 // statsWorkers is how many conversations are counted at once, so that their states share commits.
 const statsWorkers = 32

@@ -135,7 +135,7 @@ func attachments(t *stored.Turn) iter.Seq2[int, *stored.Block] {
 func replaceAttachments(x *wire.Export, t *stored.Turn, own []canonical.Avoidance) {
 	var refused []int
 	for n, b := range attachments(t) {
-		found := placed{seq: t.Seq, number: n, block: b, media: identify(b)}
+		found := placed{seq: t.Seq, number: n, block: b, media: identify(b, x.Attachments)}
 		if slices.ContainsFunc(own, found.isAvoidedBy) {
 			refused = append(refused, n)
 		}
@@ -149,7 +149,7 @@ func replaceAttachments(x *wire.Export, t *stored.Turn, own []canonical.Avoidanc
 			continue
 		}
 		p := wire.Part{Block: b, Turn: t, Role: canonical.RoleUser, Call: wire.NoCall}
-		if m := identify(b); b.Text != "" || media.Class(m) == "text" {
+		if m := identify(b, x.Attachments); b.Text != "" || media.Class(m) == "text" {
 			x.ReplaceMedia(&p, m) // with the text that it holds
 		} else {
 			x.LeaveOutMedia(&p, m, "the model has refused it")

@@ -21,8 +21,8 @@ type placed struct {
 	media       *canonical.Media // with its true type
 }
 
-func identify(b *stored.Block) *canonical.Media {
-	m, _, _ := media.Identify(*b.Media, formats.FileHosts) // one that cannot be read keeps the type that it claims
+func identify(b *stored.Block, store media.Store) *canonical.Media {
+	m, _, _ := media.Identify(*b.Media, formats.FileHosts, store) // one that cannot be read keeps the type that it claims
 	return m
 }
 
@@ -200,11 +200,11 @@ func (r *Refused) sent(part *jsonx.Value) []placed {
 	for i := range r.Turns {
 		t := &r.Turns[i]
 		for n, b := range attachments(t) {
-			p := placed{seq: t.Seq, number: n, block: b, media: identify(b)}
+			p := placed{seq: t.Seq, number: n, block: b, media: identify(b, nil)} // a refusal has them loaded
 			if text := p.foundIn(texts); text != "" {
 				matched[text] = true
 				found = append(found, p)
-			} else if p.class() == "image" && p.media.Data != "" {
+			} else if p.class() == "image" && media.HasData(p.media) {
 				others = append(others, p)
 			}
 		}
@@ -238,7 +238,7 @@ var heldAt = refusal.AnyOf(`"\w*(?:_id|Id|[uU]ri)":"([^"]+)"`)
 
 // address returns the attachment's URL. Where the provider holds the file, only the template has its address or its id.
 func (p placed) address() string {
-	if m := p.block.Media; m.URL != "" || m.Data != "" {
+	if m := p.block.Media; m.URL != "" || media.HasData(m) {
 		return m.URL
 	}
 	if found := heldAt().FindStringSubmatch(p.block.Wire.Form); found != nil {

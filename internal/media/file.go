@@ -8,8 +8,9 @@ import (
 	"github.com/histstore/histstore/internal/jsonx"
 )
 
-// A file gives the bytes that some base64 stands for, and decodes only those that are asked for.
+// A file gives the bytes of an attachment. Of base64 it decodes only those that are asked for.
 type file struct {
+	decoded  []byte // all of them, if it is not base64
 	data     string // on one line, with no padding
 	encoding *base64.Encoding
 	size     int64
@@ -35,6 +36,9 @@ func (f *file) at(offset, n int64) []byte {
 		return nil
 	}
 	end := min(offset+n, f.size)
+	if f.decoded != nil {
+		return f.decoded[offset:end:end]
+	}
 	groups := f.data[offset/3*4 : min((end+2)/3*4, int64(len(f.data)))]
 	decoded, err := f.encoding.AppendDecode(nil, jsonx.Bytes(groups))
 	skip := offset % 3

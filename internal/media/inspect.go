@@ -45,8 +45,14 @@ const enormous = 1 << 28
 // Inspect identifies and measures an attachment from its base64, in any spelling, and the
 // MIME type that it was declared with. Of a sound file it reads only the headers and the end.
 // The type is returned even with an error.
-func Inspect(declared, data string) (Info, error) {
-	f := open(data)
+func Inspect(declared, data string) (Info, error) { return inspect(declared, open(data)) }
+
+// InspectBytes is [Inspect] for the bytes themselves. The result does not refer to them.
+func InspectBytes(declared string, data []byte) (Info, error) {
+	return inspect(declared, &file{decoded: data, size: int64(len(data))})
+}
+
+func inspect(declared string, f *file) (Info, error) {
 	info := Info{Type: declared}
 	if f.size == 0 {
 		return info, ErrEmpty

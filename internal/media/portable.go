@@ -17,7 +17,7 @@ const maxAddressInName = 4096
 // Identify returns an attachment as any provider could take it: with its true type, its data as
 // bare base64, and no URL that only its own provider can open, such as one on a private host.
 // The error says why no model would take it.
-func Identify(m canonical.Media, privateHosts []string) (*canonical.Media, Info, error) {
+func Identify(m canonical.Media, privateHosts []string, store Store) (*canonical.Media, Info, error) {
 	unwrapErr := unwrap(&m)
 	urlPath, public := publicPath(m.URL, privateHosts)
 	if !public {
@@ -30,17 +30,17 @@ func Identify(m canonical.Media, privateHosts []string) (*canonical.Media, Info,
 	if m.Type == "" || m.Type == "image/jpg" || OnlyClassKnown(&m) {
 		m.Type = typeOfName(cmp.Or(urlPath, m.Name), m.Type)
 	}
-	if m.Data == "" {
+	if !HasData(&m) {
 		return &m, Info{Type: m.Type}, unwrapErr
 	}
-	info, err := Inspect(m.Type, m.Data)
+	info, err := store.inspect(&m)
 	m.Type = info.Type
 	return &m, info, err
 }
 
 // Portable returns an attachment as [Identify] does, in standard base64, even if no model would take it.
 func Portable(m canonical.Media, privateHosts []string) *canonical.Media {
-	identified, _, _ := Identify(m, privateHosts)
+	identified, _, _ := Identify(m, privateHosts, nil)
 	identified.Data = StandardBase64(identified.Data)
 	return identified
 }
@@ -54,6 +54,7 @@ func BaseType(mimeType string) string {
 // unwrap finds the data of clients that mix up base64, data URLs and other URLs.
 func unwrap(m *canonical.Media) error {
 	switch {
+	case IsStored(m):
 	case strings.HasPrefix(cmp.Or(m.Data, m.URL), "data:"):
 		address := cmp.Or(m.Data, m.URL)
 		mimeType, data, ok := SplitDataURL(address)
@@ -111,4 +112,10 @@ func typeOfName(name, declared string) string {
 	}
 	extension := extensionIn(name)
 	return TypeOfExtension(extension, cmp.Or(rareImages[extension], declared))
+}
+
+// TypeOfFile returns the MIME type of a file by its bytes, or else by its name, or "".
+func TypeOfFile(name string, data []byte) string {
+	info, _ := InspectBytes(typeOfName(name, ""), data) // a file that no model would take has a type too
+	return info.Type
 }

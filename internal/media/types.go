@@ -76,7 +76,7 @@ func IsPDF(m *canonical.Media) bool { return m.Type == PDF }
 
 // IsSpeech reports whether m holds audio in one of the two types that chat APIs take.
 func IsSpeech(m *canonical.Media) bool {
-	return m.Data != "" && (Extension(m) == "mp3" || Extension(m) == "wav")
+	return HasData(m) && (Extension(m) == "mp3" || Extension(m) == "wav")
 }
 
 // IsDocument reports whether m is a text or an office document of a known type.

@@ -14,6 +14,8 @@ type Arena struct {
 	HasOpaque      bool // some turn in it has an opaque block
 	OptionalAt     int  // the seq of a turn in it that has unknown optional fields, or zero
 
+	Spellings map[*canonical.Media]Spelling // of the attachments that are not in standard base64
+
 	text         slab[byte]
 	blockSlab    slab[stored.Block]
 	requestsSlab slab[canonical.Request]
@@ -27,9 +29,20 @@ func (a *Arena) Reset() {
 	a.Unchecked = false
 	a.HasOpaque = false
 	a.OptionalAt = 0
+	a.Spellings = nil
 	a.text.reset()
 	a.blockSlab.reset()
 	a.requestsSlab.reset()
+}
+
+func (a *Arena) noteSpelling(ref Reference) {
+	if ref.Spelling == (Spelling{}) {
+		return
+	}
+	if a.Spellings == nil {
+		a.Spellings = map[*canonical.Media]Spelling{}
+	}
+	a.Spellings[ref.Media] = ref.Spelling
 }
 
 func (a *Arena) bytes(n int) []byte {

@@ -13,13 +13,14 @@ type decoder struct {
 	needed error // wraps ErrUnknown
 
 	// The rest is only for turns.
-	arena     *Arena // nil to decode a turn whole, unescaped, and on the heap
-	ids       cursor // the ids of the blocks that are yet to be read
-	hasCalls  bool
-	hasOpaque bool
-	rawKey    string // in the record's memory
-	keyField  int
-	unknown   TurnFields
+	arena      *Arena // nil to decode a turn whole, unescaped, and on the heap
+	ids        cursor // the ids of the blocks that are yet to be read
+	hasCalls   bool
+	hasOpaque  bool
+	rawKey     string // in the record's memory
+	keyField   int
+	unknown    TurnFields
+	references []Reference
 }
 
 // err returns the outcome of a record that should have been read to its end.

@@ -1,7 +1,9 @@
 // Package record is the stored form of conversations: the keys, and the msgpack
 // under them. docs/file-format.md describes it field by field.
 //
+//	id 00 'a' hash n          a piece of an attachment
 //	id 00 'b' ref             a setup, a system prompt or a tool set
+//	id 00 'd'                 its data key, if it is encrypted
 //	id 00 'f' parent seq      a turn that does not follow the one before it
 //	id 00 'g' key             a claim: the global key 00 key belongs to the conversation
 //	id 00 'k' turn key        its seq
@@ -12,6 +14,7 @@
 //	00 'C' id                 every conversation
 //	00 'O' owner 00 time id   an owner's, by last activity
 //	00 'R' time id            all, by last activity
+//	00 'd' id                 a copy of a data key; with no id, the database's own
 //
 // The keys that share a letter are a table. A table with no id is global. The tables
 // '+' and '-', of a conversation or global, hold the optional tables of later releases.
@@ -28,7 +31,9 @@ import (
 
 // The tables of a conversation.
 const (
+	Attachments  = 'a'
 	Blobs        = 'b'
+	DataKeys     = 'd' // there is a global one too
 	Forks        = 'f'
 	Claims       = 'g'
 	Keys         = 'k'
@@ -105,6 +110,9 @@ func ClaimedKey(claim []byte) []byte {
 	return append([]byte{0}, name...)
 }
 
+// blobRefSize is the size of a ref in a key.
+const blobRefSize = 8
+
 // BlobKey returns the key of a blob.
 func BlobKey(id string, ref uint64) []byte {
 	return binary.BigEndian.AppendUint64(Key(id, Blobs, ""), ref)
@@ -121,10 +129,17 @@ func ListPrefix(owner string) []byte {
 	return append(Key(Global, OwnerLists, owner), 0)
 }
 
+// signBit is flipped in the times of list keys, so that those before 1970 sort first.
+const signBit = 1 << 63
+
+// ListedAt returns the time in a list key of the conversation with that id.
+func ListedAt(key []byte, id string) int64 {
+	return int64(uint64(LastInt(key[:len(key)-len(id)])) ^ signBit)
+}
+
 // ListKey returns the key that lists a conversation under a time, in microseconds: in an
 // owner's list, or in the list of all if owner is "".
 func ListKey(owner string, listed int64, id string) []byte {
-	const signBit = 1 << 63 // flipping it sorts times before 1970 first
 	key := binary.BigEndian.AppendUint64(ListPrefix(owner), uint64(listed)^signBit)
 	return append(key, id...)
 }

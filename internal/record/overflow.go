@@ -29,10 +29,12 @@ func OverflowList(id string, l pairing.List, since int) store.Range {
 	return r
 }
 
+const listHashSize = 16
+
 // listPrefix holds a hash of the list, as an id may be longer than a key.
 func listPrefix(id string, l pairing.List) []byte {
 	sum := sha256.Sum256(append([]byte{l.Kind}, l.Text...))
-	return Key(id, DerivedTables, overflowTable+string(sum[:16]))
+	return Key(id, DerivedTables, overflowTable+string(sum[:listHashSize]))
 }
 
 // seqMask is XORed with the seqs in a list by id, so that the newest turn sorts first. A seq's first byte stays zero.

@@ -14,8 +14,9 @@ import (
 // Turn is all that a turn's record holds. Its Setup is nil: Link has the ref.
 type Turn struct {
 	canonical.Turn
-	Link    Link
-	Unknown TurnFields
+	Link       Link
+	Unknown    TurnFields
+	References []Reference // to its attachments
 }
 
 // DecodeTurn reads a turn. The result does not refer to data.
@@ -28,6 +29,7 @@ func DecodeTurn(seq int, data []byte) (Turn, error) {
 	}
 	t.Blocks = stored.Unescape(blocks)
 	t.Unknown = d.unknown
+	t.References = d.references
 	return t, nil
 }
 
@@ -61,6 +63,9 @@ func (a *Arena) DecodeForExport(t *stored.Turn, link *Link, seq int, data []byte
 	}
 	if d.unknown != nil {
 		a.OptionalAt = seq
+	}
+	for _, ref := range d.references {
+		a.noteSpelling(ref)
 	}
 	return nil
 }
@@ -287,6 +292,8 @@ func (d *decoder) block(b *stored.Block, place Place) {
 		case blockMedia:
 			d.tuple(4)
 			b.Media = &canonical.Media{Type: d.str(), Data: d.str(), URL: d.str(), Name: d.str()}
+		case blockAttachment:
+			d.reference(b.Media)
 		case blockForm:
 			b.Wire.Form = d.str()
 		case blockItem:

@@ -2,6 +2,7 @@ package record
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -80,6 +81,7 @@ const (
 	blockForm
 	blockItem
 	blockItemID
+	blockAttachment
 )
 
 // Roles and kinds are stored as their indexes here.
@@ -92,6 +94,9 @@ var (
 
 // Body is the encoded content of a turn.
 type Body struct {
+	// Attachments are those that it refers to, which must be stored with it. Version 1 has no room for any.
+	Attachments []*Attachment
+
 	flags   byte
 	data    []byte
 	unknown TurnFields // also those of the head, which is encoded later
@@ -99,8 +104,14 @@ type Body struct {
 
 var errTurnTooLarge = fmt.Errorf("the turn is %w: the limit is 64 MiB", stored.ErrTooLarge)
 
-// EncodeBody checks a turn, and encodes its content. unknown is nil for a new turn.
+// EncodeBody checks a turn, and encodes its content with the attachments in it. unknown is nil for a new turn.
 func EncodeBody(t *canonical.Turn, unknown TurnFields) (Body, error) {
+	var none *Splitter
+	return none.EncodeBody(t, unknown)
+}
+
+// EncodeBody is [EncodeBody], but takes the attachments out.
+func (s *Splitter) EncodeBody(t *canonical.Turn, unknown TurnFields) (Body, error) {
 	if !slices.Contains(roles, t.Role) {
 		return Body{}, fmt.Errorf("role %.40q is none of system, user, assistant and tool", t.Role)
 	}
@@ -118,7 +129,8 @@ func EncodeBody(t *canonical.Turn, unknown TurnFields) (Body, error) {
 	defer w.release()
 	w.array(2)
 	w.str(t.Wire)
-	w.blocks(t.Blocks, inHead, unknown)
+	body := bodyWriter{writer: w, splitter: s, unknown: unknown}
+	body.blocks(t.Blocks, inHead)
 	if w.buf.Len() > maxBody {
 		return Body{}, errTurnTooLarge
 	}
@@ -132,7 +144,7 @@ func EncodeBody(t *canonical.Turn, unknown TurnFields) (Body, error) {
 	if hasOnlyObjects(t.Blocks) {
 		flags |= objects
 	}
-	return Body{flags, data, unknown}, nil
+	return Body{body.attachments, flags, data, unknown}, nil
 }
 
 // hasOnlyObjects reports whether there are calls, and the arguments of each are a JSON object.
@@ -177,6 +189,7 @@ func checkBlocks(blocks []canonical.Block, nested bool) (size int, err error) {
 			err = errors.New("only a turn's own results have content")
 		default:
 			inner, err = checkBlocks(b.Content, true)
+			err = cmp.Or(err, checkReference(b.Media))
 		}
 		if err != nil {
 			return 0, fmt.Errorf("block %d: %w", i, err)
@@ -271,7 +284,15 @@ func (w *writer) request(r *canonical.Request, unknown Fields) {
 	m.close(unknown)
 }
 
-func (w *writer) blocks(blocks []canonical.Block, parent Place, unknown TurnFields) {
+// A bodyWriter writes the blocks of one turn.
+type bodyWriter struct {
+	*writer
+	splitter    *Splitter
+	unknown     TurnFields
+	attachments []*Attachment
+}
+
+func (w *bodyWriter) blocks(blocks []canonical.Block, parent Place) {
 	w.array(len(blocks))
 	for i := range blocks {
 		b := &blocks[i]
@@ -284,16 +305,26 @@ func (w *writer) blocks(blocks []canonical.Block, parent Place, unknown TurnFiel
 		m.str(blockName, b.Name)
 		m.str(blockArguments, b.Arguments)
 		if len(b.Content) > 0 {
-			m.field(blockContent).blocks(b.Content, place, unknown)
+			m.field(blockContent)
+			w.blocks(b.Content, place)
 		}
 		m.int(blockIsError, bit(b.IsError))
 		m.str(blockSignature, b.Signature)
 		if b.Media != nil {
-			m.field(blockMedia).strs(b.Media.Type, b.Media.Data, b.Media.URL, b.Media.Name)
+			w.media(&m, b.Media)
 		}
 		m.str(blockForm, b.Wire.Form)
 		m.str(blockItem, b.Wire.Item)
 		m.str(blockItemID, b.Wire.ItemID)
-		m.close(unknown[place])
+		m.close(w.unknown[place])
+	}
+}
+
+func (w *bodyWriter) media(m *mapWriter, given *canonical.Media) {
+	attachment, rest := w.splitter.split(*given)
+	m.field(blockMedia).strs(rest.Type, rest.Data, rest.URL, rest.Name)
+	if attachment != nil {
+		m.field(blockAttachment).reference(attachment)
+		w.attachments = append(w.attachments, attachment)
 	}
 }

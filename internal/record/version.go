@@ -18,8 +18,7 @@ const (
 const (
 	// VersionKey holds the database's format version, in decimal.
 	VersionKey = "\x00version"
-	// RequiresKey names the features that a program must have to use the database at
-	// all. This release has none, so it refuses a database in which the key is set.
+	// RequiresKey names the features that a program must have to use the database at all.
 	RequiresKey = "\x00requires"
 )
 

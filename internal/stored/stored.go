@@ -21,6 +21,9 @@ type Branch struct {
 	ValidUnicode    bool
 	ObjectArguments bool // the arguments of every call are a JSON object
 	NoOpaque        bool // no block is stored as an opaque one
+
+	// Attachments lends the bytes of media that has only their hash. It reports false if they are lost.
+	Attachments func(hash string, use func(data []byte)) bool
 }
 
 // Form carries a [Branch] from package history to package provider, through a field of

@@ -8,6 +8,7 @@ import (
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/media"
 	"github.com/histstore/histstore/internal/models"
 	"github.com/histstore/histstore/internal/stored"
 )
@@ -21,6 +22,8 @@ type Export struct {
 	Setup    *canonical.Setup
 	Turns    []stored.Turn
 	NoOpaque bool // as in [stored.Branch]
+
+	Attachments media.Store // has the bytes of media that has only their hash
 
 	OriginalIDs bool                       // what arrived in this format is to go back as it came
 	Set         map[string]json.RawMessage // the caller's own top-level fields

@@ -31,7 +31,7 @@ func (x *Export) ReplaceWithText(p *Part, text jsonx.Escaped) {
 // document itself if it is text, and else its name.
 func (x *Export) ReplaceMedia(p *Part, m *canonical.Media) {
 	name := nameOf(m)
-	text := p.Block.Text + jsonx.Escape(textOf(m))
+	text := p.Block.Text + jsonx.Escape(x.textOf(m))
 	if text == "" {
 		x.Notef(ChangeMedia, p.Turn, "media that %s cannot take (%s) is only named", x.Name, name)
 		x.ReplaceWithText(p, jsonx.Escape("[An attachment could not be included: "+name+"]"))
@@ -53,11 +53,11 @@ func nameOf(m *canonical.Media) string {
 }
 
 // textOf returns the content of a text file, and "" for any other.
-func textOf(m *canonical.Media) string {
+func (x *Export) textOf(m *canonical.Media) string {
 	if media.Class(m) != "text" && m.Type != "application/json" {
 		return ""
 	}
-	data, err := media.DecodeBase64(m.Data)
+	data, err := media.DecodeBase64(x.Attachments.Data(m))
 	if err != nil || !utf8.Valid(data) {
 		return ""
 	}

@@ -51,7 +51,7 @@ func (x *Export) writeField(dst []byte, hole jsonx.Hole, p *Part, inside []Part)
 		return AppendOptional(dst, b.Wire.ItemID)
 	}
 	if b.Media != nil {
-		return writeMediaField(dst, hole, b.Media)
+		return x.writeMediaField(dst, hole, b.Media)
 	}
 	return writeResultField(dst, hole, p, inside)
 }
@@ -141,15 +141,18 @@ func writeWrappedOutput(dst []byte, inside []Part, failed bool) []byte {
 	return append(writeOutput(dst, inside), '}')
 }
 
-func writeMediaField(dst []byte, hole jsonx.Hole, m *canonical.Media) []byte {
+func (x *Export) writeMediaField(dst []byte, hole jsonx.Hole, m *canonical.Media) []byte {
 	switch hole {
 	case HoleData:
-		return AppendOptional(dst, m.Data)
+		if !media.HasData(m) {
+			return dst
+		}
+		return append(x.appendData(append(dst, '"'), m), '"')
 	case HoleURL:
-		if m.Data == "" {
+		if !media.HasData(m) {
 			return AppendOptional(dst, m.URL)
 		}
-		return appendDataURL(dst, m)
+		return x.appendDataURL(dst, m)
 	case HoleMIME:
 		if m.Type == "image/*" {
 			return AppendString(dst, "image/jpeg") // some type must be named
@@ -163,10 +166,17 @@ func writeMediaField(dst []byte, hole jsonx.Hole, m *canonical.Media) []byte {
 	return dst
 }
 
-func appendDataURL(dst []byte, m *canonical.Media) []byte {
+func (x *Export) appendDataURL(dst []byte, m *canonical.Media) []byte {
 	dst = append(dst, `"data:`...)
 	dst = jsonx.AppendEscape(dst, jsonx.ToValidText(m.Type))
 	dst = append(dst, ";base64,"...)
-	dst = jsonx.AppendEscape(dst, jsonx.ToValidText(m.Data))
-	return append(dst, '"')
+	return append(x.appendData(dst, m), '"')
+}
+
+// appendData appends base64 within a string.
+func (x *Export) appendData(dst []byte, m *canonical.Media) []byte {
+	if media.IsStored(m) {
+		return x.Attachments.AppendBase64(dst, m)
+	}
+	return jsonx.AppendEscape(dst, jsonx.ToValidText(m.Data))
 }

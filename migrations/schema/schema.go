@@ -72,7 +72,7 @@ func check(r store.Reader) (empty bool, err error) {
 		return false, nil
 	}
 	features, err := r.Get([]byte(record.RequiresKey))
-	if len(features) > 0 {
+	if len(features) > 0 && string(features) != record.Encryption {
 		return false, &store.NewerError{Err: fmt.Errorf("it requires %.100q", features)}
 	}
 	return false, err

@@ -115,8 +115,8 @@ func TestNewerVersionIsRefused(t *testing.T) {
 }
 
 func TestRequiredFeatureIsRefused(t *testing.T) {
-	for _, err := range checkAndPrepare(t, entries{record.VersionKey: "2", record.RequiresKey: "encryption"}) {
-		if e, ok := errors.AsType[*store.NewerError](err); !ok || !strings.Contains(e.Error(), "encryption") {
+	for _, err := range checkAndPrepare(t, entries{record.VersionKey: "2", record.RequiresKey: "telepathy"}) {
+		if e, ok := errors.AsType[*store.NewerError](err); !ok || !strings.Contains(e.Error(), "telepathy") {
 			t.Errorf("got %v, want a NewerError that names the feature", err)
 		}
 	}

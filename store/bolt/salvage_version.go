@@ -27,6 +27,9 @@ func checkNotNewer(r store.Reader) error {
 type versionEvidence struct {
 	copied   bool // the version itself was readable
 	version2 bool // some key was seen that version 1 does not have
+
+	requiresCopied bool // the required features were readable
+	encrypted      bool // a data key was copied
 }
 
 func (v *versionEvidence) noteSeen(key []byte) {
@@ -37,19 +40,29 @@ func (v *versionEvidence) noteSeen(key []byte) {
 
 func (v *versionEvidence) noteCopied(key []byte) {
 	v.noteSeen(key)
-	if string(key) == record.VersionKey {
+	switch {
+	case string(key) == record.VersionKey:
 		v.copied = true
+	case string(key) == record.RequiresKey:
+		v.requiresCopied = true
+	case record.IsDataKey(key):
+		v.encrypted = true
 	}
 }
 
-// restore gives the copy the version that the keys imply, if the file's own was lost.
+// restore gives the copy the version and the features that the keys imply, if the file's own were lost.
 func (v *versionEvidence) restore(b *builder) error {
-	if v.copied {
+	add := func(e store.Entry) error { return b.add(e.Key, pages.Encode(e.Key, e.Value)) }
+	if v.encrypted && !v.requiresCopied {
+		if err := add(record.EncryptionEntry()); err != nil {
+			return err
+		}
+	}
+	switch {
+	case v.copied:
 		return nil
+	case v.version2 || v.encrypted:
+		return add(record.VersionEntry(record.Version2))
 	}
-	entry := record.VersionEntry(record.Version1)
-	if v.version2 {
-		entry = record.VersionEntry(record.Version2)
-	}
-	return b.add(entry.Key, pages.Encode(entry.Key, entry.Value))
+	return add(record.VersionEntry(record.Version1))
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/histstore/histstore/canonical"
@@ -58,14 +59,33 @@ func (s *Scrubber) block(b *canonical.Block) {
 
 func (s *Scrubber) media(b *canonical.Block) {
 	m := b.Media
-	url := s.Text(m.URL)
-	if url != m.URL {
+	head, data := cutDataURL(m.URL)
+	url := s.Text(head)
+	if url != head {
 		*b = canonical.Text("[Attachment: " + url + "]") // a provider that cannot fetch it refuses the request
 		return
 	}
 	m.Name = s.Text(m.Name)
-	m.Data = s.attachment(m.Data)
+	m.URL = head + s.attachment(data)
+	if head, data := cutDataURL(m.Data); data != "" {
+		m.Data = s.Text(head) + s.attachment(data)
+	} else {
+		m.Data = s.attachment(m.Data)
+	}
 }
+
+// cutDataURL cuts the base64 off a data URL. Of any other text, all is the head.
+func cutDataURL(text string) (head, data string) {
+	const marker = ";base64,"
+	head, data, found := strings.Cut(text, marker)
+	if !found || !strings.HasPrefix(head, "data:") {
+		return text, ""
+	}
+	return head + marker, data
+}
+
+// IsText reports whether an attachment's bytes are searched.
+func IsText(data []byte) bool { return utf8.Valid(data) && !bytes.HasPrefix(data, []byte("%PDF")) }
 
 // attachment scrubs the base64 of an attachment that is text. Whatever type it
 // claims and however it is encoded, an export may send it as text.
@@ -74,7 +94,7 @@ func (s *Scrubber) attachment(encoded string) string {
 	if err != nil {
 		return s.Text(encoded)
 	}
-	if !utf8.Valid(data) || bytes.HasPrefix(data, []byte("%PDF")) {
+	if !IsText(data) {
 		return encoded
 	}
 	text := s.Text(string(data))

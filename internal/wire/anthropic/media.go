@@ -44,14 +44,14 @@ func mediaForm(m *canonical.Media, _ *models.Traits) *jsonx.Template {
 	case media.IsPDF(m):
 		forms = documentForms
 	}
-	if m.Data != "" {
+	if media.HasData(m) {
 		return forms.inline
 	}
 	return forms.atURL
 }
 
 func refusesOwnMedia(_ *wire.Export, _ *wire.Part, m *canonical.Media) bool {
-	return m.Data != "" && !media.IsImage(m) && !media.IsPDF(m)
+	return media.HasData(m) && !media.IsImage(m) && !media.IsPDF(m)
 }
 
 // imagesInDocument returns the images of a document that is made of blocks.

@@ -22,7 +22,7 @@ var (
 
 func mediaForm(m *canonical.Media, model *models.Traits) *jsonx.Template {
 	switch {
-	case m.Data == "":
+	case !media.HasData(m):
 		return nil
 	case media.IsImage(m):
 		return imageForm

@@ -12,7 +12,7 @@ import (
 
 // refusesOwnMedia holds images and speech to the rules of a model that they were not sent to before.
 func refusesOwnMedia(x *wire.Export, p *wire.Part, m *canonical.Media) bool {
-	heldByProvider := m.Data == "" && m.URL == ""
+	heldByProvider := !media.HasData(m) && m.URL == ""
 	if x.SameModel(p.Turn) || heldByProvider {
 		return false
 	}

@@ -60,7 +60,7 @@ var kimiVideo = wire.Form(`{"type":"video_url","video_url":{"url":$url}}`)
 
 func kimiMedia(m *canonical.Media, _ *models.Traits) *jsonx.Template {
 	switch {
-	case m.Data == "":
+	case !media.HasData(m):
 		return nil
 	case media.IsImage(m):
 		return imageForm

@@ -57,7 +57,7 @@ func isOllamaRequest(body, history *jsonx.Value) bool {
 var ollamaImage = wire.Form(`$data`)
 
 func ollamaMedia(m *canonical.Media, _ *models.Traits) *jsonx.Template {
-	if media.IsImage(m) && m.Data != "" {
+	if media.IsImage(m) && media.HasData(m) {
 		return ollamaImage
 	}
 	return nil

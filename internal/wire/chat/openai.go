@@ -54,7 +54,7 @@ func openAIMedia(m *canonical.Media, model *models.Traits) *jsonx.Template {
 	switch {
 	case media.IsImage(m):
 		return imageForm
-	case media.IsPDF(m) && m.Data != "":
+	case media.IsPDF(m) && media.HasData(m):
 		return openAIFile
 	case media.IsSpeech(m) && !model.Media.NoAudio:
 		return openAIAudio

@@ -19,7 +19,7 @@ func mediaForm(m *canonical.Media, model *models.Traits) *jsonx.Template {
 	switch {
 	case !takesMedia(m, model):
 		return nil
-	case m.Data != "":
+	case media.HasData(m):
 		return inlineData
 	}
 	return fileData

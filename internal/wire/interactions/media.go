@@ -53,9 +53,9 @@ func blockType(m *canonical.Media) string {
 func mediaForm(m *canonical.Media, _ *models.Traits) *jsonx.Template {
 	forms := mediaBlocks[blockType(m)]
 	switch {
-	case m.Data == "" && media.OnlyClassKnown(m):
+	case !media.HasData(m) && media.OnlyClassKnown(m):
 		return forms.untypedURI
-	case m.Data == "":
+	case !media.HasData(m):
 		return forms.atURI
 	case media.OnlyClassKnown(m):
 		return nil

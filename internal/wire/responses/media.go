@@ -33,7 +33,7 @@ func mediaForm(m *canonical.Media, _ *models.Traits) *jsonx.Template {
 	switch {
 	case media.IsImage(m):
 		return imageForm
-	case media.IsPDF(m) && m.Data != "":
+	case media.IsPDF(m) && media.HasData(m):
 		return fileData
 	case media.IsPDF(m):
 		return fileURL

@@ -163,7 +163,7 @@ func isScreenshot(result, p *wire.Part) bool {
 		return false
 	}
 	m := p.Block.Media
-	byFileID := m.Data == "" && m.URL == "" // only the form that it arrived in has that
+	byFileID := !media.HasData(m) && m.URL == "" // only the form that it arrived in has that
 	return result.Block.Builtin || media.IsImage(m) && !byFileID
 }
 

@@ -1,0 +1,92 @@
+package record
+
+import (
+	"bytes"
+	"errors"
+	"strings"
+
+	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/store"
+)
+
+// This file has what other packages must know of an encrypted database. The rest is in store/encrypted.
+
+const (
+	// Encryption is the value of RequiresKey in an encrypted database.
+	Encryption = "encryption"
+	// Sealed begins every encrypted value. It is one of spareFlags, so that without
+	// the key such a value passes neither for a record nor for damage.
+	Sealed = 16
+)
+
+// EncryptionEntry returns the write that marks a database as encrypted.
+func EncryptionEntry() store.Entry {
+	return store.Entry{Key: []byte(RequiresKey), Value: []byte(Encryption)}
+}
+
+var errNoKey = errors.New("it is encrypted, and no key was given")
+
+// CheckPlain returns a [*store.KeyError] if what r reads is encrypted. A reader
+// of store/encrypted hides the mark, and so passes. So does a mark that is damaged.
+func CheckPlain(r store.Reader) error {
+	features, err := r.Get([]byte(RequiresKey))
+	if _, damaged := errors.AsType[*store.CorruptError](err); damaged {
+		return nil
+	}
+	if string(features) == Encryption {
+		return &store.KeyError{Err: errNoKey}
+	}
+	return err
+}
+
+// DataKeyKeys returns the keys under which a conversation's data key is stored. No turn can be read
+// without it, so there are two copies, far apart. The database's own data key, for [Global], has one.
+func DataKeyKeys(id string) [][]byte {
+	if id == Global {
+		return [][]byte{Key(Global, DataKeys, "")}
+	}
+	return [][]byte{Key(id, DataKeys, ""), Key(Global, DataKeys, id)}
+}
+
+// IsDataKey reports whether key is one that [DataKeyKeys] returns.
+func IsDataKey(key []byte) bool {
+	id, rest, _ := bytes.Cut(key, []byte{0})
+	return len(rest) > 0 && rest[0] == DataKeys && (len(id) == 0 || len(rest) == 1)
+}
+
+// OwnerOf returns the owner that a header's record names, without decoding the rest.
+func OwnerOf(header []byte) string {
+	c := cursor{s: jsonx.View(header)}
+	c.code() // the flags
+	if c.mapLen() == 0 || c.int() != headerOwner {
+		return "" // fields are in order, and the owner is the first
+	}
+	return strings.Clone(c.str())
+}
+
+// IsHeaderKey reports whether key is that of a conversation's header.
+func IsHeaderKey(key []byte) bool {
+	id, rest, _ := bytes.Cut(key, []byte{0})
+	return len(id) > 0 && len(rest) == 1 && rest[0] == Headers
+}
+
+// hashedTables are the tables of a conversation whose names begin with a hash of content, which encryption must hide.
+var hashedTables = []struct {
+	letters  string
+	hashSize int
+}{
+	{string(Attachments), len(Hash{})},
+	{string(Blobs), blobRefSize},
+	{string(DerivedTables) + overflowTable, listHashSize},
+}
+
+// HashPlace returns where in a key its table has a hash of content, and its size, or zeros.
+func HashPlace(key []byte) (start, size int) {
+	end := bytes.IndexByte(key, 0)
+	for _, t := range hashedTables {
+		if end > 0 && strings.HasPrefix(jsonx.View(key[end+1:]), t.letters) {
+			return end + 1 + len(t.letters), t.hashSize
+		}
+	}
+	return 0, 0
+}
