@@ -1,0 +1,17 @@
+package database
+
+import (
+	"context"
+
+	"github.com/histstore/histstore/internal/record"
+	"github.com/histstore/histstore/store"
+	"github.com/histstore/histstore/store/encrypted"
+)
+
+// Unlock returns s as package history must see it. With no keys that is s itself, which must be plain.
+func Unlock(ctx context.Context, s store.Store, keys encrypted.Keys) (store.Store, error) {
+	if keys != nil {
+		return encrypted.Open(ctx, s, keys)
+	}
+	return s, s.View(ctx, record.CheckPlain)
+}
