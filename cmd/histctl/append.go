@@ -20,6 +20,7 @@ import (
 type appender struct {
 	*app
 	user, response, result, text, summary string
+	attach                                []string
 	from                                  provider.Format
 	isError, partial                      bool
 	keepFrom                              int
@@ -70,6 +71,7 @@ is safe to run again.
 The answer is then stored with its request: export --repeat gives that again,
 and later exports avoid what the model refused.`,
 		Example: `  histctl append support-42 --user "Is it raining in Oslo?" --key msg-1
+  histctl append support-42 --user "What is this?" --attach photo.jpg
   histctl append support-42 --response answer.json
   histctl append support-42 --result call_abc --text "Light rain, 9 °C"
   histctl append support-42 --user "And in Bergen?" --replace 1`,
@@ -91,6 +93,7 @@ and later exports avoid what the model refused.`,
 func (ap *appender) flags(cmd *cobra.Command) {
 	f := cmd.Flags()
 	f.StringVar(&ap.user, "user", "", "a user's message, `TEXT`")
+	f.StringArrayVar(&ap.attach, "attach", nil, "add `FILE` to the message or the result, such as an image (repeatable)")
 	f.StringVar(&ap.response, "response", "", "a provider's answer, from `FILE`")
 	choiceFlag(cmd, &ap.from, "from", provider.Formats(), "the `FORMAT` of the answer (default: detected)")
 	f.BoolVar(&ap.partial, "partial", false, "store what has arrived of a stream that broke off")
@@ -115,7 +118,11 @@ func (ap *appender) check(cmd *cobra.Command) error {
 	if len(given(cmd, "user", "response", "result", "summary")) != 1 {
 		return usagef("give one of --user, --response, --result and --summary")
 	}
+	if len(ap.attach) > 0 && len(given(cmd, "user", "result")) == 0 {
+		return usagef("--attach goes only with --user or --result")
+	}
 	return cmp.Or(
+		oneStdin(ap.attach...),
 		notEmpty(cmd, "response", "result", "summary"),
 		atMostOne(cmd, "parent", "replace"),
 		onlyWith(cmd, "response", "from", "partial"),
@@ -128,6 +135,10 @@ func (ap *appender) check(cmd *cobra.Command) error {
 }
 
 func (ap *appender) append(ctx context.Context, cmd *cobra.Command, id string) error {
+	attachments, err := readAttachments(ctx, ap.attach)
+	if err != nil {
+		return err
+	}
 	chat, err := ap.openConversation(ctx, id, cmd.Flags().Changed("user"))
 	if err != nil {
 		return err
@@ -136,7 +147,7 @@ func (ap *appender) append(ctx context.Context, cmd *cobra.Command, id string) e
 	if ap.response != "" {
 		done, err = ap.appendResponse(ctx, cmd, chat)
 	} else {
-		done, err = ap.store(ctx, chat, ap.turn())
+		done, err = ap.store(ctx, chat, ap.turn(attachments))
 	}
 	if err != nil {
 		return err
@@ -156,18 +167,18 @@ func (ap *appender) openConversation(ctx context.Context, id string, mayBeNew bo
 }
 
 // turn is the turn that the flags spell out.
-func (ap *appender) turn() canonical.Turn {
+func (ap *appender) turn(attachments []canonical.Block) canonical.Turn {
 	switch {
-	case ap.result != "" && ap.isError:
-		return canonical.ErrorResult(ap.result, ap.text)
 	case ap.result != "":
-		return canonical.Result(ap.result, ap.text)
+		turn := canonical.Result(ap.result, ap.text, attachments...)
+		turn.Blocks[0].IsError = ap.isError
+		return turn
 	case ap.summary != "":
 		turn := canonical.Summary(ap.summary)
 		turn.KeepFrom = ap.keepFrom
 		return turn
 	}
-	return canonical.User(ap.user)
+	return canonical.User(ap.user, attachments...)
 }
 
 func (ap *appender) store(ctx context.Context, chat *history.Conversation, turn canonical.Turn) (history.Appended, error) {

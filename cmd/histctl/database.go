@@ -30,7 +30,7 @@ func (a *app) openAt(ctx context.Context, l database.Location, access database.A
 	if err != nil {
 		return nil, err
 	}
-	return a.history(s), nil
+	return a.history(ctx, l, s)
 }
 
 // openStore opens a database, which is closed when the command ends.
@@ -46,9 +46,20 @@ func (a *app) openStore(ctx context.Context, l database.Location, access databas
 	return s, nil
 }
 
-// history returns the conversations in s that --owner sees.
-func (a *app) history(s store.Store) *history.History {
-	h := history.New(s)
+// history returns the conversations in s, the database at l, that --owner sees.
+func (a *app) history(ctx context.Context, l database.Location, s store.Store) (*history.History, error) {
+	keys, err := a.keys()
+	if err != nil {
+		return nil, err
+	}
+	s, err = database.Unlock(ctx, s, keys)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", l, a.withKeyHint(err))
+	}
+	return a.forOwner(history.New(s)), nil
+}
+
+func (a *app) forOwner(h *history.History) *history.History {
 	if a.owner != "" {
 		return h.ForOwner(a.owner)
 	}

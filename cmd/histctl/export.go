@@ -79,7 +79,7 @@ A file of several conversations gives one request a line.` + formatsHelp(", cano
 	}
 	cmd.RunE = a.run(func(ctx context.Context, args []string) error {
 		ex.file = args[0]
-		return ex.run(ctx, cmd, func() error { return ex.printFile(ctx, a.history(memory.New())) })
+		return ex.run(ctx, cmd, func() error { return ex.printFile(ctx, a.forOwner(history.New(memory.New()))) })
 	})
 	ex.addExportFlags(cmd)
 	ex.addImportFlags(cmd)
@@ -171,6 +171,7 @@ func (ex *exporter) printCanonical(ctx context.Context, chat *history.Conversati
 	if err != nil {
 		return err
 	}
+	ex.warnOfLost(whole)
 	body, err := whole.MarshalJSON()
 	if err != nil {
 		return err

@@ -16,6 +16,7 @@ import (
 
 	"github.com/histstore/histstore/internal/database"
 	"github.com/histstore/histstore/store"
+	"github.com/histstore/histstore/store/encrypted"
 )
 
 // version is set by a release build, with -ldflags "-X main.version=v1.2.3".
@@ -45,11 +46,12 @@ func isUsageError(err error) bool {
 // app is what all commands share: the global flags and the output.
 type app struct {
 	*console
-	db, owner string
-	json      bool
+	db, owner, keyFile string
+	json               bool
 	// started is set once cobra has accepted the command line. An earlier error is wrong usage.
-	started bool
-	opened  []store.Store
+	started  bool
+	opened   []store.Store
+	keysRead encrypted.Keys
 }
 
 func main() {
@@ -90,7 +92,7 @@ func (a *app) finish(cmd *cobra.Command, err error, interrupted bool) int {
 func (a *app) run(body func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		// An unset shell variable must not widen "rm --all" to everyone, or pick another database.
-		if err := notEmpty(cmd, "db", "owner", "id", "key", "into", "map"); err != nil {
+		if err := notEmpty(cmd, "db", "owner", "key-file", "id", "key", "into", "map"); err != nil {
 			return err
 		}
 		a.started = true

@@ -57,7 +57,7 @@ func answersCall(ctx context.Context, chat *history.Conversation, result *canoni
 		return true
 	}
 	var builtins pairing.Builtins
-	for t, err := range chat.Turns(ctx, history.TurnsOptions{Before: result.Seq}) {
+	for t, err := range chat.Turns(ctx, history.TurnsOptions{Before: result.Seq, SkipAttachments: true}) {
 		if err != nil {
 			return false // the result is stored, and only a warning depends on this
 		}

@@ -29,6 +29,7 @@ Exit status: 0 done, 1 failed or found faults, 2 wrong usage.`,
 	root.SetOut(a.out)
 	root.PersistentFlags().StringVar(&a.db, "db", "", "the database: a `FILE` or a postgres:// URL (default $HISTCTL_DB, else ./history.db)")
 	root.PersistentFlags().StringVar(&a.owner, "owner", "", "see only the conversations of `OWNER`, who also owns new ones")
+	root.PersistentFlags().StringVar(&a.keyFile, "key-file", "", "the `FILE` with the keys of an encrypted database (default $HISTCTL_KEY_FILE)")
 
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
@@ -43,6 +44,7 @@ Exit status: 0 done, 1 failed or found faults, 2 wrong usage.`,
 	group("Check", a.lintCommand(), a.modelsCommand(), a.replayCommand())
 	group("Change", a.labelCommand(), a.forkCommand(), a.rewindCommand(), a.redactCommand(), a.rmCommand(), a.pruneCommand())
 	group("Look after the database", a.verifyCommand(), a.backupCommand(), a.compactCommand(), a.salvageCommand(), a.upgradeCommand())
+	group("Encrypt", a.keygenCommand(), a.rekeyCommand())
 	checkHelpTopic(root)
 	return root
 }

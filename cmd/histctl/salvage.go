@@ -26,7 +26,7 @@ type salvagedJSON struct {
 	Uncertain     int         `json:"uncertain"`
 	Damage        []faultJSON `json:"damage"`
 	Lost          []faultJSON `json:"lost"`
-	Newer         []faultJSON `json:"newer,omitempty"`
+	passedOver
 }
 
 func (a *app) salvageCommand() *cobra.Command {
@@ -65,12 +65,12 @@ func (s *salvager) salvage(ctx context.Context, _ []string) error {
 	}
 	h, err := s.openAt(ctx, database.Location(s.into), database.Write)
 	if err != nil {
-		return err
+		return s.notMended(err)
 	}
 	lost, err := h.Mend(ctx)
-	newer, err := splitNewer(err)
+	passed, err := splitPassedOver(err)
 	if err != nil {
-		return fmt.Errorf("%s is copied, but not mended: %w", s.into, err)
+		return s.notMended(err)
 	}
 	ids, err := database.IDs(ctx, h, "", 0)
 	if err != nil {
@@ -78,8 +78,12 @@ func (s *salvager) salvage(ctx context.Context, _ []string) error {
 	}
 	return s.print(salvagedJSON{
 		File: s.into, Conversations: len(ids), Uncertain: report.Uncertain,
-		Damage: faultsJSON(report.Faults), Lost: faultsJSON(lost), Newer: faultsJSON(newer),
+		Damage: faultsJSON(report.Faults), Lost: faultsJSON(lost), passedOver: passed,
 	})
+}
+
+func (s *salvager) notMended(err error) error {
+	return fmt.Errorf("%s is copied, but not mended: %w", s.into, err)
 }
 
 func (s *salvager) print(done salvagedJSON) (err error) {
@@ -88,7 +92,7 @@ func (s *salvager) print(done salvagedJSON) (err error) {
 	} else {
 		s.printFaults("damage: ", done.Damage)
 		s.printFaults("lost: ", done.Lost)
-		s.printFaults("newer: ", done.Newer)
+		s.printPassedOver(done.passedOver)
 		s.linef("%s: %s saved", done.File, words.Count(done.Conversations, "conversation"))
 	}
 	if done.Uncertain > 0 && !s.scavenge {
@@ -97,7 +101,7 @@ func (s *salvager) print(done salvagedJSON) (err error) {
 	if len(done.Newer) > 0 {
 		s.notef("what a newer histstore wrote is copied, but neither checked nor mended; salvage the copy with that release")
 	}
-	if err == nil && len(done.Damage)+len(done.Lost)+len(done.Newer)+done.Uncertain > 0 {
+	if err == nil && len(done.Damage)+len(done.Lost)+done.count()+done.Uncertain > 0 {
 		return errReported
 	}
 	return err

@@ -68,24 +68,44 @@ line for each.`,
 }
 
 func (v *viewer) showWhole(ctx context.Context, chat *history.Conversation) error {
+	if v.html {
+		return v.showHTML(ctx, chat)
+	}
+	info, err := chat.Info(ctx)
+	if err != nil {
+		return err
+	}
+	turns, err := collect(chat.Turns(ctx, history.TurnsOptions{All: true, Before: info.Turns + 1, SkipAttachments: true}), 0)
+	if err != nil {
+		return err
+	}
+	v.view.Color = v.color
+	return render.Terminal(v.out, conversationOf(info, turns), v.view)
+}
+
+func (v *viewer) showHTML(ctx context.Context, chat *history.Conversation) error {
+	if v.terminal {
+		return usagef("--html writes a web page: send it to a file, as in > chat.html")
+	}
 	whole, err := chat.Dump(ctx)
 	if err != nil {
 		return err
 	}
-	if !v.html {
-		v.view.Color = v.color
-		return render.Terminal(v.out, whole, v.view)
-	}
-	if v.terminal {
-		return usagef("--html writes a web page: send it to a file, as in > chat.html")
-	}
 	return render.HTML(v.out, whole, v.view)
+}
+
+func conversationOf(info history.Info, turns []canonical.Turn) canonical.Conversation {
+	return canonical.Conversation{
+		ID: info.ID, Labels: info.Labels, Parent: info.Parent, Created: info.Created, Updated: info.Updated,
+		Head: info.Head.Seq, Turns: list(turns),
+	}
 }
 
 func (v *viewer) showPage(ctx context.Context, chat *history.Conversation) error {
 	v.page.All = v.view.All
 	v.page.Limit = cmp.Or(v.first, v.last)
 	v.page.Reverse = v.last > 0
+	v.page.SkipAttachments = !v.json
 	turns, err := collect(chat.Turns(ctx, v.page), 0)
 	if err != nil {
 		return err
@@ -117,10 +137,7 @@ func (v *viewer) printCanonical(ctx context.Context, chat *history.Conversation,
 	if err != nil {
 		return err
 	}
-	body, err := canonical.Conversation{
-		ID: info.ID, Labels: info.Labels, Parent: info.Parent, Created: info.Created, Updated: info.Updated,
-		Head: info.Head.Seq, Turns: list(turns),
-	}.MarshalJSON()
+	body, err := conversationOf(info, turns).MarshalJSON()
 	if err != nil {
 		return err
 	}

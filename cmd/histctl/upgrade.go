@@ -27,7 +27,10 @@ There is no way back, and histstore 1.0.0 can no longer use the database. So
 update every program that shares it, and take a backup, first.
 
 It works one conversation at a time, beside a running app. If it is stopped, the
-database is fully usable, and running it again does the rest.`,
+database is fully usable, and running it again does the rest.
+
+It also moves attachments out of their turns, so that each is stored once.
+"histctl compact" then gives the room back.`,
 		Example: `  histctl upgrade --dry-run
   histctl backup before.db && histctl upgrade`,
 		Args:              operands(),

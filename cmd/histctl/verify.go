@@ -13,7 +13,7 @@ import (
 	"github.com/histstore/histstore/store/bolt"
 )
 
-// faultJSON is a piece of damage, or of data that needs a newer histstore.
+// faultJSON is a piece of damage, or of data that needs a newer histstore or a key.
 type faultJSON struct {
 	Conversation string `json:"conversation"` // empty if it cannot be placed in one
 	Problem      string `json:"problem"`
@@ -23,8 +23,16 @@ type faultJSON struct {
 type verifiedJSON struct {
 	OK     bool        `json:"ok"`
 	Faults []faultJSON `json:"faults"`
-	Newer  []faultJSON `json:"newer,omitempty"`
+	passedOver
 }
+
+// passedOver is what verify and salvage could not look into, although it may be sound.
+type passedOver struct {
+	Newer  []faultJSON `json:"newer,omitempty"`
+	Locked []faultJSON `json:"locked,omitempty"` // its key is missing or wrong
+}
+
+func (p passedOver) count() int { return len(p.Newer) + len(p.Locked) }
 
 func describeFault(err error) faultJSON {
 	if damage, ok := errors.AsType[*store.CorruptError](err); ok {
@@ -32,6 +40,9 @@ func describeFault(err error) faultJSON {
 	}
 	if newer, ok := errors.AsType[*store.NewerError](err); ok {
 		return faultJSON{newer.Conversation, newer.Err.Error()}
+	}
+	if locked, ok := errors.AsType[*store.KeyError](err); ok {
+		return faultJSON{locked.Conversation, locked.Err.Error()}
 	}
 	return faultJSON{Problem: err.Error()}
 }
@@ -50,22 +61,31 @@ func faultsJSON(errs []error) []faultJSON {
 	return faults
 }
 
-// splitNewer divides the error of Verify or Mend into what they passed over as
-// written by a newer histstore, and the rest.
-func splitNewer(err error) (newer []error, rest error) {
+// splitPassedOver divides the error of Verify or Mend into what they passed over, and the rest.
+func splitPassedOver(err error) (_ passedOver, rest error) {
 	joined, ok := errors.AsType[interface {
 		error
 		Unwrap() []error
 	}](err)
 	if !ok {
-		return nil, err
+		return passedOver{}, err
 	}
+	var newer, locked []error
 	for _, one := range joined.Unwrap() {
-		if _, isNewer := errors.AsType[*store.NewerError](one); !isNewer {
-			return nil, err
+		if _, ok := errors.AsType[*store.NewerError](one); ok {
+			newer = append(newer, one)
+		} else if _, ok := errors.AsType[*store.KeyError](one); ok {
+			locked = append(locked, one)
+		} else {
+			return passedOver{}, err
 		}
 	}
-	return joined.Unwrap(), nil
+	return passedOver{faultsJSON(newer), faultsJSON(locked)}, nil
+}
+
+func (a *app) printPassedOver(p passedOver) {
+	a.printFaults("newer: ", p.Newer)
+	a.printFaults("locked: ", p.Locked)
 }
 
 func (a *app) printFaults(prefix string, faults []faultJSON) {
@@ -85,7 +105,7 @@ func (a *app) verifyCommand() *cobra.Command {
 		Long: `Check the file's pages, each checksum, gaps in seq, headers, indexes and ids.
 
 It lists the faults, and exits 1 if there are any. It changes nothing.
-What only a newer histstore can check is listed apart, and also exits 1.`,
+What needs a newer histstore, or an owner's key, is listed apart, and also exits 1.`,
 		Example:           `  histctl verify --db chat.db`,
 		Args:              operands(),
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -99,7 +119,7 @@ func (a *app) verify(ctx context.Context, _ []string) error {
 	if a.owner != "" {
 		return errWholeDatabase
 	}
-	found, newer, err := a.findFaults(ctx)
+	found, passed, err := a.findFaults(ctx)
 	if _, damaged := errors.AsType[*store.CorruptError](err); damaged {
 		found = append(found, err)
 		err = nil
@@ -107,38 +127,41 @@ func (a *app) verify(ctx context.Context, _ []string) error {
 	if err != nil && len(found) == 0 {
 		return err
 	}
-	return errors.Join(err, a.printVerified(faultsJSON(found), faultsJSON(newer)))
+	return errors.Join(err, a.printVerified(faultsJSON(found), passed))
 }
 
-func (a *app) findFaults(ctx context.Context) (faults, newer []error, err error) {
+func (a *app) findFaults(ctx context.Context) (faults []error, passed passedOver, err error) {
 	s, err := a.openStore(ctx, a.location(), database.Read)
 	if err != nil {
-		return nil, nil, err
+		return nil, passed, err
 	}
-	h := a.history(s)
 	if file, ok := s.(*bolt.Store); ok {
 		faults, err = file.Verify(ctx)
 		if err != nil {
-			return faults, nil, err
+			return faults, passed, err
 		}
 	}
+	h, err := a.history(ctx, a.location(), s)
+	if err != nil {
+		return faults, passed, err
+	}
 	more, err := h.Verify(ctx)
-	newer, err = splitNewer(err)
-	return append(faults, more...), newer, err
+	passed, err = splitPassedOver(err)
+	return append(faults, more...), passed, err
 }
 
 // printVerified returns an error, with advice, unless all is well.
-func (a *app) printVerified(faults, newer []faultJSON) error {
+func (a *app) printVerified(faults []faultJSON, passed passedOver) error {
 	var errs []error
-	ok := len(faults) == 0 && len(newer) == 0
+	ok := len(faults) == 0 && passed.count() == 0
 	switch {
 	case a.json:
-		errs = append(errs, a.printJSON(verifiedJSON{ok, faults, newer}))
+		errs = append(errs, a.printJSON(verifiedJSON{ok, faults, passed}))
 	case ok:
 		a.linef("%s: no faults", a.location())
 	default:
 		a.printFaults("", faults)
-		a.printFaults("newer: ", newer)
+		a.printPassedOver(passed)
 	}
 	if len(faults) > 0 {
 		cure := "histctl salvage --into NEW copies what is readable"
@@ -147,7 +170,10 @@ func (a *app) printVerified(faults, newer []faultJSON) error {
 		}
 		errs = append(errs, fmt.Errorf("%s: %s; %s", a.location(), words.Count(len(faults), "fault"), cure))
 	}
-	if len(newer) > 0 {
+	if len(passed.Locked) > 0 {
+		errs = append(errs, fmt.Errorf("%s: some of it cannot be checked without its key; rm removes that", a.location()))
+	}
+	if len(passed.Newer) > 0 {
 		errs = append(errs, fmt.Errorf("%s: some of it was written by a newer histstore, and only that can check it", a.location()))
 	}
 	return errors.Join(errs...)

@@ -112,6 +112,10 @@ func (p *part) Caption() string {
 	m := cmp.Or(p.Media, &canonical.Media{})
 	where := m.URL
 	switch {
+	case m.Lost:
+		where = "lost to damage"
+	case m.Hash != "":
+		where = words.Size(m.Size)
 	case m.Data != "":
 		where = words.Size(len(strings.TrimRight(m.Data, "=")) * 3 / 4)
 	case m.URL == "" && p.Text == "":
