@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/histstore/histstore/cmd/histctl/internal/words"
+	"github.com/histstore/histstore/history"
 	"github.com/histstore/histstore/internal/database"
 	"github.com/histstore/histstore/store/bolt"
 )
@@ -63,7 +64,7 @@ func (s *salvager) salvage(ctx context.Context, _ []string) error {
 	if err != nil {
 		return err
 	}
-	h, err := s.openAt(ctx, database.Location(s.into), database.Write)
+	h, err := s.openCopy(ctx)
 	if err != nil {
 		return s.notMended(err)
 	}
@@ -80,6 +81,19 @@ func (s *salvager) salvage(ctx context.Context, _ []string) error {
 		File: s.into, Conversations: len(ids), Uncertain: report.Uncertain,
 		Damage: faultsJSON(report.Faults), Lost: faultsJSON(lost), passedOver: passed,
 	})
+}
+
+// openCopy uses no key for a copy that is plain, as one is if next to nothing could be read.
+func (s *salvager) openCopy(ctx context.Context) (*history.History, error) {
+	into := database.Location(s.into)
+	copied, err := s.openStore(ctx, into, database.Write)
+	if err != nil {
+		return nil, err
+	}
+	if database.CheckPlain(ctx, copied) == nil {
+		return history.New(copied), nil
+	}
+	return s.history(ctx, into, copied)
 }
 
 func (s *salvager) notMended(err error) error {

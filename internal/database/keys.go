@@ -13,5 +13,8 @@ func Unlock(ctx context.Context, s store.Store, keys encrypted.Keys) (store.Stor
 	if keys != nil {
 		return encrypted.Open(ctx, s, keys)
 	}
-	return s, s.View(ctx, record.CheckPlain)
+	return s, CheckPlain(ctx, s)
 }
+
+// CheckPlain returns a [*store.KeyError] if s is encrypted.
+func CheckPlain(ctx context.Context, s store.Store) error { return s.View(ctx, record.CheckPlain) }

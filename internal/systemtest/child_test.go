@@ -30,6 +30,7 @@ var roles = map[string]func(context.Context, job) error{
 	"migrate": migrateInput,
 	"redact":  redactEach,
 	"upgrade": upgradeUntilKilled,
+	"rekey":   rekeyUntilKilled,
 	"share":   appendShared,
 	"count":   countUp,
 	"retry":   appendWithRetries,

@@ -2,16 +2,22 @@ package systemtest
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/gofrs/flock"
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/history"
+	"github.com/histstore/histstore/internal/database"
+	"github.com/histstore/histstore/internal/media"
+	"github.com/histstore/histstore/internal/media/mediatest"
 	"github.com/histstore/histstore/provider"
 	"github.com/histstore/histstore/store"
 	"github.com/histstore/histstore/store/bolt"
@@ -32,10 +38,10 @@ func readings() []*reading {
 		id := sampleID(i)
 		all = append(all,
 			&reading{name: "Dump " + id, conversation: id, read: func(ctx context.Context, h *history.History) ([]any, error) {
-				return single(h.Conversation(id).Dump(ctx))
+				return dump(ctx, h.Conversation(id))
 			}},
 			&reading{name: "Export " + id, conversation: id, read: func(ctx context.Context, h *history.History) ([]any, error) {
-				return single(h.Conversation(id).Export(ctx, provider.Anthropic, history.ExportOptions{}))
+				return export(ctx, h.Conversation(id))
 			}})
 	}
 	for _, owner := range owners {
@@ -46,11 +52,39 @@ func readings() []*reading {
 	return append(all, &reading{name: "List", read: list}, &reading{name: "Search", read: search})
 }
 
-func single(item any, err error) ([]any, error) {
+// A read goes on past a lost attachment, and says so. Here that counts as meeting damage.
+func lostAttachment(chat *history.Conversation) error {
+	return &store.CorruptError{Conversation: chat.ID(), Err: errors.New("an attachment is lost")}
+}
+
+// dump puts lost attachments back, so that all the rest is compared.
+func dump(ctx context.Context, chat *history.Conversation) (_ []any, lost error) {
+	whole, err := chat.Dump(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return []any{item}, nil
+	for _, t := range whole.Turns {
+		for i, b := range t.Blocks[0].Content {
+			for _, file := range sampleFiles {
+				if b.Media != nil && b.Media.Lost && b.Media.Hash == fmt.Sprintf("%x", sha256.Sum256(mediatest.Bytes(file.Media.Data))) {
+					t.Blocks[0].Content[i] = file
+					lost = lostAttachment(chat)
+				}
+			}
+		}
+	}
+	return []any{whole}, lost
+}
+
+func export(ctx context.Context, chat *history.Conversation) ([]any, error) {
+	req, err := chat.Export(ctx, provider.Anthropic, history.ExportOptions{})
+	if err != nil {
+		return nil, err
+	}
+	if strings.Contains(fmt.Sprint(req.Report), media.ErrLost.Error()) {
+		return nil, lostAttachment(chat)
+	}
+	return []any{req}, nil
 }
 
 func list(ctx context.Context, h *history.History) (items []any, err error) {
@@ -134,7 +168,9 @@ var damagers = []struct {
 	}},
 }
 
-func TestRandomDamage(t *testing.T) {
+func TestRandomDamage(t *testing.T) { plainAndEncrypted(t, randomDamage) }
+
+func randomDamage(t *testing.T) {
 	image := sampleImage(t)
 	all := readings()
 	sound := openSound(t, writeImage(t, image))
@@ -190,7 +226,11 @@ func readDamaged(t *testing.T, path string, all []*reading) (readable []*reading
 		wantDamage(t, "Open", "", err)
 		return nil, refused
 	}
-	h := history.New(s)
+	h, err := historyIn(t.Context(), s, path)
+	if err != nil {
+		wantDamage(t, "Open", "", err)
+		return nil, refused
+	}
 	defer func() { must(t, h.Close()) }()
 	for _, r := range all {
 		if r.check(t, h) {
@@ -230,6 +270,11 @@ func salvage(t *testing.T, path string) *history.History {
 	into := newPath(t)
 	_, err := bolt.Salvage(t.Context(), path, into, bolt.SalvageOptions{})
 	must(t, err)
+	if asCommand(into, func(s *bolt.Store) error { return database.CheckPlain(t.Context(), s) }) == nil {
+		plain := strings.TrimSuffix(into, encryptedName) + "plain" // as the copy is if next to nothing could be read
+		must(t, os.Rename(into, plain))
+		into = plain
+	}
 	h := open(t, into)
 	_, err = h.Mend(t.Context())
 	must(t, errors.Join(err, h.Close()))

@@ -1,6 +1,7 @@
 package systemtest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"hash/crc32"
@@ -24,7 +25,18 @@ func exchange(key string) []canonical.Turn {
 		canonical.Result("call_1", noise(r, 1<<r.IntN(11))), // from a word to several pages
 	}
 	turns[0].Key = key
+	if r.IntN(4) == 0 {
+		turns[0].Blocks = append(turns[0].Blocks, canonical.Attachment("video/mp4", someFile(r)))
+	}
 	return turns
+}
+
+// someFile returns one of a few files, so that some come again. The largest is stored in several pieces.
+func someFile(r *rand.Rand) []byte {
+	n := r.IntN(9)
+	file := make([]byte, 300<<n)
+	_, _ = rand.NewChaCha8([32]byte{byte(n)}).Read(file)
+	return file
 }
 
 // noise returns words that hardly compress.
@@ -84,7 +96,7 @@ func wantExchanges(t testing.TB, h *history.History, acks []string) int {
 func content(turn canonical.Turn) string {
 	parts := []string{string(turn.Role)}
 	for _, b := range turn.Blocks {
-		parts = append(parts, b.Text, b.RawID, b.Arguments, b.Output())
+		parts = append(parts, b.Text, b.RawID, b.Arguments, b.Output(), cmp.Or(b.Media, &canonical.Media{}).Data)
 	}
 	return strings.Join(parts, "|")
 }

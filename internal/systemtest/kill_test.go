@@ -43,7 +43,7 @@ func startWriters(ctx context.Context, group *errgroup.Group, h *history.History
 }
 
 func appendForever(ctx context.Context, j job) error {
-	h, err := history.Open(j.DB)
+	h, err := connect(ctx, j.DB)
 	if err != nil {
 		return err
 	}
@@ -79,7 +79,9 @@ func killWriters(t *testing.T, r *rand.Rand, j job, counts tally) {
 // manyOrFew returns a number of writers. Many make groups that go through the journal.
 func manyOrFew(r *rand.Rand) int { return []int{8, 48}[r.IntN(2)] }
 
-func TestKillDuringAppend(t *testing.T) {
+func TestKillDuringAppend(t *testing.T) { plainAndEncrypted(t, killDuringAppend) }
+
+func killDuringAppend(t *testing.T) {
 	counts := newTally(t)
 	eachRound(t, 5, func(t *testing.T, r *rand.Rand) {
 		killWriters(t, r, job{Role: "append", DB: newPath(t), Count: manyOrFew(r)}, counts)
@@ -91,8 +93,12 @@ func compactForever(ctx context.Context, j job) error {
 	if err != nil {
 		return err
 	}
+	h, err := historyIn(ctx, s, j.DB)
+	if err != nil {
+		return err
+	}
 	group, ctx := errgroup.WithContext(ctx)
-	startWriters(ctx, group, history.New(s), j)
+	startWriters(ctx, group, h, j)
 	group.Go(func() error {
 		for {
 			if _, _, err := s.Compact(ctx); err != nil {
@@ -104,7 +110,9 @@ func compactForever(ctx context.Context, j job) error {
 	return group.Wait()
 }
 
-func TestKillDuringCompact(t *testing.T) {
+func TestKillDuringCompact(t *testing.T) { plainAndEncrypted(t, killDuringCompact) }
+
+func killDuringCompact(t *testing.T) {
 	counts := newTally(t)
 	eachRound(t, 4, func(t *testing.T, r *rand.Rand) {
 		killWriters(t, r, job{Role: "compact", DB: newPath(t), Count: manyOrFew(r)}, counts)
@@ -119,7 +127,7 @@ func strayFiles(t *testing.T, path string) []string {
 }
 
 func migrateInput(ctx context.Context, j job) error {
-	h, err := history.Open(j.DB)
+	h, err := connect(ctx, j.DB)
 	if err != nil {
 		return err
 	}
@@ -151,7 +159,9 @@ func writeTable(t *testing.T, conversations int) string {
 	return path
 }
 
-func TestKillDuringMigrate(t *testing.T) {
+func TestKillDuringMigrate(t *testing.T) { plainAndEncrypted(t, killDuringMigrate) }
+
+func killDuringMigrate(t *testing.T) {
 	conversations := 100 // 9 MB, which takes several commits
 	if underRace() {
 		conversations = 5
@@ -219,7 +229,7 @@ func asJSON(t testing.TB, v any) string {
 }
 
 func redactEach(ctx context.Context, j job) error {
-	h, err := history.Open(j.DB)
+	h, err := connect(ctx, j.DB)
 	if err != nil {
 		return err
 	}
@@ -235,7 +245,9 @@ func redactEach(ctx context.Context, j job) error {
 	return h.Close()
 }
 
-func TestKillDuringRedact(t *testing.T) {
+func TestKillDuringRedact(t *testing.T) { plainAndEncrypted(t, killDuringRedact) }
+
+func killDuringRedact(t *testing.T) {
 	image := sampleImage(t)
 	j := job{Role: "redact", DB: writeImage(t, image), Input: secret}
 	before := dumpAll(t, open(t, writeImage(t, image)))

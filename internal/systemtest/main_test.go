@@ -73,7 +73,12 @@ func must(t testing.TB, err error) {
 	}
 }
 
-func newPath(t testing.TB) string { return filepath.Join(t.TempDir(), "chat.db") }
+func newPath(t testing.TB) string {
+	if strings.Contains(t.Name(), "/"+encryptedName) {
+		return filepath.Join(t.TempDir(), "chat."+encryptedName)
+	}
+	return filepath.Join(t.TempDir(), "chat.db")
+}
 
 func isPostgres(db string) bool { return strings.HasPrefix(db, "postgres") }
 
@@ -90,7 +95,7 @@ func connect(ctx context.Context, db string) (*history.History, error) {
 	if err != nil {
 		return nil, err
 	}
-	return history.New(s), nil
+	return historyIn(ctx, s, db)
 }
 
 func open(t testing.TB, db string) *history.History {
@@ -110,7 +115,8 @@ func openSound(t testing.TB, path string) *history.History {
 	if faults, err := s.Verify(t.Context()); len(faults) > 0 || err != nil {
 		t.Fatalf("Verify: %v, %v", faults, err)
 	}
-	h := history.New(s)
+	h, err := historyIn(t.Context(), s, path)
+	must(t, err)
 	wantVerified(t, h)
 	return h
 }

@@ -22,14 +22,18 @@ const lossesPerRun = 10
 
 func neverFails(event) bool { return false }
 
-func TestPowerLoss(t *testing.T) {
+func TestPowerLoss(t *testing.T) { plainAndEncrypted(t, powerLoss) }
+
+func powerLoss(t *testing.T) {
 	counts := newTally(t)
 	eachRound(t, 2, func(t *testing.T, r *rand.Rand) {
 		cutPower(t, r, recordWorkload(t, neverFails), counts)
 	})
 }
 
-func TestPowerLossAfterFailedSyncs(t *testing.T) {
+func TestPowerLossAfterFailedSyncs(t *testing.T) { plainAndEncrypted(t, powerLossAfterFailedSyncs) }
+
+func powerLossAfterFailedSyncs(t *testing.T) {
 	counts := newTally(t)
 	eachRound(t, 3, func(t *testing.T, r *rand.Rand) {
 		cutPower(t, r, recordWorkload(t, func(event) bool { return r.IntN(6) == 0 }), counts)
@@ -146,7 +150,7 @@ func checkAfterLoss(t testing.TB, d *disk, said map[string][]string, counts tall
 	if len(d.names) > 1 {
 		counts["losses with an unsynced rename"]++
 	}
-	w, err := openWorkload(path)
+	w, err := openWorkload(t.Context(), path)
 	must(t, err)
 	defer func() { must(t, errors.Join(w.history.Close(), os.Remove(path))) }()
 

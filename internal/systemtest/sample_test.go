@@ -9,6 +9,7 @@ import (
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/history"
+	"github.com/histstore/histstore/internal/media/mediatest"
 	"github.com/histstore/histstore/provider"
 )
 
@@ -22,7 +23,7 @@ var owners = []string{"ada", "bo", "cy"}
 func sampleID(i int) string { return fmt.Sprintf("chat-%02d", i) }
 
 // sampleImage returns the bytes of a well-used file: conversations that grew side by
-// side, with owners, keys, tools, branches and a fork, and one that was deleted.
+// side, with owners, keys, tools, attachments, branches and a fork, and one that was deleted.
 func sampleImage(t *testing.T) []byte {
 	path := newPath(t)
 	h := open(t, path)
@@ -62,8 +63,14 @@ func converse(t *testing.T, chat *history.Conversation, r *rand.Rand, edit bool)
 		"content":[{"type":"tool_use","id":"toolu_1","name":"charge","input":{"card":"`+secret+`"}}],
 		"stop_reason":"tool_use","usage":{"input_tokens":30,"output_tokens":9}}`))
 	must(t, err)
-	_, err = chat.Append(ctx, canonical.Result(answer.Calls()[0].ID, noise(r, 1<<r.IntN(10))))
+	_, err = chat.Append(ctx, canonical.Result(answer.Calls()[0].ID, noise(r, 1<<r.IntN(10)), sampleFiles[r.IntN(len(sampleFiles))]))
 	must(t, err)
+}
+
+var sampleFiles = []canonical.Block{
+	canonical.Attachment("image/png", mediatest.Bytes(mediatest.Noise(8, 8))),
+	canonical.Attachment("image/png", mediatest.Bytes(mediatest.Noise(40, 40))),
+	canonical.Attachment("text/plain", []byte("Receipt for "+secret)),
 }
 
 func writeImage(t *testing.T, image []byte) string {

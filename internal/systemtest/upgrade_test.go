@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -118,7 +119,8 @@ func killUpgrade(t *testing.T, r *rand.Rand, db string, counts tally) {
 	if rest.From == record.Version1 {
 		rest.Conversations-- // for the new one
 	}
-	acknowledged := max(len(c.acks)-1, 0) // the first commit is the version's
+	// The first commit is the version's, and the last conversation may need one more for its attachments.
+	acknowledged := max(len(slices.Compact(c.acks))-2, 0)
 	if rest.Conversations < 1 || rest.Conversations > conversations-acknowledged {
 		t.Errorf("%d conversations were left, after %d of %d were acknowledged", rest.Conversations, acknowledged, conversations)
 	}

@@ -33,19 +33,20 @@ type workload struct {
 }
 
 // openWorkload opens the database, both for the recorded run and for the checks afterwards.
-func openWorkload(path string) (*workload, error) {
+func openWorkload(ctx context.Context, path string) (*workload, error) {
 	s, err := bolt.Open(path, bolt.Options{})
 	if err != nil {
 		return nil, err
 	}
-	return &workload{file: s, history: history.New(s)}, nil
+	h, err := historyIn(ctx, s, path)
+	return &workload{file: s, history: h}, err
 }
 
 // runWorkload creates a database, and opens and closes it j.Count times.
 func runWorkload(ctx context.Context, j job) error {
 	ctx = context.WithoutCancel(ctx)
 	for life := 0; life < j.Count; {
-		w, err := openWorkload(j.DB)
+		w, err := openWorkload(ctx, j.DB)
 		if isCleanFailure(err) {
 			continue
 		}
@@ -106,13 +107,16 @@ func appendSome(ctx context.Context, chat *history.Conversation, name string) er
 // appendUntilCertain appends an exchange, and again for as long as it is in doubt.
 //
 // The system's cache keeps what a failed sync did not write. So until the power fails,
-// an append that is rightly in doubt is stored, and the next try finds it.
+// an append that is rightly in doubt is stored, and the next try finds it. The
+// exception is the first, which can share the doubt of an encrypted database's key.
 func appendUntilCertain(ctx context.Context, chat *history.Conversation, key string) error {
 	for doubted := false; ; {
 		done, err := chat.Append(ctx, exchange(key)...)
 		switch {
-		case err == nil && done.Duplicate != doubted:
-			return fmt.Errorf("%s: was in doubt: %t, was stored: %t", key, doubted, done.Duplicate)
+		case err == nil && done.Duplicate && !doubted:
+			return fmt.Errorf("%s was stored, and not in doubt", key)
+		case err == nil && doubted && !done.Duplicate && done.Turns[0].Seq > 1:
+			return fmt.Errorf("%s was in doubt, and not stored", key)
 		case err == nil:
 			fmt.Println(saidAcknowledged, ackOf(chat.ID(), done.Turns[0]))
 			return nil
