@@ -46,12 +46,28 @@ func TestRekeyLeavesNoPlainCopyInTheTable(t *testing.T) {
 		ok(t, conn.QueryRow(background, "SELECT pg_read_binary_file(pg_relation_filepath('histstore'))").Scan(&data))
 		return data
 	}
+	sampled := func() (found bool) {
+		ok(t, conn.QueryRow(background, `SELECT bool_or(strpos(concat(histogram_bounds, most_common_vals), encode('PLANTED', 'hex')) > 0)
+			FROM pg_stats WHERE schemaname = current_schema()`).Scan(&found))
+		return found
+	}
 	s := openPostgres(t, url)
 	fill(t, history.New(s), "", "ann")
+	must(conn.Exec(background, "ANALYZE histstore")) // as autovacuum does
 	equal(t, len(traces(t, tableFile())), allTraces)
+	equal(t, sampled(), true)
 
-	must(encrypted.Rekey(background, s, newRing("ann").keys))
+	// VACUUM FULL copies the rows that an older transaction could still see.
+	older := must(conn.BeginTx(background, pgx.TxOptions{IsoLevel: pgx.RepeatableRead}))
+	must(older.Exec(background, "SELECT 1"))
+	keys := newRing("ann")
+	_, err := encrypted.Rekey(background, s, keys.keys)
+	equal(t, strings.Contains(fmt.Sprint(err), "older transaction"), true)
+	ok(t, older.Rollback(background))
+
+	must(encrypted.Rekey(background, s, keys.keys))
 	equal(t, traces(t, tableFile()), nil)
+	equal(t, sampled(), false)
 }
 
 func TestRotationRewritesOnlyDataKeys(t *testing.T) {
