@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/histstore/histstore/store"
 )
@@ -55,6 +56,18 @@ func TestNobodyWaitsWhileBackupIsBuilt(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestCloseWaitsForABackup(t *testing.T) {
+	s, path := openAt(t, tempPath(t), Options{}), tempPath(t)
+	must(appendTurns(s, "a", []byte("kept")))
+	closed := make(chan error, 1)
+	closeOnce := sync.OnceFunc(func() {
+		go func() { closed <- s.Close() }()
+		time.Sleep(20 * time.Millisecond)
+	})
+	check(t, s.Backup(hookedContext{t.Context(), closeOnce}, path))
+	check(t, <-closed)
 }
 
 func TestCancelledBackupLeavesNothing(t *testing.T) {

@@ -53,6 +53,7 @@ type Store struct {
 	life     context.Context // ends with Close
 	end      context.CancelFunc
 	watchers sync.WaitGroup
+	backups  sync.RWMutex // shared by those under way, which are several transactions each
 
 	readGate *gate // reads pass it before gate
 
@@ -137,7 +138,9 @@ func (s *Store) Update(ctx context.Context, conversation string, fn func(store.R
 
 // Close implements [store.Store]. Closing again does nothing.
 func (s *Store) Close() error {
+	s.backups.Lock()
 	s.end()
+	s.backups.Unlock()
 	s.gate.lockAlways()
 	s.gate.drain(func() bool { return true })
 	err := s.release()

@@ -18,8 +18,10 @@ import (
 //
 // It works from a temporary raw copy of the file, and so needs room for that too,
 // beside path. Other processes wait only while the raw copy is compared with the
-// file. Backup is several transactions, so closing the store meanwhile may fail it.
+// file. [Store.Close] waits for a backup.
 func (s *Store) Backup(ctx context.Context, path string) error {
+	s.backups.RLock()
+	defer s.backups.RUnlock()
 	if err := s.backup(ctx, path); err != nil {
 		return fmt.Errorf("back up %s: %w", s.path, err)
 	}
