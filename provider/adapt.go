@@ -39,7 +39,7 @@ func (e *encoder) adapt() {
 	for i := leading; i < len(e.Turns); i++ {
 		e.adaptTurn(&e.Turns[i])
 	}
-	e.adoptEarlyResults()
+	e.linkResults()
 	e.replaceIncomplete()
 }
 
@@ -187,7 +187,7 @@ func (e *encoder) adaptBlocks(t *stored.Turn, role canonical.Role, label jsonx.E
 	if len(e.Parts) == start {
 		e.adaptEmptyTurn(t, role)
 	}
-	e.pair(start)
+	e.listCalls(start)
 }
 
 func (e *encoder) dropLastPart() {

@@ -24,61 +24,97 @@ func (e *encoder) pairBuiltins() {
 	}
 }
 
-// pair links the calls and results among the parts from start on, by their stored ids.
-func (e *encoder) pair(start int) {
+// listCalls lists the calls among the parts from start on.
+func (e *encoder) listCalls(start int) {
 	for i := start; i < len(e.Parts); i++ {
 		p := &e.Parts[i]
 		if p.Own && p.Is(canonical.KindResult) && p.Block.Builtin {
 			p.Edit().IsError = false // its own form says so, and needs no flag
 		}
-		switch {
-		case p.Is(canonical.KindCall):
+		if p.Is(canonical.KindCall) {
 			p.Call = len(e.Calls)
 			e.Calls = append(e.Calls, wire.Call{Block: p.Block, Turn: p.Turn, Name: e.toolName(p.Turn, p.Block.Name), At: i, Result: -1})
-			e.open = append(e.open, p.Call)
-		case p.Is(canonical.KindResult) && p.Block.ID != "":
-			for j, c := range slices.Backward(e.open) {
-				if e.Calls[c].Block.ID == p.Block.ID {
-					p.Call = c
-					e.Calls[c].Result = i
-					e.open = slices.Delete(e.open, j, j+1)
-					break
+		}
+	}
+}
+
+// linkResults links calls and results by their stored ids.
+func (e *encoder) linkResults() {
+	// As a rule few calls are open, and searching e.open allocates nothing. A map keeps thousands linear.
+	const maxOpen = 32
+	older := map[string][]int{} // the open calls that are not in e.open, by id
+	unpaired := false
+	for i := range e.Parts {
+		switch p := &e.Parts[i]; {
+		case p.Is(canonical.KindCall):
+			if len(e.open) == maxOpen {
+				for _, c := range e.open {
+					id := e.Calls[c].Block.ID
+					older[id] = append(older[id], c)
 				}
+				e.open = e.open[:0]
+			}
+			e.open = append(e.open, p.Call)
+		case p.Is(canonical.KindResult):
+			p.Call = e.takeOpenCall(p.Block.ID, older)
+			if p.Call == wire.NoCall {
+				unpaired = true
+			} else {
+				e.Calls[p.Call].Result = i
 			}
 		}
 	}
+	if unpaired {
+		e.adoptEarlyResults()
+	}
 }
 
-// adoptEarlyResults answers each open call with a result that was logged just before its turn, if there is one.
+// takeOpenCall returns the newest open call with that id, which is then open no more.
+func (e *encoder) takeOpenCall(id string, older map[string][]int) int {
+	if id == "" {
+		return wire.NoCall
+	}
+	for j, c := range slices.Backward(e.open) {
+		if e.Calls[c].Block.ID == id {
+			e.open = slices.Delete(e.open, j, j+1)
+			return c
+		}
+	}
+	calls := older[id]
+	if len(calls) == 0 {
+		return wire.NoCall
+	}
+	older[id] = calls[:len(calls)-1]
+	return calls[len(calls)-1]
+}
+
+// adoptEarlyResults answers each open call with an unpaired result that has its raw id, and was logged
+// since the answer before. If an earlier call had that id too, the result is a second one for that call.
 func (e *encoder) adoptEarlyResults() {
-	for _, c := range e.open {
-		call := &e.Calls[c]
-		if i := e.earlyResult(call); i >= 0 && !e.rawIDUsedBefore(c) {
-			e.Parts[i].Call = c
-			call.Result = i
+	early := map[string]int{} // the index of the latest unpaired result with each raw id
+	used := map[string]bool{} // the raw ids of the calls so far
+	lastAnswer := -1          // the index of the latest part of an answer
+	answerBefore := -1        // the same, before this turn
+	for i := range e.Parts {
+		p := &e.Parts[i]
+		if i > 0 && p.Turn != e.Parts[i-1].Turn {
+			answerBefore = lastAnswer
+		}
+		if p.Role == canonical.RoleAssistant {
+			lastAnswer = i
+		}
+		if p.Is(canonical.KindResult) && p.Call == wire.NoCall && p.Block.RawID != "" {
+			early[p.Block.RawID] = i
+		}
+		if !p.Is(canonical.KindCall) {
+			continue
+		}
+		call, raw := &e.Calls[p.Call], p.Block.RawID
+		if at, logged := early[raw]; logged && at > answerBefore && call.Result < 0 && !used[raw] {
+			e.Parts[at].Call = p.Call
+			call.Result = at
 			call.Gathered = true
 		}
+		used[raw] = true
 	}
-}
-
-// earlyResult returns the index of an unpaired result with the call's raw id, since the answer before, or -1.
-func (e *encoder) earlyResult(call *wire.Call) int {
-	if call.Block.RawID == "" {
-		return -1
-	}
-	for i := call.At - 1; i >= 0; i-- {
-		p := &e.Parts[i]
-		if p.Role == canonical.RoleAssistant && p.Turn != call.Turn {
-			break
-		}
-		if p.Is(canonical.KindResult) && p.Call == wire.NoCall && p.Block.RawID == call.Block.RawID {
-			return i
-		}
-	}
-	return -1
-}
-
-// rawIDUsedBefore tells a second result for an earlier call from an early one for call c.
-func (e *encoder) rawIDUsedBefore(c int) bool {
-	return slices.ContainsFunc(e.Calls[:c], func(earlier wire.Call) bool { return earlier.Block.RawID == e.Calls[c].Block.RawID })
 }
