@@ -39,7 +39,7 @@ func (s *snapshot) match(in *input) (*match, error) {
 		shape:  shape,
 		live:   shape.branch(s.header.Head),
 		alike:  map[likeness][]int{},
-		sorted: map[int]bool{},
+		filed:  map[int]bool{},
 		taken:  map[int]bool{},
 	}
 	for i := range in.prepared {
@@ -75,7 +75,7 @@ type turnFinder struct {
 	shape  tree
 	live   []span
 	alike  map[likeness][]int // seqs, oldest first
-	sorted map[int]bool       // the parents whose children are in alike
+	filed  map[int]bool       // the parents whose children are in alike
 	taken  map[int]bool       // the stored turns that an earlier one of the input matched
 }
 
@@ -119,12 +119,12 @@ func (f *turnFinder) take(in *input, i, parent int) (*canonical.Turn, error) {
 
 // candidates returns the seqs of the turns that may have a likeness, oldest first.
 func (f *turnFinder) candidates(like likeness) ([]int, error) {
-	if !f.sorted[like.parent] {
+	if !f.filed[like.parent] {
 		children := f.shape.children(like.parent)
 		if len(children) <= 1 {
 			return children, nil
 		}
-		if err := f.sort(like.parent, children); err != nil {
+		if err := f.file(like.parent, children); err != nil {
 			return nil, err
 		}
 	}
@@ -136,9 +136,9 @@ func (f *turnFinder) candidates(like likeness) ([]int, error) {
 	return seqs, nil
 }
 
-// sort files the children of parent under their likenesses.
-func (f *turnFinder) sort(parent int, children []int) error {
-	f.sorted[parent] = true
+// file puts the children of parent under their likenesses.
+func (f *turnFinder) file(parent int, children []int) error {
+	f.filed[parent] = true
 	for _, seq := range children {
 		t, err := f.stored.get(seq)
 		if err != nil {

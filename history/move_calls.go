@@ -7,7 +7,9 @@ import (
 
 // A trail is what a transaction remembers of the turns that it added, as an import comes back to them.
 type trail struct {
-	states   map[int]pairing.State    // after each turn that left a few calls unanswered
+	// states are the unanswered calls after a turn. Where they are few, each turn has a copy.
+	// Where they are many, only the end of a branch that was left has them.
+	states   map[int]pairing.State
 	answered map[string]*pairing.Call // by canonical id
 }
 
@@ -24,18 +26,36 @@ func (t *trail) note(seq int, answered []*pairing.Call, after *openCalls) {
 	}
 }
 
+// leave keeps the calls at the end of a branch, if they are many. The caller must not change them afterwards.
+func (t *trail) leave(seq int, calls pairing.State) {
+	if t.states != nil && calls.Open > callsInHeader && calls.Open == len(calls.Held.Calls()) {
+		t.states[seq] = calls
+	}
+}
+
+// take returns the calls after a turn, for the caller to change.
+func (t *trail) take(seq int) (_ pairing.Set, known bool) {
+	state, known := t.states[seq]
+	if state.Open <= callsInHeader {
+		return state.Clone().Held, known
+	}
+	delete(t.states, seq)
+	return state.Held, true
+}
+
 // moveCalls makes w.calls those of the branch that ends at seq, whose link is given.
 //
 // There are two ways: to read that branch back to its oldest unanswered call, or to change what is
 // known by the turns in which it differs from the live one. Either may be long, so it takes both, a
 // turn at a time, until one ends.
 func (w *writer) moveCalls(seq int, link record.Link) error {
-	if state, known := w.trail.states[seq]; known {
-		return w.replaceCalls(link, state.Clone().Held)
+	if held, known := w.trail.take(seq); known {
+		return w.replaceCalls(link, held)
 	}
 	whole := w.readBackFrom(seq, link)
 	diff := branchDiff{left: w.readBackFrom(w.header.Head, w.header.Tip), joined: w.readBackFrom(seq, link)}
-	for !whole.done() && !diff.done() {
+	steps := 0
+	for ; !whole.done() && !diff.done(); steps++ {
 		if err := whole.step(); err != nil {
 			return err
 		}
@@ -49,6 +69,9 @@ func (w *writer) moveCalls(seq int, link record.Link) error {
 	}
 	if whole.done() {
 		return w.replaceCalls(link, pairing.NewSet(whole.oldestFirst()))
+	}
+	if steps > w.calls.Open { // so a copy costs less than finding the way back
+		w.trail.leave(w.header.Head, w.calls.Clone())
 	}
 	for _, id := range diff.closed() {
 		if err := w.closeCall(id); err != nil {
@@ -69,6 +92,7 @@ func (w *writer) replaceCalls(link record.Link, held pairing.Set) error {
 			return err
 		}
 	}
+	w.trail.leave(w.header.Head, w.calls.State)
 	w.calls.State = pairing.State{Counts: countsOf(link), Held: held}
 	w.calls.since = 0
 	return nil

@@ -64,10 +64,8 @@ func (s *snapshot) hold(calls *openCalls, seq int) error {
 		return s.readOverflow(calls, seq)
 	}
 	back := s.readBackFrom(s.header.Head, s.header.Tip)
-	for !back.done() && back.next >= seq {
-		if err := back.step(); err != nil {
-			return err
-		}
+	if err := back.readTo(seq); err != nil {
+		return err
 	}
 	// What is held stays, as it may be ahead of the head by part of a turn.
 	held := calls.Held.Calls()
@@ -153,22 +151,20 @@ func (w *writer) mayOverflow() (bool, error) {
 // countLatest returns how many of the latest calls are unanswered.
 func (w *writer) countLatest() (int, error) {
 	calls := &w.calls
-	unread := 0
-	switch {
-	case calls.holdsSince(calls.Latest):
-	case calls.overflow.valid && calls.Latest == w.before.Tip.Latest:
-		unread = w.before.LatestLeftOut
-		for _, c := range calls.overflow.read {
-			if c.Seq >= calls.Latest {
-				unread--
-			}
-		}
-	default:
-		if err := w.hold(calls, calls.Latest); err != nil {
-			return 0, err
+	held := func() int { return len(pairing.Since(calls.Held.Calls(), calls.Latest)) }
+	countedBefore := calls.overflow.valid && calls.Latest == w.before.Tip.Latest
+	if calls.holdsSince(calls.Latest) || !countedBefore {
+		err := w.hold(calls, calls.Latest)
+		return held(), err
+	}
+	// The header had their number. Those that were read since are held, or have been answered.
+	unread := w.before.LatestLeftOut
+	for _, c := range calls.overflow.read {
+		if c.Seq >= calls.Latest {
+			unread--
 		}
 	}
-	return unread + len(pairing.Since(calls.Held.Calls(), calls.Latest)), nil
+	return unread + held(), nil
 }
 
 // newestCalls returns the calls for the header. They include all of the latest calls, and never only some of one turn's.

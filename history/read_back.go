@@ -12,16 +12,16 @@ import (
 type backReader struct {
 	s        *snapshot
 	next     int             // the seq to read next
-	left     int             // how many of the calls are yet to be found
+	toFind   int             // how many of the calls are yet to be found
 	found    []*pairing.Call // newest first
 	answered map[string]bool // the ids of the results that were read, and whose calls were not
 }
 
 func (s *snapshot) readBackFrom(seq int, link record.Link) *backReader {
-	return &backReader{s: s, next: seq, left: link.Open, answered: map[string]bool{}}
+	return &backReader{s: s, next: seq, toFind: link.Open, answered: map[string]bool{}}
 }
 
-func (r *backReader) done() bool { return r.next == 0 || r.left <= 0 }
+func (r *backReader) done() bool { return r.next == 0 || r.toFind <= 0 }
 
 // step reads one turn.
 func (r *backReader) step() error {
@@ -40,11 +40,21 @@ func (r *backReader) step() error {
 		number--
 		if !r.answered[b.ID] {
 			r.found = append(r.found, &pairing.Call{ID: b.ID, RawID: b.RawID, Name: b.Name, Seq: t.Seq, Number: number})
-			r.left--
+			r.toFind--
 		}
 		delete(r.answered, b.ID)
 	}
 	r.next = t.Parent
+	return nil
+}
+
+// readTo reads on until all calls are found, or turn seq has been read.
+func (r *backReader) readTo(seq int) error {
+	for !r.done() && r.next >= seq {
+		if err := r.step(); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 

@@ -237,6 +237,31 @@ func TestImportAndForkOfATreeAllocateLinearly(t *testing.T) {
 	}
 }
 
+func TestManyOldCallsDoNotSlowAnImportOfTwoBranches(t *testing.T) {
+	for name, forkOf := range map[string]func(size int) int{
+		"early": func(int) int { return 1 },
+		"late":  func(size int) int { return size / 2 },
+	} {
+		allocations := func(size int) float64 {
+			fork := forkOf(size)
+			tree := treeOf(size, func(seq int) int { return max(seq-2, min(seq-1, fork)) })
+			tree.Turns[0].Blocks = calling(numberedIDs(100)...).Blocks
+			for i := fork; i+2 < size; i += 8 { // now and then one branch has a call, and its result
+				tree.Turns[i].Role, tree.Turns[i].Blocks = canonical.RoleAssistant, calling("a").Blocks
+				tree.Turns[i+2].Role, tree.Turns[i+2].Blocks = canonical.RoleTool, canonical.Result("a", "ok").Blocks
+			}
+			return testing.AllocsPerRun(1, func() {
+				h := inMemory(t)
+				must(h.Import(background, tree, history.ImportOptions{}))
+				equal(t, len(must(h.Verify(background))), 0)
+			})
+		}
+		if small, large := allocations(400), allocations(1600); large > 5*small {
+			t.Errorf("%s fork: the allocations grew from %v to %v", name, small, large)
+		}
+	}
+}
+
 func TestSecondImportOfATreeReadsLinearly(t *testing.T) {
 	for name, parentOf := range treeShapes {
 		t.Run(name, func(t *testing.T) {
