@@ -325,6 +325,20 @@ func TestALostAttachmentSpoilsOnlyItself(t *testing.T) {
 	})
 }
 
+func TestALostAttachmentDoesNotFillTheBudget(t *testing.T) {
+	chat := inMemory(t).Conversation("c")
+	lost := canonical.Media{Type: "text/plain", Hash: lostPhoto.Hash, Size: 400_000, Lost: true}
+	say(chat, canonical.User("Notes.", canonical.Block{Kind: canonical.KindMedia, Media: &lost}))
+	expect(t, export(t, chat, provider.Anthropic, history.ExportOptions{Budget: 8000}).Body, "its bytes are lost")
+}
+
+func TestALinkMayComeWithAHashOfTheAppsOwn(t *testing.T) {
+	chat := inMemory(t).Conversation("c")
+	link := canonical.Media{URL: "https://example.com/a.png", Hash: "etag-1"}
+	say(chat, canonical.User("Look.", canonical.Block{Kind: canonical.KindMedia, Media: &link}))
+	equal(t, mediaOf(must(chat.Turn(background, 1))), canonical.Media{URL: link.URL})
+}
+
 func TestMendingMarksAnAttachmentAsLost(t *testing.T) {
 	withSpoiled(t, func(t *testing.T, h *history.History, turns []canonical.Turn) {
 		lost := must(h.Mend(background))

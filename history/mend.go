@@ -106,13 +106,22 @@ func (m *mender) saveHeader() error {
 	if err := m.unlessDamage(m.readHeader()); err != nil {
 		return err
 	}
-	if m.header == nil {
-		m.saved.ID = m.id
-		m.lose(m.damaged("the header", errors.New("it is lost, with the owner, the title and the place of the head")))
-		return nil
+	owner, err := m.keyOwner()
+	if err := m.unlessDamage(err); err != nil {
+		return err
 	}
-	m.saved.last = m.header.Last
-	return copyHeader(m.snapshot, &m.saved)
+	if m.header != nil {
+		m.saved.last = m.header.Last
+		return copyHeader(m.snapshot, &m.saved)
+	}
+	m.saved.ID = m.id
+	m.saved.Owner = owner // or it would leave that owner's key
+	labels := "the owner, the title"
+	if owner != "" {
+		labels = "the title"
+	}
+	m.lose(m.damaged("the header", fmt.Errorf("it is lost, with %s and the place of the head", labels)))
+	return nil
 }
 
 // findLast counts the stored turns too, as the header may be lost or out of date.

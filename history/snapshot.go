@@ -47,6 +47,14 @@ func (h *History) isAnothers(s *snapshot, err error) bool {
 	return s.header != nil && !h.sees(s.header.Owner)
 }
 
+// keyOwner checks the conversation's data key, if it is encrypted, and returns the owner that it is wrapped for.
+func (s *snapshot) keyOwner() (string, error) {
+	if checker, ok := s.Reader.(record.KeyChecker); ok {
+		return checker.CheckDataKey(s.id)
+	}
+	return "", nil
+}
+
 // findListed returns the conversation's key in an owner's list, or nil.
 func (s *snapshot) findListed(owner string) (found []byte, err error) {
 	err = s.Scan(record.Under(record.ListPrefix(owner)), func(key, _ []byte) bool {

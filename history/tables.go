@@ -121,11 +121,16 @@ var tables = []table{
 		dump: notCopied, fork: notCopied,
 		redact: notSearched, verify: checkListed(ownerListKeys),
 	},
+	{
+		// Package store/encrypted keeps these, and a conversation's own copy, out of sight. They follow the header.
+		name: "data keys", letter: record.DataKeys, global: true, since: record.Version2,
+		delete: leaveKey, mend: leaveKey,
+		dump: notCopied, fork: notCopied,
+		redact: notSearched, verify: (*verifier).checkDataKey,
+	},
 	// A conversation reaches its entries in these two through its claims.
 	databaseTable("global optional primary tables", record.PrimaryTables, record.Version2),
 	databaseTable("global optional derived tables", record.DerivedTables, record.Version2),
-	// Package store/encrypted keeps these, and a conversation's own copy, out of sight.
-	databaseTable("data keys", record.DataKeys, record.Version2),
 	databaseTable("format version", record.Version, record.Version1),
 	databaseTable("required features", record.Requires, record.Version2),
 }

@@ -48,7 +48,7 @@ func estimateBlock(b *canonical.Block, textSize int) int {
 	case b.Kind == canonical.KindReasoning:
 		size = max(size, len(b.Signature)) // the signature holds all that a summary leaves out
 	case b.Media == nil:
-	case strings.HasPrefix(b.Media.Type, "image/"):
+	case strings.HasPrefix(b.Media.Type, "image/") || b.Media.Lost:
 		tokens += tokensPerImage
 	case strings.HasPrefix(b.Media.Type, "text/"):
 		size += media.DataLen(b.Media)

@@ -54,6 +54,11 @@ func (s *snapshot) verify() error {
 
 var errDisagrees = errors.New("it disagrees with the turns")
 
+func (v *verifier) checkDataKey() error {
+	_, err := v.keyOwner()
+	return err
+}
+
 func (v *verifier) checkHeader() error {
 	if v.header == nil {
 		return v.damaged("the header", errMissing)
@@ -124,10 +129,8 @@ func (v *verifier) checkDerived(derived *canonical.Turn, after pairing.Counts) e
 // checkOpenCalls compares the unanswered calls of the header with those of the turns.
 func (v *verifier) checkOpenCalls() error {
 	back := v.readBackFrom(v.header.Head, v.header.Tip)
-	for !back.done() {
-		if err := back.step(); err != nil {
-			return err
-		}
+	if err := back.readTo(1); err != nil {
+		return err
 	}
 	open := back.oldestFirst()
 	older := len(open) - len(v.header.Open)

@@ -8,6 +8,7 @@ import (
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/history"
 	"github.com/histstore/histstore/internal/importer"
+	"github.com/histstore/histstore/internal/media"
 	"github.com/histstore/histstore/internal/pairing"
 )
 
@@ -17,6 +18,9 @@ type Report struct {
 	Turns         int          `json:"turns"`
 	Calls         int          `json:"calls"`
 	Differences   []Difference `json:"differences"` // never nil
+
+	// LostAttachments counts those whose bytes are lost to damage. A rebuilt conversation lacks them too.
+	LostAttachments int `json:"lost_attachments,omitempty"`
 }
 
 // Difference is a stored id that the stored facts do not give.
@@ -57,6 +61,7 @@ func (r *Report) check(c canonical.Conversation) bool {
 	r.Conversations++
 	r.Turns += len(c.Turns)
 	pairing.Tree(c.Turns, func(derived canonical.Turn, _ *pairing.State) {
+		r.LostAttachments += media.CountLost(derived.Blocks)
 		for i, stored := range c.Turns[derived.Seq-1].Blocks {
 			if stored.Kind == canonical.KindCall {
 				r.Calls++

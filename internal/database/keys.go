@@ -2,6 +2,7 @@ package database
 
 import (
 	"context"
+	"errors"
 
 	"github.com/histstore/histstore/internal/record"
 	"github.com/histstore/histstore/store"
@@ -14,6 +15,16 @@ func Unlock(ctx context.Context, s store.Store, keys encrypted.Keys) (store.Stor
 		return encrypted.Open(ctx, s, keys)
 	}
 	return s, CheckPlain(ctx, s)
+}
+
+// CheckFinished fails if s is encrypted only in part.
+func CheckFinished(ctx context.Context, s store.Store) error {
+	return s.View(ctx, func(r store.Reader) error {
+		if record.HasPlainLeft(r) {
+			return errors.New("some conversations are still plain; run rekey again to encrypt them")
+		}
+		return nil
+	})
 }
 
 // CheckPlain returns a [*store.KeyError] if s is encrypted.

@@ -23,6 +23,17 @@ func IsStored(m *canonical.Media) bool { return m.Data == "" && m.Hash != "" }
 // HasData reports whether m has bytes to send, and not only an address.
 func HasData(m *canonical.Media) bool { return m.Data != "" || m.Hash != "" }
 
+// CountLost returns how many attachments of blocks are lost to damage.
+func CountLost(blocks []canonical.Block) (n int) {
+	for i := range blocks {
+		if m := blocks[i].Media; m != nil && m.Lost {
+			n++
+		}
+		n += CountLost(blocks[i].Content)
+	}
+	return n
+}
+
 // DataLen returns the length of m's base64.
 func DataLen(m *canonical.Media) int {
 	if IsStored(m) {

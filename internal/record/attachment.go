@@ -88,10 +88,10 @@ func (s *Splitter) parse(text string) *Attachment {
 	return a
 }
 
-// isReference reports whether m has a hash in the place of its bytes.
+// isReference reports whether m has a hash in the place of its bytes. Beside a link, a hash with no size is not ours.
 func isReference(m *canonical.Media) bool {
 	text, _ := inlineText(m)
-	return m.Hash != "" && text == ""
+	return m.Hash != "" && text == "" && (m.URL == "" || m.Size != 0)
 }
 
 // checkReference refuses media that was read without its bytes, as storing it would lose them.

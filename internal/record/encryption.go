@@ -17,7 +17,17 @@ const (
 	// Sealed begins every encrypted value. It is one of spareFlags, so that without
 	// the key such a value passes neither for a record nor for damage.
 	Sealed = 16
+	// PlainLeft is the one flag of a data key, in its first byte. On the database's
+	// own, it says that a rekeying has yet to encrypt some conversations.
+	PlainLeft = 1
 )
+
+// A KeyChecker is the reader of an encrypted database.
+type KeyChecker interface {
+	// CheckDataKey returns the owner whose key wraps a conversation's data key. It also returns
+	// damage if one copy is spoiled, which a write of the header in this transaction then restores.
+	CheckDataKey(id string) (owner string, err error)
+}
 
 // EncryptionEntry returns the write that marks a database as encrypted.
 func EncryptionEntry() store.Entry {
@@ -37,6 +47,12 @@ func CheckPlain(r store.Reader) error {
 		return &store.KeyError{Err: errNoKey}
 	}
 	return err
+}
+
+// HasPlainLeft reports whether the encryption of a back end was begun, and is not finished.
+func HasPlainLeft(r store.Reader) bool {
+	stored, _ := r.Get(DataKeyKeys(Global)[0])
+	return len(stored) > 0 && stored[0]&PlainLeft != 0
 }
 
 // DataKeyKeys returns the keys under which a conversation's data key is stored. No turn can be read

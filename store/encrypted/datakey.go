@@ -21,10 +21,8 @@ type dataKey struct {
 	hashes cipher.Block // nil until it is needed
 
 	outdated bool // it is not wrapped by its owner's first key
+	spoiled  bool // one of its copies is known to be lost or altered
 }
-
-// plainLeft is the one flag. On the database's data key, it says that [Rekey] has yet to encrypt some conversations.
-const plainLeft = 1
 
 func newDataKey(id, owner string) *dataKey {
 	k := &dataKey{id: id, owner: owner, secret: [2]Key{NewKey(), NewKey()}}
@@ -66,7 +64,7 @@ func parseDataKey(id string, stored []byte) (k *dataKey, wrapped []byte, err err
 		return nil, nil, damage(id, errors.New("its data key is malformed"))
 	}
 	k = &dataKey{id: id, flags: stored[0], owner: string(stored[1:end])}
-	if k.flags&^plainLeft != 0 {
+	if k.flags&^record.PlainLeft != 0 {
 		return nil, nil, &store.NewerError{Conversation: id, Err: fmt.Errorf("its data key has the flags %#x", k.flags)}
 	}
 	return k, stored[end:], nil

@@ -275,6 +275,49 @@ func TestTheDataKeyFollowsTheOwner(t *testing.T) {
 	wantLocked(t, errOf(h.Conversation("of-ann").Info(background)))
 }
 
+func TestEitherCopyOfADataKeyIsEnough(t *testing.T) {
+	s := memory.New()
+	keys := newRing("ann")
+	h := keys.open(s)
+	fill(t, h, "ann")
+	want := contents(t, h)
+	repairs := []func(){
+		func() { equal(t, len(must(h.Mend(background))), 0) },
+		func() { equal(t, must(encrypted.Rekey(background, s, keys.keys)), 1) },
+	}
+	for _, place := range record.DataKeyKeys("of-ann") {
+		altered := []byte(entriesOf(s)[string(place)])
+		altered[len(altered)-1] ^= 1
+		for _, spoiled := range [][]byte{nil, altered} {
+			for _, repair := range repairs {
+				write(t, s, place, spoiled)
+				equal(t, must(h.Conversation("of-ann").Info(background)).Owner, "ann")
+				wantDamage(t, errors.Join(must(h.Verify(background))...))
+				repair()
+				equal(t, turnsOf(contents(t, h)["of-ann"]), turnsOf(want["of-ann"]))
+			}
+		}
+	}
+}
+
+// turnsOf leaves out the states, which mending drops.
+func turnsOf(contents string) string {
+	turns, _, _ := strings.Cut(contents, " map[")
+	return turns
+}
+
+func TestMendingKeepsAConversationUnderItsOwnersKey(t *testing.T) {
+	s := memory.New()
+	keys := newRing("ann")
+	h := keys.open(s)
+	fill(t, h, "ann")
+	write(t, s, record.HeaderKey("of-ann"), nil)
+	must(h.Mend(background))
+	equal(t, must(h.Conversation("of-ann").Info(background)).Owner, "ann")
+	delete(keys, "ann")
+	wantLocked(t, errOf(h.Conversation("of-ann").Dump(background)))
+}
+
 func TestALostDataKey(t *testing.T) {
 	s := memory.New()
 	keys := newRing("ann")
@@ -282,12 +325,6 @@ func TestALostDataKey(t *testing.T) {
 	fill(t, h, "", "ann")
 	want := contents(t, h)
 	copies := record.DataKeyKeys("of-ann")
-
-	for _, place := range copies {
-		write(t, s, place, nil)
-		equal(t, contents(t, h), want)
-		equal(t, must(encrypted.Rekey(background, s, keys.keys)), 1) // which stores both again
-	}
 
 	write(t, s, record.DataKeyKeys(record.Global)[0], nil)
 	wantLocked(t, errOf(encrypted.Open(background, s, newRing("ann").keys)))

@@ -98,7 +98,7 @@ func (t *tx) rekeyDatabase() ([]store.Entry, error) {
 		return nil, err
 	}
 	k = newDataKey(record.Global, "")
-	k.flags = plainLeft
+	k.flags = record.PlainLeft
 	entries, err := t.storeDatabaseKey(k)
 	if wasEncrypted || err != nil {
 		return entries, err
@@ -109,10 +109,10 @@ func (t *tx) rekeyDatabase() ([]store.Entry, error) {
 
 func (t *tx) notePlainGone() ([]store.Entry, error) {
 	k, err := t.databaseKey()
-	if k == nil || k.flags&plainLeft == 0 {
+	if k == nil || k.flags&record.PlainLeft == 0 {
 		return nil, err
 	}
-	k.flags &^= plainLeft
+	k.flags &^= record.PlainLeft
 	return t.storeDatabaseKey(k)
 }
 
@@ -146,10 +146,11 @@ func (t *tx) rekeyConversation(id string) ([]store.Entry, error) {
 
 // rewrap writes nothing if every copy of k is there, and is wrapped by the first key.
 func (t *tx) rewrap(k *dataKey) ([]store.Entry, error) {
-	for _, place := range record.DataKeyKeys(k.id) {
-		if stored, _ := t.readCopy(k.id, place); stored == nil || stored.outdated {
-			return t.storeDataKey(k)
-		}
+	if err := t.compareCopies(k); err != nil {
+		return nil, err
+	}
+	if k.outdated || k.spoiled {
+		return t.storeDataKey(k)
 	}
 	return nil, nil
 }

@@ -39,7 +39,7 @@ func (t *tx) lookUp(id string) *lookup {
 	if found.key == nil && found.err == nil && id != record.Global {
 		var database *dataKey
 		database, found.err = t.databaseKey()
-		found.plain = database != nil && database.flags&plainLeft != 0
+		found.plain = database != nil && database.flags&record.PlainLeft != 0
 	}
 	t.remember(id, found)
 	return found
@@ -52,15 +52,46 @@ func (t *tx) remember(id string, found *lookup) {
 	t.known[id] = found
 }
 
-// readDataKey returns the first copy that is readable. A data key that is lost counts as none.
+// readDataKey returns the first copy that opens. A data key that is lost counts as none.
 func (t *tx) readDataKey(id string) (*dataKey, error) {
+	var locked error
 	for _, place := range record.DataKeyKeys(id) {
 		k, err := t.readCopy(id, place)
-		if k != nil || err != nil && !isDamage(err) {
+		switch {
+		case isLocked(err): // or this copy was altered
+			locked = cmp.Or(locked, err)
+		case k != nil || err != nil && !isDamage(err):
 			return k, err
 		}
 	}
-	return nil, nil
+	return nil, locked
+}
+
+// CheckDataKey implements [record.KeyChecker].
+func (t *tx) CheckDataKey(id string) (owner string, err error) {
+	found := t.lookUp(id)
+	if found.key == nil {
+		return "", found.err
+	}
+	err = t.compareCopies(found.key)
+	if found.key.spoiled {
+		err = damage(id, errors.New("one copy of its data key is lost or altered"))
+	}
+	return found.key.owner, err
+}
+
+// compareCopies marks a conversation's data key as spoiled unless its two copies are the same.
+func (t *tx) compareCopies(k *dataKey) error {
+	var copies [2][]byte
+	for i, place := range record.DataKeyKeys(k.id) {
+		stored, err := t.inner.Get(place)
+		if err != nil && !isDamage(err) {
+			return err
+		}
+		copies[i] = stored
+	}
+	k.spoiled = !bytes.Equal(copies[0], copies[1])
+	return nil
 }
 
 func (t *tx) readCopy(id string, place []byte) (*dataKey, error) {

@@ -94,7 +94,7 @@ func (s *sealer) follow(id string, header []byte) error {
 	}
 	k := s.lookUp(id).key
 	owner := record.OwnerOf(header)
-	if k == nil || k.owner == owner {
+	if k == nil || k.owner == owner && !k.spoiled {
 		return nil
 	}
 	k.owner = owner
