@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -92,12 +91,8 @@ func readUpToLimit(in io.Reader) ([]byte, error) {
 // warnOfLost names each turn of a dump that lacks the bytes of an attachment.
 func (a *app) warnOfLost(c canonical.Conversation) {
 	for _, t := range c.Turns {
-		if slices.ContainsFunc(t.Blocks, hasLost) {
+		if media.CountLost(t.Blocks) > 0 {
 			a.warn(fmt.Errorf("%s: turn %d: an attachment is lost to damage, and only its hash is given", c.ID, t.Seq))
 		}
 	}
-}
-
-func hasLost(b canonical.Block) bool {
-	return b.Media != nil && b.Media.Lost || slices.ContainsFunc(b.Content, hasLost)
 }

@@ -52,11 +52,28 @@ func (a *app) history(ctx context.Context, l database.Location, s store.Store) (
 	if err != nil {
 		return nil, err
 	}
-	s, err = database.Unlock(ctx, s, keys)
+	unlocked, err := database.Unlock(ctx, s, keys)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", l, a.withKeyHint(err))
 	}
-	return a.forOwner(history.New(s)), nil
+	if keys != nil {
+		if err := database.CheckFinished(ctx, s); err != nil {
+			a.warn(fmt.Errorf("%s: %w", l, err))
+		}
+	}
+	return a.forOwner(history.New(unlocked)), nil
+}
+
+// openEvenIfPlain is openAt for the commands that must work before rekey can. It uses no key for a plain database.
+func (a *app) openEvenIfPlain(ctx context.Context, l database.Location, access database.Access) (*history.History, error) {
+	s, err := a.openStore(ctx, l, access)
+	if err != nil {
+		return nil, err
+	}
+	if database.CheckPlain(ctx, s) == nil {
+		return history.New(s), nil
+	}
+	return a.history(ctx, l, s)
 }
 
 func (a *app) forOwner(h *history.History) *history.History {
@@ -93,6 +110,7 @@ func (a *app) close() (err error) {
 	for _, s := range a.opened {
 		err = errors.Join(err, s.Close())
 	}
+	a.opened = nil
 	return err
 }
 

@@ -40,7 +40,7 @@ that exists. Without the file nothing can be read, so keep a copy of it, apart
 from the backups.
 
 With --owner, a key for that owner is added to FILE. Deleting its line erases
-the owner's conversations, in backups too.`,
+the conversations that have always been under it, in backups too.`,
 		Example: `  histctl keygen chat.key
   histctl keygen chat.key --owner ann`,
 		Args: operands("FILE"),
@@ -122,7 +122,8 @@ func (a *app) rekey(ctx context.Context, newPath string) error {
 	return err
 }
 
-// newAndOldKeys returns the keys of both files, the new ones first.
+// newAndOldKeys returns the keys of both files, the new ones first. An owner who has a key
+// must keep one, or destroying it would no longer erase that owner.
 func (a *app) newAndOldKeys(newPath string) (encrypted.Keys, error) {
 	next, err := keyfile.Read[encrypted.Key](newPath)
 	if err != nil {
@@ -137,7 +138,7 @@ func (a *app) newAndOldKeys(newPath string) (encrypted.Keys, error) {
 	}
 	for _, owner := range slices.Sorted(maps.Keys(old)) {
 		if len(next[owner]) == 0 {
-			a.warn(fmt.Errorf("%s has no key for %q, who gets the database's", newPath, owner))
+			return nil, fmt.Errorf("%s has no key for %q, who has one in %s; copy that line, or add a new key with keygen --owner", newPath, owner, a.keyPath())
 		}
 	}
 	return func(_ context.Context, owner string) ([]encrypted.Key, error) {

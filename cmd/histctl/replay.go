@@ -92,6 +92,9 @@ func (r *replayer) printReport(report replay.Report, err error) error {
 	if len(report.Differences) > 0 {
 		err = errors.Join(err, errReported)
 	}
+	if report.LostAttachments > 0 {
+		r.warn(fmt.Errorf("lost to damage: %s", words.Count(report.LostAttachments, "attachment")))
+	}
 	if r.json {
 		return errors.Join(err, r.printJSON(report))
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/histstore/histstore/cmd/histctl/internal/words"
-	"github.com/histstore/histstore/history"
 	"github.com/histstore/histstore/internal/database"
+	"github.com/histstore/histstore/store"
 	"github.com/histstore/histstore/store/bolt"
 )
 
@@ -57,6 +57,9 @@ func (s *salvager) salvage(ctx context.Context, _ []string) error {
 	if err := cmp.Or(s.checkFile("histctl replay --into NEW"), s.location().CheckPath(), checkNewFile(s.into)); err != nil {
 		return err
 	}
+	if err := s.checkKey(ctx); err != nil {
+		return err
+	}
 	if s.scavenge {
 		s.warn(errors.New("with --scavenge, deleted and redacted data can come back: delete and redact it again in the copy"))
 	}
@@ -64,7 +67,7 @@ func (s *salvager) salvage(ctx context.Context, _ []string) error {
 	if err != nil {
 		return err
 	}
-	h, err := s.openCopy(ctx)
+	h, err := s.openEvenIfPlain(ctx, database.Location(s.into), database.Write)
 	if err != nil {
 		return s.notMended(err)
 	}
@@ -83,17 +86,16 @@ func (s *salvager) salvage(ctx context.Context, _ []string) error {
 	})
 }
 
-// openCopy uses no key for a copy that is plain, as one is if next to nothing could be read.
-func (s *salvager) openCopy(ctx context.Context) (*history.History, error) {
-	into := database.Location(s.into)
-	copied, err := s.openStore(ctx, into, database.Write)
-	if err != nil {
-		return nil, err
+// checkKey fails for a key that is missing or wrong, before anything is copied. Damage may keep it from telling.
+func (s *salvager) checkKey(ctx context.Context) error {
+	if _, err := s.keys(); err != nil {
+		return err
 	}
-	if database.CheckPlain(ctx, copied) == nil {
-		return history.New(copied), nil
+	_, err := s.openEvenIfPlain(ctx, s.location(), database.Read)
+	if _, locked := errors.AsType[*store.KeyError](err); !locked {
+		err = nil
 	}
-	return s.history(ctx, into, copied)
+	return errors.Join(err, s.close())
 }
 
 func (s *salvager) notMended(err error) error {

@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -20,9 +21,11 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/histstore/histstore/internal/database"
+	"github.com/histstore/histstore/internal/keyfile"
 	"github.com/histstore/histstore/internal/pgtest"
 	"github.com/histstore/histstore/internal/record"
 	"github.com/histstore/histstore/store"
+	"github.com/histstore/histstore/store/encrypted"
 )
 
 func TestMain(m *testing.M) {
@@ -33,17 +36,34 @@ func TestMain(m *testing.M) {
 
 // The scripts in testdata/any hold for both back ends.
 func TestFile(t *testing.T) {
-	runScripts(t, "any", "")
-	runScripts(t, "file", "")
+	runScripts(t, "any", func(*testscript.Env) {})
+	runScripts(t, "file", func(*testscript.Env) {})
 }
 
 func TestPostgres(t *testing.T) {
-	runScripts(t, "any", "HISTCTL_DB")
-	runScripts(t, "postgres", "PG")
+	runScripts(t, "any", emptySchemaIn("HISTCTL_DB"))
+	runScripts(t, "postgres", emptySchemaIn("PG"))
 }
 
-// runScripts gives each script an empty Postgres schema in urlVariable, if that is set.
-func runScripts(t *testing.T, dir, urlVariable string) {
+func emptySchemaIn(variable string) func(*testscript.Env) {
+	return func(env *testscript.Env) { env.Setenv(variable, pgtest.URL(env.T().(testing.TB))) }
+}
+
+// They hold with a key too, except those that begin with a plain database or change stored bytes.
+func TestEncrypted(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "chat.key")
+	if err := keyfile.Create(path, encrypted.NewKey()); err != nil {
+		t.Fatal(err)
+	}
+	runScripts(t, "any", func(env *testscript.Env) {
+		if slices.Contains([]string{"keys", "newer", "replay", "upgrade"}, filepath.Base(env.T().(testing.TB).Name())) {
+			env.T().Skip("it needs a plain database")
+		}
+		env.Setenv("HISTCTL_KEY_FILE", path)
+	})
+}
+
+func runScripts(t *testing.T, dir string, setup func(*testscript.Env)) {
 	data, err := filepath.Abs("../../testdata")
 	if err != nil {
 		t.Fatal(err)
@@ -55,9 +75,7 @@ func runScripts(t *testing.T, dir, urlVariable string) {
 			env.Setenv("DATA", data)
 			env.Setenv("TRIP", filepath.Join(data, "trip.openai-chat.json"))
 			env.Setenv("GORACE", os.Getenv("GORACE"))
-			if urlVariable != "" {
-				env.Setenv(urlVariable, pgtest.URL(env.T().(testing.TB)))
-			}
+			setup(env)
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){

@@ -46,7 +46,7 @@ func (a *app) upgrade(ctx context.Context, opts history.UpgradeOptions) error {
 	if a.owner != "" {
 		return errWholeDatabase
 	}
-	h, err := a.open(ctx, writeUnless(opts.DryRun))
+	h, err := a.openEvenIfPlain(ctx, a.location(), writeUnless(opts.DryRun))
 	if err != nil {
 		return err
 	}

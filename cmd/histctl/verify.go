@@ -171,7 +171,7 @@ func (a *app) printVerified(faults []faultJSON, passed passedOver) error {
 		errs = append(errs, fmt.Errorf("%s: %s; %s", a.location(), words.Count(len(faults), "fault"), cure))
 	}
 	if len(passed.Locked) > 0 {
-		errs = append(errs, fmt.Errorf("%s: some of it cannot be checked without its key; rm removes that", a.location()))
+		errs = append(errs, fmt.Errorf("%s: some of it needs a key that was not given; if a rekey was stopped, run it again", a.location()))
 	}
 	if len(passed.Newer) > 0 {
 		errs = append(errs, fmt.Errorf("%s: some of it was written by a newer histstore, and only that can check it", a.location()))
