@@ -122,7 +122,7 @@ var tables = []table{
 		redact: notSearched, verify: checkListed(ownerListKeys),
 	},
 	{
-		// Package store/encrypted keeps these, and a conversation's own copy, out of sight. They follow the header.
+		// Package store/encrypted keeps these out of sight. They follow the header.
 		name: "data keys", letter: record.DataKeys, global: true, since: record.Version2,
 		delete: leaveKey, mend: leaveKey,
 		dump: notCopied, fork: notCopied,

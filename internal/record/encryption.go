@@ -51,24 +51,18 @@ func CheckPlain(r store.Reader) error {
 
 // HasPlainLeft reports whether the encryption of a back end was begun, and is not finished.
 func HasPlainLeft(r store.Reader) bool {
-	stored, _ := r.Get(DataKeyKeys(Global)[0])
+	stored, _ := r.Get(DataKeyKey(Global))
 	return len(stored) > 0 && stored[0]&PlainLeft != 0
 }
 
-// DataKeyKeys returns the keys under which a conversation's data key is stored. No turn can be read
-// without it, so there are two copies, far apart. The database's own data key, for [Global], has one.
-func DataKeyKeys(id string) [][]byte {
-	if id == Global {
-		return [][]byte{Key(Global, DataKeys, "")}
-	}
-	return [][]byte{Key(id, DataKeys, ""), Key(Global, DataKeys, id)}
-}
+// DataKeyKey returns the key under which a conversation's data key is stored, or for [Global] the database's.
+func DataKeyKey(id string) []byte { return Key(Global, DataKeys, id) }
 
-// IsDataKey reports whether key is one that [DataKeyKeys] returns.
-func IsDataKey(key []byte) bool {
-	id, rest, _ := bytes.Cut(key, []byte{0})
-	return len(rest) > 0 && rest[0] == DataKeys && (len(id) == 0 || len(rest) == 1)
-}
+// IsDataKey reports whether key is one that [DataKeyKey] returns.
+func IsDataKey(key []byte) bool { return len(key) >= 2 && key[0] == 0 && key[1] == DataKeys }
+
+// IsSealed reports whether a stored value is encrypted.
+func IsSealed(value []byte) bool { return len(value) > 0 && value[0] == Sealed }
 
 // OwnerOf returns the owner that a header's record names, without decoding the rest.
 func OwnerOf(header []byte) string {

@@ -3,7 +3,6 @@
 //
 //	id 00 'a' hash n          a piece of an attachment
 //	id 00 'b' ref             a setup, a system prompt or a tool set
-//	id 00 'd'                 its data key, if it is encrypted
 //	id 00 'f' parent seq      a turn that does not follow the one before it
 //	id 00 'g' key             a claim: the global key 00 key belongs to the conversation
 //	id 00 'k' turn key        its seq
@@ -14,7 +13,7 @@
 //	00 'C' id                 every conversation
 //	00 'O' owner 00 time id   an owner's, by last activity
 //	00 'R' time id            all, by last activity
-//	00 'd' id                 a copy of a data key; with no id, the database's own
+//	00 'd' id                 its data key, if it is encrypted; with no id, the database's own
 //
 // The keys that share a letter are a table. A table with no id is global. The tables
 // '+' and '-', of a conversation or global, hold the optional tables of later releases.
@@ -33,7 +32,6 @@ import (
 const (
 	Attachments  = 'a'
 	Blobs        = 'b'
-	DataKeys     = 'd' // there is a global one too
 	Forks        = 'f'
 	Claims       = 'g'
 	Keys         = 'k'
@@ -48,6 +46,7 @@ const (
 	Catalog    = 'C'
 	OwnerLists = 'O'
 	RecentList = 'R'
+	DataKeys   = 'd'
 	Requires   = 'r' // only RequiresKey
 	Version    = 'v' // only VersionKey
 )

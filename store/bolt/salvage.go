@@ -128,7 +128,7 @@ func recoverJournal(in *inspection, heartbeat func() error) (journal, error) {
 
 func (s *salvager) copy(key, stored []byte) error {
 	s.report.Entries++
-	s.version.noteCopied(key)
+	s.version.noteCopied(key, stored)
 	return s.add(key, stored)
 }
 

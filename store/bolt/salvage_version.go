@@ -29,7 +29,7 @@ type versionEvidence struct {
 	version2 bool // some key was seen that version 1 does not have
 
 	requiresCopied bool // the required features were readable
-	encrypted      bool // a data key was copied
+	encrypted      bool // a data key or a sealed header was copied
 }
 
 func (v *versionEvidence) noteSeen(key []byte) {
@@ -38,7 +38,7 @@ func (v *versionEvidence) noteSeen(key []byte) {
 	}
 }
 
-func (v *versionEvidence) noteCopied(key []byte) {
+func (v *versionEvidence) noteCopied(key, stored []byte) {
 	v.noteSeen(key)
 	switch {
 	case string(key) == record.VersionKey:
@@ -47,6 +47,9 @@ func (v *versionEvidence) noteCopied(key []byte) {
 		v.requiresCopied = true
 	case record.IsDataKey(key):
 		v.encrypted = true
+	case record.IsHeaderKey(key):
+		header, _ := pages.Decode(key, stored)
+		v.encrypted = v.encrypted || record.IsSealed(header)
 	}
 }
 

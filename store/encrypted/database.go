@@ -2,6 +2,7 @@ package encrypted
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -55,26 +56,27 @@ func (t *tx) checkMayBegin() error {
 	return t.checkVersion()
 }
 
-// checkOtherDataKeys reports whether any conversation has a data key, in which case the database has
-// lost its own. The app's keys must then open one of those, or they could be the wrong ones.
-func (t *tx) checkOtherDataKeys() (seen bool, err error) {
-	rest := record.Table(record.Global, record.DataKeys)
-	rest.From = only(rest.From).To // past the database's own
-	for {
-		place, err := t.firstKey(rest)
-		if err != nil || place == nil && !seen {
-			return false, err
+// checkOtherDataKeys reports whether a database with no data key is encrypted all the same, and so has
+// lost it. The app's keys must then open some conversation, or they could be the wrong ones.
+func (t *tx) checkOtherDataKeys() (encrypted bool, err error) {
+	encrypted = isLocked(record.CheckPlain(t.inner))
+	var locked error
+	for rest := allConversations(); ; {
+		key, err := t.firstKey(rest)
+		if key == nil {
+			return encrypted, cmp.Or(err, locked)
 		}
-		if place == nil {
-			return true, &store.KeyError{Err: errors.New("the keys fit none of its conversations")}
-		}
-		seen = true
-		_, _, id := record.SplitKey(place)
-		found := t.lookUp(string(id))
-		if found.key != nil || found.err != nil && !isLocked(found.err) {
+		id, _, _ := record.SplitKey(key)
+		switch found := t.lookUp(id); {
+		case isLocked(found.err):
+			encrypted = true
+			locked = &store.KeyError{Err: errors.New("the keys fit none of its conversations")}
+		case found.key != nil || found.err != nil:
 			return true, found.err
+		case !encrypted:
+			return false, nil
 		}
-		rest.From = only(place).To
+		rest.From = record.Everything(id).To
 	}
 }
 

@@ -3,6 +3,7 @@ package encrypted
 import (
 	"crypto/aes"
 	"crypto/cipher"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
@@ -20,8 +21,9 @@ type dataKey struct {
 	values cipher.AEAD
 	hashes cipher.Block // nil until it is needed
 
-	outdated bool // it is not wrapped by its owner's first key
-	spoiled  bool // one of its copies is known to be lost or altered
+	stored   []byte // as it was read, or was last wrapped
+	outdated bool   // it is not wrapped by its owner's first key
+	spoiled  bool   // one of its copies is known to be lost or altered
 }
 
 func newDataKey(id, owner string) *dataKey {
@@ -46,11 +48,11 @@ const (
 	wrappedSize  = 2*len(Key{}) + aeadOverhead
 )
 
-// wrap returns the data key as it is stored: its flags, its owner, and its secret
+// wrap sets the stored form of the data key: its flags, its owner, and its secret
 // sealed by key. The seal covers the other two, and the conversation's id.
-func (k *dataKey) wrap(key Key) []byte {
+func (k *dataKey) wrap(key Key) {
 	head := append([]byte{k.flags}, k.owner...)
-	return newAEAD(key).Seal(head, nil, slices.Concat(k.secret[0][:], k.secret[1][:]), k.context())
+	k.stored = newAEAD(key).Seal(head, nil, slices.Concat(k.secret[0][:], k.secret[1][:]), k.context())
 }
 
 func (k *dataKey) context() []byte {
@@ -63,7 +65,7 @@ func parseDataKey(id string, stored []byte) (k *dataKey, wrapped []byte, err err
 	if end < 1 {
 		return nil, nil, damage(id, errors.New("its data key is malformed"))
 	}
-	k = &dataKey{id: id, flags: stored[0], owner: string(stored[1:end])}
+	k = &dataKey{id: id, flags: stored[0], owner: string(stored[1:end]), stored: stored}
 	if k.flags&^record.PlainLeft != 0 {
 		return nil, nil, &store.NewerError{Conversation: id, Err: fmt.Errorf("its data key has the flags %#x", k.flags)}
 	}
@@ -93,17 +95,27 @@ func (k *dataKey) locked(err error) error {
 }
 
 // seal returns a value as it is stored. It is bound to its key as the caller knows that.
+// A header also gets a copy of the data key, and is bound to that too.
 func (k *dataKey) seal(key, value []byte) []byte {
-	sealed := make([]byte, 1, 1+len(value)+aeadOverhead)
+	var trailer []byte
+	if record.IsHeaderKey(key) {
+		trailer = binary.BigEndian.AppendUint16(slices.Clip(k.stored), uint16(len(k.stored)))
+	}
+	sealed := make([]byte, 1, 1+len(value)+aeadOverhead+len(trailer))
 	sealed[0] = record.Sealed
-	return k.values.Seal(sealed, nil, value, key)
+	sealed = k.values.Seal(sealed, nil, value, append(slices.Clip(key), trailer...))
+	return append(sealed, trailer...)
 }
 
 // open is the reverse of seal. The value is not nil, even if it is empty.
 func (k *dataKey) open(key, sealed []byte, memory *arena) ([]byte, error) {
+	var trailer []byte
+	if record.IsHeaderKey(key) {
+		sealed, trailer = cutTrailer(sealed)
+	}
 	size := len(sealed) - 1 - aeadOverhead
-	if size >= 0 && sealed[0] == record.Sealed {
-		value, err := k.values.Open(memory.take(size)[:0], nil, sealed[1:], key)
+	if size >= 0 && record.IsSealed(sealed) {
+		value, err := k.values.Open(memory.take(size)[:0], nil, sealed[1:], append(slices.Clip(key), trailer...))
 		if err == nil {
 			return value, nil
 		}

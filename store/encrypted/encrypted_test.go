@@ -18,6 +18,7 @@ import (
 	"github.com/histstore/histstore/provider"
 	"github.com/histstore/histstore/replay"
 	"github.com/histstore/histstore/store"
+	"github.com/histstore/histstore/store/bolt"
 	"github.com/histstore/histstore/store/encrypted"
 	"github.com/histstore/histstore/store/memory"
 	"github.com/histstore/histstore/store/storetest"
@@ -111,10 +112,11 @@ func TestAValueThatIsAlteredOrMovedIsNoticed(t *testing.T) {
 	tried := 0
 	for key, value := range entries {
 		id, _, _ := record.SplitKey([]byte(key))
-		if id != "of-ann" || record.IsDataKey([]byte(key)) {
+		if id != "of-ann" {
 			continue
 		}
 		changes := []string{"", value[:len(value)-1], value[1:], value[:1] + string([]byte{value[1] ^ 1}) + value[2:], "\x00" + value[1:]}
+		changes = append(changes, value[:len(value)-3]+string([]byte{value[len(value)-3] ^ 1})+value[len(value)-2:])
 		for otherKey, other := range entries {
 			if otherKey != key {
 				changes = append(changes, other)
@@ -151,9 +153,14 @@ func TestADataKeyCannotBeGivenToAnotherOwnerOrConversation(t *testing.T) {
 	h := keys.open(s)
 	fill(t, h, "ann", "eve")
 	entries := entriesOf(s)
-	for _, stored := range []string{entries["of-eve\x00d"], strings.Replace(entries["of-ann\x00d"], "ann", "eve", 1)} {
-		for _, place := range record.DataKeyKeys("of-ann") {
-			write(t, s, place, []byte(stored))
+	for _, forged := range []func(place func(string) []byte) string{
+		func(place func(string) []byte) string { return entries[string(place("of-eve"))] },
+		func(place func(string) []byte) string {
+			return strings.Replace(entries[string(place("of-ann"))], "ann", "eve", 1)
+		},
+	} {
+		for _, place := range []func(string) []byte{record.DataKeyKey, record.HeaderKey} {
+			write(t, s, place("of-ann"), []byte(forged(place)))
 		}
 		wantLocked(t, errOf(h.Conversation("of-ann").Info(background)))
 	}
@@ -275,29 +282,47 @@ func TestTheDataKeyFollowsTheOwner(t *testing.T) {
 	wantLocked(t, errOf(h.Conversation("of-ann").Info(background)))
 }
 
-func TestEitherCopyOfADataKeyIsEnough(t *testing.T) {
+func TestTheHeadersCopyOfADataKeyIsEnough(t *testing.T) {
 	s := memory.New()
 	keys := newRing("ann")
 	h := keys.open(s)
 	fill(t, h, "ann")
-	want := contents(t, h)
-	repairs := []func(){
-		func() { equal(t, len(must(h.Mend(background))), 0) },
-		func() { equal(t, must(encrypted.Rekey(background, s, keys.keys)), 1) },
-	}
-	for _, place := range record.DataKeyKeys("of-ann") {
-		altered := []byte(entriesOf(s)[string(place)])
-		altered[len(altered)-1] ^= 1
-		for _, spoiled := range [][]byte{nil, altered} {
-			for _, repair := range repairs {
-				write(t, s, place, spoiled)
-				equal(t, must(h.Conversation("of-ann").Info(background)).Owner, "ann")
-				wantDamage(t, errors.Join(must(h.Verify(background))...))
-				repair()
-				equal(t, turnsOf(contents(t, h)["of-ann"]), turnsOf(want["of-ann"]))
-			}
+	want := turnsOf(contents(t, h)["of-ann"])
+	place := record.DataKeyKey("of-ann")
+	altered := []byte(entriesOf(s)[string(place)])
+	altered[len(altered)-1] ^= 1
+	for _, spoiled := range [][]byte{nil, altered} {
+		for _, repair := range []func(){
+			func() { equal(t, len(must(h.Mend(background))), 0) },
+			func() { equal(t, must(encrypted.Rekey(background, s, keys.keys)), 1) },
+		} {
+			write(t, s, place, spoiled)
+			equal(t, turnsOf(contentsOf(h.Conversation("of-ann"))), want)
+			wantDamage(t, errors.Join(must(h.Verify(background))...))
+			repair()
+			equal(t, turnsOf(contents(t, h)["of-ann"]), want)
 		}
 	}
+}
+
+// The table lies beside the mark of encryption, so one damaged page can take both.
+func TestSalvageOfAFileThatLostItsTableOfDataKeys(t *testing.T) {
+	path, into := newPath(t), newPath(t)
+	s := openFile(t, path)
+	keys := newRing("ann")
+	fill(t, keys.open(s), "", "ann")
+	want := turnsOf(contents(t, keys.open(s))["of-ann"])
+	for key := range entriesOf(s) {
+		if record.IsDataKey([]byte(key)) || key == record.RequiresKey {
+			write(t, s, []byte(key), nil)
+		}
+	}
+	must(bolt.Salvage(background, path, into, bolt.SalvageOptions{}))
+	wantLocked(t, errOf(history.Open(into)))
+	s = openFile(t, into)
+	wantLocked(t, errOf(encrypted.Open(background, s, newRing("ann").keys)))
+	equal(t, len(must(keys.open(s).Mend(background))), 0)
+	equal(t, turnsOf(contents(t, keys.open(s))["of-ann"]), want)
 }
 
 // turnsOf leaves out the states, which mending drops.
@@ -324,9 +349,9 @@ func TestALostDataKey(t *testing.T) {
 	h := keys.open(s)
 	fill(t, h, "", "ann")
 	want := contents(t, h)
-	copies := record.DataKeyKeys("of-ann")
+	copies := [][]byte{record.DataKeyKey("of-ann"), record.HeaderKey("of-ann")}
 
-	write(t, s, record.DataKeyKeys(record.Global)[0], nil)
+	write(t, s, record.DataKeyKey(record.Global), nil)
 	wantLocked(t, errOf(encrypted.Open(background, s, newRing("ann").keys)))
 	must(keys.open(s).Conversation("new").Append(background, canonical.User("Hi.")))
 	wantLocked(t, errOf(encrypted.Open(background, s, ring{"ann": keys["ann"]}.keys)))

@@ -21,7 +21,11 @@ func (t *tx) Get(key []byte) ([]byte, error) {
 	if stored == nil || staysPlain(key, stored) {
 		return stored, err
 	}
-	return t.lookUp(string(conversationOf(key))).value(key, stored, t.memory)
+	id := string(conversationOf(key))
+	if record.IsHeaderKey(key) {
+		t.noteHeader(id, stored)
+	}
+	return t.lookUp(id).value(key, stored, t.memory)
 }
 
 // placeOf returns the key that the back end has for a caller's.
@@ -123,10 +127,10 @@ func (s *scan) pauseAt(place []byte) bool {
 	return s.pause(at.From, at.To)
 }
 
-// pausePast stops the back end, to go on past a hidden entry, or past the whole global table of data keys.
+// pausePast stops the back end, to go on past a hidden entry, or past the whole table of data keys.
 func (s *scan) pausePast(place []byte) bool {
 	hidden := only(place)
-	if place[0] == 0 && record.IsDataKey(place) {
+	if record.IsDataKey(place) {
 		hidden = record.Table(record.Global, record.DataKeys)
 	}
 	return s.pause(hidden.To, hidden.From)

@@ -132,7 +132,7 @@ func (t *tx) rekeyConversation(id string) ([]store.Entry, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case !found.plain || len(header) > 0 && header[0] == record.Sealed:
+	case !found.plain || record.IsSealed(header):
 		return nil, errLostDataKey(id)
 	}
 	k := newDataKey(id, record.OwnerOf(header))
@@ -144,15 +144,17 @@ func (t *tx) rekeyConversation(id string) ([]store.Entry, error) {
 	return append(entries, sealed...), err
 }
 
-// rewrap writes nothing if every copy of k is there, and is wrapped by the first key.
+// rewrap writes nothing if both copies of k are there, and are wrapped by the first key.
 func (t *tx) rewrap(k *dataKey) ([]store.Entry, error) {
-	if err := t.compareCopies(k); err != nil {
+	if err := t.compareCopies(k); err != nil || !k.outdated && !k.spoiled {
 		return nil, err
 	}
-	if k.outdated || k.spoiled {
-		return t.storeDataKey(k)
+	header, err := t.Get(record.HeaderKey(k.id))
+	if err != nil {
+		return nil, err
 	}
-	return nil, nil
+	entries, err := t.storeDataKey(k)
+	return append(entries, k.sealEntry(store.Entry{Key: record.HeaderKey(k.id), Value: header})), err
 }
 
 // encrypt returns the writes that seal all plain entries of the conversation that k is for.

@@ -80,7 +80,7 @@ func TestRotationRewritesOnlyDataKeys(t *testing.T) {
 
 		equal(t, must(encrypted.Rekey(background, s, next.then(old).keys)), 2)
 		for key, value := range entriesOf(s) {
-			equal(t, value != before[key], record.IsDataKey([]byte(key)))
+			equal(t, value != before[key], record.IsDataKey([]byte(key)) || record.IsHeaderKey([]byte(key)))
 		}
 		equal(t, contents(t, next.open(s)), want)
 		equal(t, must(encrypted.Rekey(background, s, next.then(old).keys)), 0)

@@ -52,67 +52,6 @@ func (t *tx) remember(id string, found *lookup) {
 	t.known[id] = found
 }
 
-// readDataKey returns the first copy that opens. A data key that is lost counts as none.
-func (t *tx) readDataKey(id string) (*dataKey, error) {
-	var locked error
-	for _, place := range record.DataKeyKeys(id) {
-		k, err := t.readCopy(id, place)
-		switch {
-		case isLocked(err): // or this copy was altered
-			locked = cmp.Or(locked, err)
-		case k != nil || err != nil && !isDamage(err):
-			return k, err
-		}
-	}
-	return nil, locked
-}
-
-// CheckDataKey implements [record.KeyChecker].
-func (t *tx) CheckDataKey(id string) (owner string, err error) {
-	found := t.lookUp(id)
-	if found.key == nil {
-		return "", found.err
-	}
-	err = t.compareCopies(found.key)
-	if found.key.spoiled {
-		err = damage(id, errors.New("one copy of its data key is lost or altered"))
-	}
-	return found.key.owner, err
-}
-
-// compareCopies marks a conversation's data key as spoiled unless its two copies are the same.
-func (t *tx) compareCopies(k *dataKey) error {
-	var copies [2][]byte
-	for i, place := range record.DataKeyKeys(k.id) {
-		stored, err := t.inner.Get(place)
-		if err != nil && !isDamage(err) {
-			return err
-		}
-		copies[i] = stored
-	}
-	k.spoiled = !bytes.Equal(copies[0], copies[1])
-	return nil
-}
-
-func (t *tx) readCopy(id string, place []byte) (*dataKey, error) {
-	stored, err := t.inner.Get(place)
-	if stored == nil {
-		return nil, err
-	}
-	k, wrapped, err := parseDataKey(id, stored)
-	if err != nil {
-		return nil, err
-	}
-	keys, err := t.keysFor(k)
-	if err == nil {
-		err = k.unwrap(wrapped, keys)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return k, nil
-}
-
 // keysFor returns the app's keys for the owner of k. There is at least one.
 func (t *tx) keysFor(k *dataKey) ([]Key, error) {
 	keys, err := t.keys(t.ctx, k.owner)
@@ -129,22 +68,15 @@ func (t *tx) keysFor(k *dataKey) ([]Key, error) {
 	return nil, k.locked(fmt.Errorf("no key was given for its owner %q", k.owner))
 }
 
-// storeDataKey returns the writes that store k, wrapped by its owner's first key.
+// storeDataKey wraps k with its owner's first key, and returns its entry in the table.
+// The other copy is stored with the next write of the header.
 func (t *tx) storeDataKey(k *dataKey) ([]store.Entry, error) {
 	keys, err := t.keysFor(k)
 	if err != nil {
 		return nil, err
 	}
-	return dataKeyEntries(k.id, k.wrap(keys[0])), nil
-}
-
-// dataKeyEntries returns the writes that set every copy of a data key, or with nil delete them.
-func dataKeyEntries(id string, stored []byte) []store.Entry {
-	var entries []store.Entry
-	for _, place := range record.DataKeyKeys(id) {
-		entries = append(entries, store.Entry{Key: place, Value: stored})
-	}
-	return entries
+	k.wrap(keys[0])
+	return []store.Entry{{Key: record.DataKeyKey(k.id), Value: k.stored}}, nil
 }
 
 // conversationOf returns the id in a key, which is empty if it belongs to no conversation.

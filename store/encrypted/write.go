@@ -24,13 +24,13 @@ func (t *tx) seal(entries []store.Entry) ([]store.Entry, error) {
 			s.headers[string(conversationOf(e.Key))] = e.Value
 		}
 	}
-	for _, e := range entries {
-		if err := s.add(e); err != nil {
+	for id, header := range s.headers {
+		if err := s.follow(id, header); err != nil {
 			return nil, err
 		}
 	}
-	for id, header := range s.headers {
-		if err := s.follow(id, header); err != nil {
+	for _, e := range entries {
+		if err := s.add(e); err != nil {
 			return nil, err
 		}
 	}
@@ -89,7 +89,7 @@ func (s *sealer) keyToWrite(id string) (*dataKey, error) {
 // follow brings a conversation's data key into line with the header that is written.
 func (s *sealer) follow(id string, header []byte) error {
 	if header == nil {
-		s.sealed = append(s.sealed, dataKeyEntries(id, nil)...)
+		s.sealed = append(s.sealed, store.Entry{Key: record.DataKeyKey(id)})
 		return nil
 	}
 	k := s.lookUp(id).key
