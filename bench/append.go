@@ -12,8 +12,10 @@ import (
 	"github.com/histstore/histstore/history"
 )
 
+var appendLoads = []struct{ writers, exchanges int }{{1, 1500}, {64, 6400}}
+
 func (r *run) append() {
-	for _, load := range []struct{ writers, exchanges int }{{1, 1500}, {64, 6400}} {
+	for _, load := range appendLoads {
 		writers := load.writers
 		exchanges := workload(max(r.scaled(load.exchanges), writers), 2)
 		// on makes a contender that writes to a new file in each round.

@@ -32,12 +32,15 @@ var sections = []struct {
 }{
 	{"export", (*run).export},
 	{"media", (*run).media},
+	{"image", (*run).oneImage},
 	{"append", (*run).append},
 	{"size", (*run).size},
 	{"turns", (*run).manyTurns},
 	{"conversations", (*run).manyConversations},
 	{"migrate", (*run).migrate},
 	{"linear", (*run).linear},
+	{"shapes", (*run).shapes},
+	{"encryption", (*run).encryption},
 	{"postgres", (*run).onPostgres},
 }
 
@@ -59,7 +62,7 @@ func bench() (err error) {
 	parent := flag.String("dir", "", "where to put the databases; the default is the temporary directory")
 	profile := flag.String("cpuprofile", "", "write a CPU profile to this file")
 	flag.BoolVar(&r.tiny, "tiny", false, "run at a tiny size, which only shows that all works")
-	flag.StringVar(&r.postgres, "postgres", "", "the URL of a Postgres database to make a scratch schema in; without it that section is left out")
+	flag.StringVar(&r.postgres, "postgres", "", "the URL of a Postgres database to make a scratch schema in; without it that work is left out")
 	flag.Parse()
 
 	defer func() {

@@ -11,7 +11,7 @@ func TestTinyRun(t *testing.T) {
 	for _, s := range sections {
 		t.Run(s.name, func(t *testing.T) {
 			r := run{tiny: true}
-			if s.name == "postgres" {
+			if s.name == "postgres" || s.name == "encryption" {
 				r.postgres = pgtest.URL(t)
 			}
 			r.inScratch(t.TempDir(), s.run)

@@ -7,6 +7,8 @@ import (
 	"image/jpeg"
 	"image/png"
 	"math/rand/v2"
+	"os"
+	"runtime"
 	"time"
 
 	"github.com/histstore/histstore/canonical"
@@ -46,6 +48,32 @@ func (r *run) media() {
 		contender{name: "the first (baseline)", round: first},
 		contender{"a repeated one", warm(toClaude), target{atLeast: 10}})
 	check(h.Close())
+}
+
+// oneImage shows what a screenshot costs that is sent in turn after turn.
+func (r *run) oneImage() {
+	mimeType, file := noise(0, image.Pt(r.scaled(724), 724)) // 2 MiB
+	path := r.path()
+	h := must(history.Open(path))
+	chat := h.Conversation("screen")
+	turns := max(r.scaled(300), 2)
+	for range turns {
+		appendShot(chat, canonical.Attachment(mimeType, file))
+	}
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	body := exportOf(chat, provider.OpenAIChat)
+	runtime.ReadMemStats(&after)
+	check(h.Close())
+
+	add := func(what string, size, baseline int, ratioIs string) {
+		r.add(row{
+			Work: fmt.Sprintf("an image of %d bytes in %d turns", len(file), turns), Contender: what,
+			Median: float64(size) / 1e6, Unit: "MB", Ratio: float64(size) / float64(baseline), RatioIs: ratioIs,
+		}, target{atMost: 2})
+	}
+	add("the file", int(must(os.Stat(path)).Size()), len(file), "the image")
+	add("all that an export allocates", int(after.TotalAlloc-before.TotalAlloc), len(body), "the body")
 }
 
 // noise returns a PNG for an even seed, and else a JPEG.

@@ -15,27 +15,44 @@ import (
 	"github.com/histstore/histstore/store/postgres"
 )
 
-func (r *run) onPostgres() {
+func (r *run) hasPostgres() bool {
 	if r.postgres == "" {
-		fmt.Fprintln(os.Stderr, "  left out: there is no --postgres")
-		return
+		fmt.Fprintln(os.Stderr, "  Postgres is left out: there is no --postgres")
+	}
+	return r.postgres != ""
+}
+
+// newSchema returns the URL of a new schema, and a function that drops it.
+func (r *run) newSchema() (address string, drop func()) {
+	exec := func(sql string) {
+		conn := must(pgx.Connect(ctx, r.postgres))
+		must(conn.Exec(ctx, sql))
+		check(conn.Close(ctx))
 	}
 	schema := fmt.Sprint("histstore_bench_", time.Now().UnixNano())
-	address := must(url.Parse(r.postgres))
-	query := address.Query()
+	exec("CREATE SCHEMA " + schema)
+	u := must(url.Parse(r.postgres))
+	query := u.Query()
 	query.Set("search_path", schema)
-	address.RawQuery = query.Encode()
+	u.RawQuery = query.Encode()
+	return u.String(), func() { exec("DROP SCHEMA " + schema + " CASCADE") }
+}
 
-	config := must(pgxpool.ParseConfig(address.String()))
+func (r *run) onPostgres() {
+	if !r.hasPostgres() {
+		return
+	}
+	address, drop := r.newSchema()
+	defer drop()
+	config := must(pgxpool.ParseConfig(address))
 	config.MaxConns = 64
 	plain := jsonb{must(pgxpool.NewWithConfig(ctx, config))}
 	defer plain.Close()
-	must(plain.Exec(ctx, `CREATE SCHEMA `+schema+`;
+	must(plain.Exec(ctx, `
 		CREATE TABLE sessions (id text PRIMARY KEY, updated timestamptz NOT NULL);
 		CREATE TABLE messages (id bigserial PRIMARY KEY, session text NOT NULL, data jsonb NOT NULL);
 		CREATE INDEX ON messages (session, id)`))
-	defer func() { must(plain.Exec(ctx, `DROP SCHEMA `+schema+` CASCADE`)) }()
-	h := history.New(must(postgres.Open(ctx, address.String(), postgres.Options{})))
+	h := history.New(must(postgres.Open(ctx, address, postgres.Options{})))
 	defer func() { check(h.Close()) }()
 
 	exchanges := workload(r.scaled(1000), 1)
