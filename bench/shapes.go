@@ -148,7 +148,7 @@ func (shape treeShape) turns(size int) []canonical.Turn {
 }
 
 func (r *run) trees() {
-	const small = 2000
+	const small = 10_000
 	for _, shape := range treeShapes {
 		r.afresh(shape.name+": import", 5, small, "turns", func(s *scratch, size int) time.Duration {
 			turns := shape.turns(size)

@@ -12,6 +12,9 @@ import (
 )
 
 // An overflow is what a transaction knows of the table of the unanswered calls that the header has no room for.
+//
+// A call that leaves the table keeps its keys in the lists by id, as each would cost a page to
+// delete. A lookup that meets such a key deletes it.
 type overflow struct {
 	valid   bool                  // it holds exactly those calls
 	read    map[int]*pairing.Call // by number; each was held when it was read
@@ -77,28 +80,34 @@ func (s *snapshot) readFirst(calls *openCalls, l pairing.List) error {
 			return err
 		}
 		seq, number := record.SplitOverflowKey(l, key)
-		call := o.read[number]
-		if call == nil {
-			return s.readCall(calls, seq, number)
-		}
-		if calls.Held.WithID(call.ID) != nil {
+		call, err := s.readCall(calls, seq, number)
+		switch {
+		case err != nil:
+			return err
+		case call == nil:
+			s.remove(key)
+		case calls.Held.WithID(call.ID) != nil:
 			return nil
 		}
 		o.resume[start] = after(key)
 	}
 }
 
-func (s *snapshot) readCall(calls *openCalls, seq, number int) error {
+// readCall returns nil for a call that the table does not have.
+func (s *snapshot) readCall(calls *openCalls, seq, number int) (*pairing.Call, error) {
+	if call := calls.overflow.read[number]; call != nil && call.Seq == seq {
+		return call, nil
+	}
 	value, err := s.Get(record.OverflowKey(s.id, pairing.All, seq, number))
-	if err != nil {
-		return err
+	if value == nil {
+		return nil, err
 	}
 	call, err := record.DecodeCall(value)
 	if err != nil {
-		return s.damagedOverflow(err)
+		return nil, s.damagedOverflow(err)
 	}
 	calls.holdStored(call)
-	return nil
+	return call, nil
 }
 
 // writeOverflow makes the overflow hold these calls, beside those in it that have not been read.
@@ -118,8 +127,10 @@ func (w *writer) writeOverflow(calls []*pairing.Call) error {
 		}
 	}
 	for _, c := range stale {
-		for _, e := range record.OverflowEntries(w.id, c) {
-			entries = append(entries, store.Entry{Key: e.Key})
+		for _, l := range pairing.ListsOf(c) {
+			if !l.ByID() {
+				entries = append(entries, store.Entry{Key: record.OverflowKey(w.id, l, c.Seq, c.Number)})
+			}
 		}
 	}
 	// A B-tree takes many keys much faster in order.
@@ -153,7 +164,11 @@ func (v *verifier) checkOverflow() error {
 		}
 	}
 	got := map[string][]byte{}
-	err := v.each(record.Overflow(v.id), func(key, value []byte) { got[string(key)] = bytes.Clone(value) })
+	err := v.each(record.Overflow(v.id), func(key, value []byte) {
+		if _, wanted := want[string(key)]; wanted || len(value) > 0 { // a key with no value may be left over
+			got[string(key)] = bytes.Clone(value)
+		}
+	})
 	if err == nil && !maps.EqualFunc(got, want, bytes.Equal) {
 		return v.damagedOverflow(errDisagrees)
 	}

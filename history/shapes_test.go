@@ -196,6 +196,17 @@ func TestParallelCallsAnsweredOneByOne(t *testing.T) {
 	}
 }
 
+func TestParallelCallsThatShareAnIDAnsweredOneByOne(t *testing.T) {
+	growsLinearly(t, record.Version2, 600, func(h *history.History, size int) {
+		c := h.Conversation("c")
+		say(c, canonical.User("go"), calling(slices.Repeat([]string{"same"}, size)...))
+		for range size {
+			say(c, canonical.Result("same", "ok"))
+		}
+		equal(t, len(must(c.Pending(background))), 0)
+	})
+}
+
 // treeOf returns a conversation that begins with an unanswered call. parentOf gives the parents of its other turns.
 func treeOf(size int, parentOf func(seq int) int) canonical.Conversation {
 	turns := []canonical.Turn{calling("never answered")}

@@ -253,7 +253,9 @@ func (d *decoder) blocks(parent Place) []stored.Block {
 	blocks := d.arena.blocks(min(count, maxBlocksAhead))
 	for i := 0; i < count && !d.bad; i++ {
 		if i == len(blocks) {
-			blocks = append(blocks, stored.Block{})
+			more := d.arena.blocks(min(count, 2*i))
+			copy(more, blocks)
+			blocks = more
 		}
 		b := &blocks[i]
 		d.block(b, parent.child(i))
