@@ -31,14 +31,14 @@ var sections = []struct {
 	run  func(*run)
 }{
 	{"export", (*run).export},
-	{"media", (*run).media},
-	{"image", (*run).oneImage},
 	{"append", (*run).append},
 	{"size", (*run).size},
 	{"turns", (*run).manyTurns},
 	{"conversations", (*run).manyConversations},
 	{"migrate", (*run).migrate},
 	{"linear", (*run).linear},
+	{"media", (*run).media}, // after migrate, whose heap would include the scaled images that the process keeps
+	{"image", (*run).oneImage},
 	{"shapes", (*run).shapes},
 	{"encryption", (*run).encryption},
 	{"postgres", (*run).onPostgres},
