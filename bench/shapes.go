@@ -129,6 +129,7 @@ func regenerated(seq int) int {
 }
 
 var treeShapes = []treeShape{
+	{"no branches", textTurn, func(seq int) int { return seq - 1 }}, // shows what size alone costs
 	{"regenerated answers", textTurn, regenerated},
 	{"regenerated calls, none answered", func(seq int) canonical.Turn { return callTurn(rawID(seq)) }, regenerated},
 	{"siblings of one turn", textTurn, func(int) int { return 1 }},

@@ -137,7 +137,7 @@ func (w *writer) parentFor(opts AppendOptions) (int, error) {
 	if err := w.has(opts.Replace); err != nil {
 		return 0, err
 	}
-	replaced, _, err := w.turn(opts.Replace)
+	replaced, err := w.turn(opts.Replace)
 	return replaced.Parent, err
 }
 

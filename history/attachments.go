@@ -128,7 +128,7 @@ func (s *snapshot) textOf(ref record.Reference) (string, error) {
 
 // wholeTurn reads a turn with its setup and its attachments.
 func (s *snapshot) wholeTurn(seq int) (canonical.Turn, error) {
-	t, err := s.turnWithSetup(seq)
+	t, err := s.turn(seq)
 	if err == nil {
 		err = s.load(t.References...)
 	}

@@ -28,7 +28,7 @@ func (x *export) begin(s *snapshot, format provider.Format) error {
 		return err
 	}
 	if x.Repeat != 0 {
-		answer, _, err := s.turn(at)
+		answer, err := s.turn(at)
 		if err != nil {
 			return err
 		}

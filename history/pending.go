@@ -50,7 +50,7 @@ func (s *snapshot) pendingCalls() ([]pendingCall, error) {
 	}
 	var pending []pendingCall
 	for rest := calls.Held.Calls(); len(rest) > 0; {
-		t, _, err := s.turn(rest[0].Seq)
+		t, err := s.turn(rest[0].Seq)
 		if err != nil {
 			return nil, err
 		}
@@ -59,7 +59,7 @@ func (s *snapshot) pendingCalls() ([]pendingCall, error) {
 				continue
 			}
 			rest = rest[1:]
-			if !t.Partial || !formats.Find(t.Origin.Format).Unfinished(&t, b) {
+			if !t.Partial || !formats.Find(t.Origin.Format).Unfinished(&t.Turn, b) {
 				pending = append(pending, pendingCall{b, t.Seq, i})
 			}
 		}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/record"
 	"github.com/histstore/histstore/store"
 )
@@ -132,12 +131,7 @@ func (s *snapshot) record(seq int) ([]byte, error) {
 }
 
 // turn reads a turn with its setup, but not its attachments.
-func (s *snapshot) turn(seq int) (canonical.Turn, record.Link, error) {
-	t, err := s.turnWithSetup(seq)
-	return t.Turn, t.Link, err
-}
-
-func (s *snapshot) turnWithSetup(seq int) (record.Turn, error) {
+func (s *snapshot) turn(seq int) (record.Turn, error) {
 	t, err := s.turnWithoutSetup(seq)
 	if err == nil {
 		t.Setup, err = s.setup(t.Link.Setup)
@@ -248,14 +242,15 @@ func (s *snapshot) storedOrPending(p span) ([]record.Turn, error) {
 	if _, unwritten := s.pending(record.TurnKey(s.id, p.last)); !unwritten {
 		return s.page(p, false)
 	}
-	t, err := s.turnWithSetup(p.first)
+	t, err := s.turn(p.first)
 	return []record.Turn{t}, err
 }
 
 // eachTurn visits every turn up to a seq, and holds one page of them at a time.
 func (s *snapshot) eachTurn(last int, visit func(*record.Turn) error) error {
+	const maxTurns = 2048 // short ones take far more memory than they do room
 	for seq := 1; seq <= last; {
-		turns, err := s.page(span{seq, last}, false)
+		turns, err := s.page(span{seq, min(last, seq+maxTurns-1)}, false)
 		if err != nil {
 			return err
 		}

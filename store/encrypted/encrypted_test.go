@@ -249,7 +249,7 @@ func TestAnOwnersKeyErasesOnlyThatOwner(t *testing.T) {
 			equal(t, errors.Is(errOf(bo.Conversation("of-ann").Info(background)), history.ErrNotFound), true)
 			equal(t, errors.Is(bo.Conversation("of-ann").Delete(background), history.ErrNotFound), true)
 
-			equal(t, wantLocked(t, errOf(h.Conversation("of-ann").Dump(background))).Owner, "ann")
+			equal(t, wantLocked(t, errOf(h.Conversation("of-ann").Dump(background))), "ann")
 			wantLocked(t, errOf(h.ForOwner("ann").NewConversation().Append(background, canonical.User("Hi."))))
 			page, err := h.List(background, history.ListOptions{})
 			wantLocked(t, err)

@@ -45,13 +45,14 @@ func equal[T any](t *testing.T, got, want T) {
 	}
 }
 
-func wantLocked(t *testing.T, err error) *store.KeyError {
+// wantLocked returns the owner that the error names.
+func wantLocked(t *testing.T, err error) string {
 	t.Helper()
 	locked, is := errors.AsType[*store.KeyError](err)
 	if !is || strings.Contains(err.Error(), "damaged") {
 		t.Fatalf("got the error %v, want a *store.KeyError", err)
 	}
-	return locked
+	return locked.Owner
 }
 
 func wantDamage(t *testing.T, err error) {

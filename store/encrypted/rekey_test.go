@@ -144,7 +144,7 @@ func TestRekeyPassesOverAnOwnerWithNoKey(t *testing.T) {
 	want := contents(t, history.New(s))
 	keys := newRing("bo")
 	changed, err := encrypted.Rekey(background, s, keys.keys)
-	equal(t, wantLocked(t, err).Owner, "ann")
+	equal(t, wantLocked(t, err), "ann")
 	equal(t, changed, 1)
 	equal(t, contents(t, keys.open(s)), want)
 
