@@ -314,7 +314,7 @@ func TestALostAttachmentSpoilsOnlyItself(t *testing.T) {
 		elsewhere := inMemory(t)
 		must(elsewhere.Import(background, whole, history.ImportOptions{}))
 		equal(t, must(elsewhere.Conversation("c").Dump(background)), whole)
-		failsAs[*schema.VersionError](t, errOf(over(t, ofVersion(1)).Import(background, whole, history.ImportOptions{})))
+		_ = failsAs[*schema.VersionError](t, errOf(over(t, ofVersion(1)).Import(background, whole, history.ImportOptions{})))
 
 		equal(t, must(chat.Append(background, turns...)).Duplicate, true)
 		equal(t, must(h.Import(background, canonical.Conversation{ID: "c", Turns: turns}, history.ImportOptions{})).Added, 0)
@@ -367,7 +367,7 @@ func TestAnAttachmentWithAPieceMissingIsLost(t *testing.T) {
 		say(chat, showing(file))
 		equal(t, countKeys(s, "c\x00a"), 3)
 		write(s, record.PieceKey("c", sha256.Sum256(file), piece), nil)
-		failsAs[*store.CorruptError](t, errOf(chat.Attachment(background, hashOf(file))))
+		_ = failsAs[*store.CorruptError](t, errOf(chat.Attachment(background, hashOf(file))))
 		equal(t, mediaOf(must(chat.Turn(background, 1))).Lost, true)
 		equal(t, len(must(h.Mend(background))), 1)
 		equal(t, countKeys(s, "c\x00a"), 0)
@@ -397,7 +397,7 @@ func TestUpgradeMovesAttachmentsOut(t *testing.T) {
 		}
 		equal(t, countAttachments(s), 0)
 		equal(t, mediaOf(allTurns(chat, history.TurnsOptions{SkipAttachments: true})[0]), mediaOf(showing(file)))
-		failsAs[*schema.VersionError](t, errOf(chat.Attachment(background, hashOf(file))))
+		_ = failsAs[*schema.VersionError](t, errOf(chat.Attachment(background, hashOf(file))))
 		before := must(chat.Dump(background))
 		body := export(t, chat, provider.Anthropic, history.ExportOptions{}).Body
 		setVersion(s, version)

@@ -120,5 +120,5 @@ func TestAnExportBeginsAgainIfAnAttachmentIsRedactedMeanwhile(t *testing.T) {
 
 func TestAnExportFailsIfAnAttachmentIsLostAfterItWasMeasured(t *testing.T) {
 	_, err := exportDuring(3, showing(photo(1)), func(s store.Store) { write(s, attachmentKey("c", photo(1)), nil) })
-	failsAs[*store.CorruptError](t, err)
+	_ = failsAs[*store.CorruptError](t, err)
 }

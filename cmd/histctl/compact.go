@@ -33,7 +33,7 @@ new file beside the old.`,
 }
 
 func (a *app) compact(ctx context.Context, _ []string) error {
-	s, err := a.openFile(ctx, database.Write, "VACUUM FULL histstore")
+	s, err := a.openFile(ctx, database.Write, "VACUUM (FULL, ANALYZE) histstore")
 	if err != nil {
 		return err
 	}

@@ -147,7 +147,7 @@ func (a *app) printDeleted(ids []string, dryRun bool) (err error) {
 // noteRemains says where deleted or redacted bytes may still be.
 func (a *app) noteRemains() {
 	if a.location().IsPostgres() {
-		a.notef("the removed bytes may remain in Postgres until VACUUM FULL, and in its log and backups")
+		a.notef("the removed bytes may remain in Postgres until VACUUM (FULL, ANALYZE), and in its log and backups")
 	} else {
 		a.notef("the removed bytes may remain in the file until histctl compact, and in backups")
 	}

@@ -171,7 +171,8 @@ func (a *app) printVerified(faults []faultJSON, passed passedOver) error {
 		errs = append(errs, fmt.Errorf("%s: %s; %s", a.location(), words.Count(len(faults), "fault"), cure))
 	}
 	if len(passed.Locked) > 0 {
-		errs = append(errs, fmt.Errorf("%s: some of it needs a key that was not given; if a rekey was stopped, run it again", a.location()))
+		const cure = "if a rekey was stopped, run it again; if the key was destroyed on purpose, rm removes what is left"
+		errs = append(errs, fmt.Errorf("%s: some of it needs a key that was not given; %s", a.location(), cure))
 	}
 	if len(passed.Newer) > 0 {
 		errs = append(errs, fmt.Errorf("%s: some of it was written by a newer histstore, and only that can check it", a.location()))

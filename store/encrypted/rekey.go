@@ -16,7 +16,7 @@ import (
 //
 // Each conversation has a commit of its own. So a program that has the same keys can go on
 // meanwhile, and if Rekey is stopped, nothing is lost: call it again to do the rest. A conversation
-// that is damaged, or whose key is gone, is passed over, and its error is returned at the end.
+// that is too damaged, or whose key is gone, is passed over, and its error is returned at the end.
 //
 // Last it compacts s, as bbolt and Postgres can, so that no plain value and no data key
 // under an old key stays in the space that was freed. Other programs wait for that.
@@ -150,6 +150,9 @@ func (t *tx) rewrap(k *dataKey) ([]store.Entry, error) {
 		return nil, err
 	}
 	header, err := t.Get(record.HeaderKey(k.id))
+	if isDamage(err) { // the table's copy is enough to mend it with the new keys
+		return t.storeDataKey(k)
+	}
 	if err != nil {
 		return nil, err
 	}

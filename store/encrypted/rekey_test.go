@@ -92,6 +92,18 @@ func TestRotationRewritesOnlyDataKeys(t *testing.T) {
 	})
 }
 
+func TestRotationReachesAConversationWithADamagedHeader(t *testing.T) {
+	s := memory.New()
+	old, next := newRing("ann"), newRing("ann")
+	fill(t, old.open(s), "ann")
+	write(t, s, record.HeaderKey("of-ann"), []byte("garbage"))
+	must(encrypted.Rekey(background, s, next.then(old).keys))
+
+	h := next.open(s)
+	equal(t, len(must(h.Mend(background))), 1)
+	equal(t, must(h.Conversation("of-ann").Turn(background, 1)).Text(), "PLANTED-turn")
+}
+
 var errStopped = errors.New("stopped")
 
 // A stopping store fails every update after some.
