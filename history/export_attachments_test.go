@@ -3,6 +3,8 @@ package history_test
 import (
 	"context"
 	"runtime"
+	"runtime/debug"
+	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -45,6 +47,9 @@ func TestPropertyExportsAreTheSameWhereverAttachmentsAre(t *testing.T) {
 
 // All that an export allocates is more than it ever holds.
 func TestAnExportAllocatesAtMostTwiceItsBody(t *testing.T) {
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("under the race detector a sync.Pool drops its items at random")
+	}
 	same := mediatest.Bytes(mediatest.Noise(300, 300))
 	for name, c := range map[string]struct {
 		file   func(i int) []byte
