@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/errkind"
 	"github.com/histstore/histstore/internal/record"
 )
 
@@ -47,7 +48,7 @@ func (s *snapshot) attachmentUnlessLost(hash record.Hash) ([]byte, error) {
 		return a.Bytes()
 	}
 	data, err := s.attachment(hash)
-	if isDamage(err) {
+	if errkind.IsDamage(err) {
 		return nil, nil
 	}
 	return data, err

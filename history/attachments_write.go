@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/errkind"
 	"github.com/histstore/histstore/internal/record"
 )
 
@@ -40,7 +41,7 @@ func (w *writer) putAttachment(a *record.Attachment) error {
 	}
 	if !written { // else this transaction has removed it
 		stored, err := w.attachment(a.Hash)
-		if stored != nil || err != nil && !isDamage(err) {
+		if stored != nil || err != nil && !errkind.IsDamage(err) {
 			return err
 		}
 	}

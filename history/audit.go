@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/histstore/histstore/internal/errkind"
 	"github.com/histstore/histstore/internal/record"
 	"github.com/histstore/histstore/store"
 )
@@ -58,7 +59,7 @@ func (a *auditor) check(ctx context.Context, where fault, fn func(*tx) error) er
 		}
 		err = a.found(where)
 	}
-	if isOutOfReach(err) {
+	if errkind.IsNewer(err) || errkind.IsLocked(err) {
 		a.passedOver = append(a.passedOver, err)
 		return nil
 	}

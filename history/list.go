@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/histstore/histstore/internal/errkind"
 	"github.com/histstore/histstore/internal/record"
 	"github.com/histstore/histstore/store"
 )
@@ -124,7 +125,7 @@ func (h *History) each(ctx context.Context, fn func(*Conversation) error) error 
 			err = fn(h.Conversation(id))
 		}
 		switch {
-		case isDamage(err) || isOutOfReach(err):
+		case errkind.IsUnreadable(err):
 			unreadable = append(unreadable, err)
 		case err != nil && !errors.Is(err, ErrNotFound):
 			return err

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/errkind"
 	"github.com/histstore/histstore/internal/record"
 	"github.com/histstore/histstore/store"
 )
@@ -82,7 +83,7 @@ func (m *mender) mend(h *History) error {
 // unlessDamage returns nil if err is damage, which mending gets past, and any other error as it is.
 func (m *mender) unlessDamage(err error) error {
 	err = m.classify(err)
-	if isDamage(err) {
+	if errkind.IsDamage(err) {
 		return nil
 	}
 	return err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/histstore/histstore/internal/errkind"
 	"github.com/histstore/histstore/internal/record"
 	"github.com/histstore/histstore/store"
 )
@@ -38,7 +39,7 @@ func (h *History) isAnothers(s *snapshot, err error) bool {
 	if owner, locked := lockedOwner(err); locked {
 		return !h.sees(owner)
 	}
-	if _, newer := errors.AsType[*store.NewerError](err); h.scoped && (newer || isDamage(err)) {
+	if h.scoped && (errkind.IsNewer(err) || errkind.IsDamage(err)) {
 		// With no header, only the owner's list says whose it is.
 		key, listErr := s.findListed(h.owner)
 		return key == nil && listErr == nil && record.CheckPlain(s.Reader) == nil

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/histstore/histstore/internal/errkind"
 	"github.com/histstore/histstore/internal/record"
 	"github.com/histstore/histstore/migrations/schema"
 	"github.com/histstore/histstore/store"
@@ -21,7 +22,7 @@ func (t *tx) version() (int, error) {
 		return t.knownVersion, nil
 	}
 	version, err := record.ReadVersion(t.Reader)
-	if err != nil && !isDamage(err) {
+	if err != nil && !errkind.IsDamage(err) {
 		return 0, err
 	}
 	if version == 0 {
@@ -66,16 +67,4 @@ func (t *tx) classify(err error) error {
 		return &store.CorruptError{Conversation: newer.Conversation, Err: newer.Err}
 	}
 	return cmp.Or(record.CheckPlain(t.Reader), err)
-}
-
-func isDamage(err error) bool {
-	_, ok := errors.AsType[*store.CorruptError](err)
-	return ok
-}
-
-// isOutOfReach reports whether err is for sound data that needs a later release, or a key.
-func isOutOfReach(err error) bool {
-	_, newer := errors.AsType[*store.NewerError](err)
-	_, locked := errors.AsType[*store.KeyError](err)
-	return newer || locked
 }

@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"github.com/histstore/histstore/history"
-	"github.com/histstore/histstore/store"
+	"github.com/histstore/histstore/internal/errkind"
 )
 
 // each visits the named conversations in order, once each, or all if none is named.
@@ -75,10 +75,7 @@ type faults struct {
 func (f *faults) add(err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	_, damaged := errors.AsType[*store.CorruptError](err)
-	_, newer := errors.AsType[*store.NewerError](err)
-	_, locked := errors.AsType[*store.KeyError](err)
-	if damaged || newer || locked {
+	if errkind.IsUnreadable(err) {
 		f.damage = append(f.damage, err)
 	} else if f.fatal == nil {
 		f.fatal = err

@@ -10,7 +10,7 @@ import (
 
 	"github.com/histstore/histstore/cmd/histctl/internal/words"
 	"github.com/histstore/histstore/internal/database"
-	"github.com/histstore/histstore/store"
+	"github.com/histstore/histstore/internal/errkind"
 	"github.com/histstore/histstore/store/bolt"
 )
 
@@ -92,7 +92,7 @@ func (s *salvager) checkKey(ctx context.Context) error {
 		return err
 	}
 	_, err := s.openEvenIfPlain(ctx, s.location(), database.Read)
-	if _, locked := errors.AsType[*store.KeyError](err); !locked {
+	if !errkind.IsLocked(err) {
 		err = nil
 	}
 	return errors.Join(err, s.close())

@@ -9,6 +9,7 @@ import (
 
 	"github.com/histstore/histstore/cmd/histctl/internal/words"
 	"github.com/histstore/histstore/internal/database"
+	"github.com/histstore/histstore/internal/errkind"
 	"github.com/histstore/histstore/store"
 	"github.com/histstore/histstore/store/bolt"
 )
@@ -72,11 +73,12 @@ func splitPassedOver(err error) (_ passedOver, rest error) {
 	}
 	var newer, locked []error
 	for _, one := range joined.Unwrap() {
-		if _, ok := errors.AsType[*store.NewerError](one); ok {
+		switch {
+		case errkind.IsNewer(one):
 			newer = append(newer, one)
-		} else if _, ok := errors.AsType[*store.KeyError](one); ok {
+		case errkind.IsLocked(one):
 			locked = append(locked, one)
-		} else {
+		default:
 			return passedOver{}, err
 		}
 	}
@@ -120,7 +122,7 @@ func (a *app) verify(ctx context.Context, _ []string) error {
 		return errWholeDatabase
 	}
 	found, passed, err := a.findFaults(ctx)
-	if _, damaged := errors.AsType[*store.CorruptError](err); damaged {
+	if errkind.IsDamage(err) {
 		found = append(found, err)
 		err = nil
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/histstore/histstore/internal/errkind"
 	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/store"
 )
@@ -40,7 +41,7 @@ var errNoKey = errors.New("it is encrypted, and no key was given")
 // of store/encrypted hides the mark, and so passes. So does a mark that is damaged.
 func CheckPlain(r store.Reader) error {
 	features, err := r.Get([]byte(RequiresKey))
-	if _, damaged := errors.AsType[*store.CorruptError](err); damaged {
+	if errkind.IsDamage(err) {
 		return nil
 	}
 	if string(features) == Encryption {

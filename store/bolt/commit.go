@@ -7,6 +7,7 @@ import (
 
 	"go.etcd.io/bbolt"
 
+	"github.com/histstore/histstore/internal/errkind"
 	"github.com/histstore/histstore/store"
 	"github.com/histstore/histstore/store/bolt/internal/pages"
 )
@@ -149,7 +150,7 @@ func (f *file) writeFailed(cause error, before pages.Meta) error {
 	err := fmt.Errorf("write %s: %w", f.path, cause)
 	after, valid := pages.NewestMeta(f.os, f.pageSize)
 	unconfirmed := after != before || valid < 2
-	if unconfirmed || isDamage(cause) || !f.mapped() {
+	if unconfirmed || errkind.IsDamage(cause) || !f.mapped() {
 		f.broken.Store(&err) // later updates get this error, and are not in doubt
 	}
 	if unconfirmed {
@@ -166,11 +167,6 @@ func (e unconfirmedError) Unwrap() error { return e.error }
 
 func isUnconfirmed(err error) bool {
 	_, ok := errors.AsType[unconfirmedError](err)
-	return ok
-}
-
-func isDamage(err error) bool {
-	_, ok := errors.AsType[*store.CorruptError](err)
 	return ok
 }
 

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/histstore/histstore/internal/checksum"
+	"github.com/histstore/histstore/internal/errkind"
 	"github.com/histstore/histstore/store"
 	"github.com/histstore/histstore/store/bolt/internal/pages"
 )
@@ -170,7 +171,7 @@ func (f *fixture) readAll(t *testing.T, s *Store) (unreadable []string) {
 	}
 	check(t, s.View(t.Context(), func(r store.Reader) error {
 		for key, want := range f.want {
-			if got, err := r.Get([]byte(key)); !isDamage(err) && string(got) != want {
+			if got, err := r.Get([]byte(key)); !errkind.IsDamage(err) && string(got) != want {
 				return fmt.Errorf("Get(%.6q) = %.20q, %w", key, got, err)
 			}
 		}

@@ -1,6 +1,10 @@
 package bolt
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/histstore/histstore/internal/errkind"
+)
 
 // This file decides when changes go into the journal, and flushes it: it writes the
 // journal's changes under their own keys, and deletes its entries.
@@ -102,7 +106,7 @@ func (f *file) writeInParts(cs changes) (failed changes) {
 	if err == nil {
 		return nil
 	}
-	halvingMayHelp := len(cs) > fewChanges || len(cs) > 1 && isDamage(err)
+	halvingMayHelp := len(cs) > fewChanges || len(cs) > 1 && errkind.IsDamage(err)
 	if !halvingMayHelp {
 		return cs
 	}

@@ -3,6 +3,7 @@ package bolt
 import (
 	"errors"
 
+	"github.com/histstore/histstore/internal/errkind"
 	"github.com/histstore/histstore/internal/record"
 	"github.com/histstore/histstore/migrations/schema"
 	"github.com/histstore/histstore/store"
@@ -14,8 +15,7 @@ import (
 func checkNotNewer(r store.Reader) error {
 	err := schema.Check(r)
 	_, newerVersion := errors.AsType[*schema.VersionError](err)
-	_, newerFeature := errors.AsType[*store.NewerError](err)
-	if newerVersion || newerFeature {
+	if newerVersion || errkind.IsNewer(err) {
 		return err
 	}
 	return nil

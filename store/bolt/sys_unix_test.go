@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/histstore/histstore/internal/errkind"
 	"github.com/histstore/histstore/store"
 )
 
@@ -118,7 +119,7 @@ func TestFileSizeLimit(t *testing.T) {
 	for ; err == nil; acknowledged++ {
 		_, err = appendTurns(s, "a", make([]byte, 50_000))
 	}
-	if text := err.Error(); isDamage(err) || !strings.Contains(text, "file too large") || !strings.Contains(text, s.path) {
+	if text := err.Error(); errkind.IsDamage(err) || !strings.Contains(text, "file too large") || !strings.Contains(text, s.path) {
 		t.Errorf("the error is %q", err)
 	}
 

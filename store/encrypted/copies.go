@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 
+	"github.com/histstore/histstore/internal/errkind"
 	"github.com/histstore/histstore/internal/record"
 )
 
@@ -34,7 +35,7 @@ func (t *tx) readCopies(id string) (inTable, inHeader []byte, err error) {
 
 func (t *tx) getUnlessDamaged(place []byte) ([]byte, error) {
 	stored, err := t.inner.Get(place)
-	if isDamage(err) {
+	if errkind.IsDamage(err) {
 		return nil, nil
 	}
 	return stored, err
@@ -50,9 +51,9 @@ func (t *tx) readDataKey(id string) (*dataKey, error) {
 	for _, stored := range [][]byte{inTable, inHeader} {
 		k, err := t.openCopy(id, stored)
 		switch {
-		case isLocked(err): // or this copy was altered
+		case errkind.IsLocked(err): // or this copy was altered
 			locked = cmp.Or(locked, err)
-		case k != nil || err != nil && !isDamage(err):
+		case k != nil || err != nil && !errkind.IsDamage(err):
 			return k, err
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/histstore/histstore/internal/errkind"
 	"github.com/histstore/histstore/internal/record"
 	"github.com/histstore/histstore/migrations/schema"
 	"github.com/histstore/histstore/store"
@@ -59,7 +60,7 @@ func (t *tx) checkMayBegin() error {
 // checkOtherDataKeys reports whether a database with no data key is encrypted all the same, and so has
 // lost it. The app's keys must then open some conversation, or they could be the wrong ones.
 func (t *tx) checkOtherDataKeys() (encrypted bool, err error) {
-	encrypted = isLocked(record.CheckPlain(t.inner))
+	encrypted = errkind.IsLocked(record.CheckPlain(t.inner))
 	var locked error
 	for rest := allConversations(); ; {
 		key, err := t.firstKey(rest)
@@ -68,7 +69,7 @@ func (t *tx) checkOtherDataKeys() (encrypted bool, err error) {
 		}
 		id, _, _ := record.SplitKey(key)
 		switch found := t.lookUp(id); {
-		case isLocked(found.err):
+		case errkind.IsLocked(found.err):
 			encrypted = true
 			locked = &store.KeyError{Err: errors.New("the keys fit none of its conversations")}
 		case found.key != nil || found.err != nil:

@@ -124,13 +124,3 @@ func (k *dataKey) open(key, sealed []byte, memory *arena) ([]byte, error) {
 }
 
 func damage(id string, err error) error { return &store.CorruptError{Conversation: id, Err: err} }
-
-func isDamage(err error) bool {
-	_, ok := errors.AsType[*store.CorruptError](err)
-	return ok
-}
-
-func isLocked(err error) bool {
-	_, ok := errors.AsType[*store.KeyError](err)
-	return ok
-}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/histstore/histstore/internal/errkind"
 	"github.com/histstore/histstore/internal/record"
 	"github.com/histstore/histstore/store"
 )
@@ -73,7 +74,7 @@ func (r *rekeyer) conversation(ctx context.Context, id string) error {
 		return entries, err
 	})
 	switch {
-	case isDamage(err) || isLocked(err):
+	case errkind.IsDamage(err) || errkind.IsLocked(err):
 		r.passedOver = append(r.passedOver, err)
 		r.plainLeft = r.plainLeft || plain
 	case err != nil:
@@ -150,7 +151,7 @@ func (t *tx) rewrap(k *dataKey) ([]store.Entry, error) {
 		return nil, err
 	}
 	header, err := t.Get(record.HeaderKey(k.id))
-	if isDamage(err) { // the table's copy is enough to mend it with the new keys
+	if errkind.IsDamage(err) { // the table's copy is enough to mend it with the new keys
 		return t.storeDataKey(k)
 	}
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/histstore/histstore/internal/errkind"
 	"github.com/histstore/histstore/internal/record"
 	"github.com/histstore/histstore/store"
 )
@@ -106,7 +107,7 @@ func errLostDataKey(id string) error { return damage(id, errors.New("its data ke
 
 // keyIfAny is for listing and deleting keys, which must also work where the data key cannot be had.
 func (found *lookup) keyIfAny() (*dataKey, error) {
-	if isLocked(found.err) {
+	if errkind.IsLocked(found.err) {
 		return nil, nil
 	}
 	return found.key, found.err

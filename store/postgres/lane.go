@@ -2,11 +2,11 @@ package postgres
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
 
+	"github.com/histstore/histstore/internal/errkind"
 	"github.com/histstore/histstore/migrations/schema"
 	"github.com/histstore/histstore/store"
 )
@@ -142,8 +142,7 @@ func (l *lane) attempt(t *tx, group []*update) (rest []*update, final bool) {
 // checkVersion keeps us from writing once a newer replica has changed the format.
 func (t *tx) checkVersion(ctx context.Context) error {
 	err := schema.Check(reader{ctx, t})
-	_, damaged := errors.AsType[*store.CorruptError](err)
-	if damaged || t.err != nil {
+	if errkind.IsDamage(err) || t.err != nil {
 		return nil // damage to the version stops no update, and a failed transaction is tried again
 	}
 	return err
