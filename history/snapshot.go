@@ -185,8 +185,11 @@ func (p span) contains(seq int) bool { return p.first <= seq && seq <= p.last }
 // pageBytes is about how much of the store one page of turns holds.
 const pageBytes = 4 << 20
 
+// maxPageLen bounds a page of short turns, which take far more memory than they do room.
+const maxPageLen = 2048
+
 // page reads the turns of a span, with their setups, from one of its ends: all of
-// them, or at least one and about pageBytes.
+// them, or at least one and about pageBytes, or maxPageLen of them.
 func (s *snapshot) page(p span, reverse bool) ([]record.Turn, error) {
 	turns, err := s.scanPage(p, reverse)
 	if err != nil {
@@ -215,7 +218,7 @@ func (s *snapshot) scanPage(p span, reverse bool) ([]record.Turn, error) {
 	}
 	var size int
 	var failed error
-	r := store.Range{From: record.TurnKey(s.id, p.first), To: record.TurnKey(s.id, p.last+1), Reverse: reverse, Limit: p.len()}
+	r := store.Range{From: record.TurnKey(s.id, p.first), To: record.TurnKey(s.id, p.last+1), Reverse: reverse, Limit: min(p.len(), maxPageLen)}
 	err := s.Scan(r, func(key, data []byte) bool {
 		if record.LastInt(key) != nextSeq() {
 			return false
@@ -232,7 +235,7 @@ func (s *snapshot) scanPage(p span, reverse bool) ([]record.Turn, error) {
 	if err != nil {
 		return nil, err
 	}
-	if failed == nil && len(turns) < p.len() && size < pageBytes {
+	if failed == nil && len(turns) < r.Limit && size < pageBytes {
 		failed = errMissing
 	}
 	return turns, s.damagedTurn(nextSeq(), failed)
@@ -249,9 +252,8 @@ func (s *snapshot) storedOrPending(p span) ([]record.Turn, error) {
 
 // eachTurn visits every turn up to a seq, and holds one page of them at a time.
 func (s *snapshot) eachTurn(last int, visit func(*record.Turn) error) error {
-	const maxTurns = 2048 // short ones take far more memory than they do room
 	for seq := 1; seq <= last; {
-		turns, err := s.page(span{seq, min(last, seq+maxTurns-1)}, false)
+		turns, err := s.page(span{seq, last}, false)
 		if err != nil {
 			return err
 		}
