@@ -152,6 +152,23 @@ func TestReadsThatNeedNoAttachmentLoadNone(t *testing.T) {
 	equal(t, countAttachments(s), 0)
 }
 
+func TestRedactionReadsARepeatedAttachmentAtMostTwice(t *testing.T) {
+	s := &metered{Store: memory.New(), table: record.Attachments}
+	chat := over(t, s).Conversation("c")
+	for range 10 {
+		say(chat, showing(photo(1)), canonical.User("Notes.", canonical.Attachment("text/plain", []byte("nothing to hide"))))
+	}
+	s.read = 0
+	must(chat.Turn(background, 1))
+	must(chat.Turn(background, 2))
+	once := s.read
+	s.read = 0
+	equal(t, must(chat.Redact(background, history.RedactOptions{Text: "secret"})).Matches, 0)
+	if s.read > 2*once {
+		t.Errorf("%d bytes of attachments were read, and they have %d", s.read, once)
+	}
+}
+
 func TestAttachmentByHashIsOnlyItsConversations(t *testing.T) {
 	h := inMemory(t)
 	file := photo(2)

@@ -23,10 +23,11 @@ type redactor struct {
 
 	splitter record.Splitter
 	attached map[record.Hash]bool // what the turns refer to afterwards
+	isText   map[record.Hash]bool // of the attachments that have been read
 }
 
 func (w *writer) redact(s *scrub.Scrubber) (Redaction, error) {
-	r := &redactor{writer: w, scrubber: s, outdated: map[int]bool{}, attached: map[record.Hash]bool{}}
+	r := &redactor{writer: w, scrubber: s, outdated: map[int]bool{}, attached: map[record.Hash]bool{}, isText: map[record.Hash]bool{}}
 	if err := w.eachTable(func(t *table) error { return t.redact(r) }); err != nil {
 		return Redaction{}, err
 	}
@@ -119,11 +120,17 @@ func (r *redactor) turn(t *record.Turn) error {
 // loadTexts loads the attachments in which there could be a match.
 func (r *redactor) loadTexts(refs []record.Reference) error {
 	for _, ref := range refs {
-		data, err := r.attachmentUnlessLost(ref.Hash)
-		if err == nil && (scrub.IsText(data) || ref.Spelling.Prefix != "") {
-			err = r.load(ref)
+		if _, known := r.isText[ref.Hash]; !known {
+			data, err := r.attachmentUnlessLost(ref.Hash)
+			if err != nil {
+				return err
+			}
+			r.isText[ref.Hash] = scrub.IsText(data)
 		}
-		if err != nil {
+		if !r.isText[ref.Hash] && ref.Spelling.Prefix == "" {
+			continue
+		}
+		if err := r.load(ref); err != nil {
 			return err
 		}
 	}
