@@ -64,7 +64,7 @@ func (s *snapshot) pendingCalls() ([]pendingCall, error) {
 			}
 		}
 		if len(rest) > 0 && rest[0].Seq == t.Seq {
-			return nil, s.damaged("the list of unanswered calls", errDisagrees)
+			return nil, s.damagedOverflow(errDisagrees)
 		}
 	}
 	return pending, nil

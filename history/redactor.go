@@ -169,11 +169,9 @@ func (r *redactor) mustRemove(texts []string) bool {
 	return found
 }
 
-// searchOptional returns the rule for a conversation's optional tables of one kind.
-func searchOptional(letter byte) func(*redactor) error {
-	return func(r *redactor) error {
-		return r.each(record.Table(r.id, letter), func(key, value []byte) { r.entry(bytes.Clone(key), value, nil) })
-	}
+// primaryTables searches the conversation's optional primary tables.
+func (r *redactor) primaryTables() error {
+	return r.each(record.Table(r.id, record.PrimaryTables), func(key, value []byte) { r.entry(bytes.Clone(key), value, nil) })
 }
 
 // claims searches the conversation's entries in global tables.

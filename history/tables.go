@@ -88,7 +88,7 @@ var tables = []table{
 		name: "optional primary tables", letter: record.PrimaryTables, since: record.Version2,
 		delete: removeKey, mend: leaveKey,
 		dump: notCopied, fork: notCopied,
-		redact: searchOptional(record.PrimaryTables), verify: checksumsOnly,
+		redact: (*redactor).primaryTables, verify: checksumsOnly,
 	},
 	{
 		// The overflow is one of them.

@@ -88,9 +88,9 @@ func (v *verifier) checkTurns() error {
 	if stored != len(v.turns) {
 		return v.damaged("the header", fmt.Errorf("it counts %d turns, but %d are stored", len(v.turns), stored))
 	}
-	pairing.Tree(v.turns, func(derived canonical.Turn, after *pairing.State) {
+	pairing.Tree(v.turns, func(derived canonical.Turn, after pairing.Counts) {
 		if err == nil {
-			err = v.checkDerived(&derived, after.Counts)
+			err = v.checkDerived(&derived, after)
 		}
 	})
 	if err != nil {

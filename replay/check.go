@@ -60,7 +60,7 @@ func (r *Report) check(c canonical.Conversation) bool {
 	before := len(r.Differences)
 	r.Conversations++
 	r.Turns += len(c.Turns)
-	pairing.Tree(c.Turns, func(derived canonical.Turn, _ *pairing.State) {
+	pairing.Tree(c.Turns, func(derived canonical.Turn, _ pairing.Counts) {
 		r.LostAttachments += media.CountLost(derived.Blocks)
 		for i, stored := range c.Turns[derived.Seq-1].Blocks {
 			if stored.Kind == canonical.KindCall {

@@ -25,7 +25,7 @@ func TestTreePairsAsThePlainWayDoes(t *testing.T) {
 		for i := range turns {
 			turns[i] = pairingtest.Unpaired(turns[i])
 		}
-		Tree(turns, func(derived canonical.Turn, after *State) {
+		Tree(turns, func(derived canonical.Turn, after Counts) {
 			got := fmt.Sprint(idsOf(derived.Blocks), after.Open)
 			want := fmt.Sprint(idsOf(plain.Turns[derived.Seq-1].Blocks), len(plain.Open(derived.Seq)))
 			if got != want {

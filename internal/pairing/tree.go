@@ -9,16 +9,14 @@ import (
 // Tree pairs a whole conversation afresh. turns[i] has seq i+1. For each turn in
 // order, visit gets a copy with the ids that follow from its stored facts, and the
 // counts of the state after it.
-func Tree(turns []canonical.Turn, visit func(derived canonical.Turn, after *State)) {
-	var after State
+func Tree(turns []canonical.Turn, visit func(derived canonical.Turn, after Counts)) {
 	for i, paired := range pairTree(turns) {
 		t := turns[i]
 		t.Blocks = slices.Clone(t.Blocks)
 		for j, id := range paired.ids {
 			t.Blocks[j].ID = id
 		}
-		after.Counts = paired.after
-		visit(t, &after)
+		visit(t, paired.after)
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/base64"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/histstore/histstore/canonical"
@@ -76,12 +75,8 @@ func (s *Scrubber) media(b *canonical.Block) {
 
 // cutDataURL cuts the base64 off a data URL. Of any other text, all is the head.
 func cutDataURL(text string) (head, data string) {
-	const marker = ";base64,"
-	head, data, found := strings.Cut(text, marker)
-	if !found || !strings.HasPrefix(head, "data:") {
-		return text, ""
-	}
-	return head + marker, data
+	_, data, _ = media.SplitDataURL(text)
+	return text[:len(text)-len(data)], data
 }
 
 // IsText reports whether an attachment's bytes are searched.

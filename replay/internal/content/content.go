@@ -121,7 +121,7 @@ func OfRequest(turns []canonical.Turn) *Run {
 		turns[i].Parent = i
 		turns[i].Key = strconv.Itoa(i)
 	}
-	pairing.Tree(turns, func(paired canonical.Turn, _ *pairing.State) { turns[paired.Seq-1] = paired })
+	pairing.Tree(turns, func(paired canonical.Turn, _ pairing.Counts) { turns[paired.Seq-1] = paired })
 	return OfTree(turns)[len(turns)]
 }
 
