@@ -135,6 +135,11 @@ func (t *Turn) validTemplates() bool {
 			templates = append(templates, tool.Wire.Form, tool.Wire.Item)
 		}
 	}
+	if t.Request != nil && t.Request.Once != nil {
+		for _, tool := range t.Request.Once.Tools {
+			templates = append(templates, tool.Wire.Form, tool.Wire.Item)
+		}
+	}
 	for _, text := range templates {
 		if text == "" {
 			continue

@@ -9,9 +9,11 @@ type Setup struct {
 	Tools     []Tool            `json:"tools,omitempty"`
 	Models    map[string]string `json:"models,omitempty"` // the last model used with each format
 	MaxTokens int               `json:"max_tokens,omitzero"`
+	// Portable are the settings that exports were given. They replace their like in Settings.
+	Portable Settings `json:"portable,omitzero"`
 
-	// Settings is the imported request less its messages, system prompt and
-	// tools. It goes back only to Format.
+	// Settings is the imported request less its messages, system prompt and tools.
+	// It goes back whole only to Format. Other formats get what is portable of it.
 	Settings json.RawMessage `json:"settings,omitzero"`
 	Format   string          `json:"format,omitzero"`
 
@@ -50,6 +52,10 @@ type Request struct {
 	Seal uint32 `json:"seal,omitzero"`
 	// CutNewest says that the newest tool output was cut to MaxOutput too, as nothing else fitted.
 	CutNewest bool `json:"cut_newest,omitzero"`
+	// Cache says that the export placed cache markers.
+	Cache bool `json:"cache,omitzero"`
+	// Once is nil unless the model, and what it holds, were for this request alone.
+	Once *Override `json:"once,omitzero"`
 	// Digest is a checksum of the body. It is zero if none is known, and 1 once a redaction has erased it.
 	Digest uint32 `json:"digest,omitzero"`
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/avoid"
+	"github.com/histstore/histstore/internal/portable"
 	"github.com/histstore/histstore/internal/record"
 )
 
@@ -75,7 +76,12 @@ func (w *writer) fitToVersion(t *canonical.Turn) error {
 			return err
 		}
 	}
-	if t.Request == nil || t.Request.Digest == 0 && !t.Request.CutNewest {
+	if t.Setup != nil && !portable.IsZero(&t.Setup.Portable) || t.Request != nil && t.Request.Once != nil {
+		if err := w.requireVersion2(storingSettings); err != nil {
+			return err
+		}
+	}
+	if t.Request == nil || t.Request.Digest == 0 && !t.Request.CutNewest && !t.Request.Cache {
 		return nil
 	}
 	version, err := w.version()
@@ -83,6 +89,7 @@ func (w *writer) fitToVersion(t *canonical.Turn) error {
 		t.Request = new(*t.Request)
 		t.Request.Digest = 0
 		t.Request.CutNewest = false // a repeated request works it out again
+		t.Request.Cache = false     // markers change no answer
 	}
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/portable"
 	"github.com/histstore/histstore/provider"
 )
 
@@ -73,12 +74,13 @@ func (x *export) checkRepeated(req *Request) {
 func (x *export) asksTheSame() bool {
 	now, then := &x.req.how, x.repeated
 	newSetup := x.System != "" || x.Tools != nil || x.MaxTokens != 0 || x.Setup != nil
+	newSettings := !portable.IsZero(&x.Settings) || x.ForgetSettings
 	newAvoidances := x.Refused != nil || x.ForgetRefusals
-	if newSetup || newAvoidances || !x.repeatsWindow() {
+	if newSetup || newSettings || newAvoidances || !x.repeatsWindow() {
 		return false
 	}
 	sameTarget := now.Format == then.Format && now.Model == then.Model
-	sameChoices := now.IDs == then.IDs && now.ToolChoice == then.ToolChoice && now.Stream == then.Stream
+	sameChoices := now.IDs == then.IDs && now.ToolChoice == then.ToolChoice && now.Stream == then.Stream && now.Cache == then.Cache
 	return sameTarget && sameChoices && now.MaxOutput == then.MaxOutput && bytes.Equal(now.Set, then.Set)
 }
 
@@ -90,12 +92,4 @@ func eraseBodyDigest(t *canonical.Turn) bool {
 	}
 	t.Request.Digest = erasedDigest
 	return true
-}
-
-// setOf returns the caller's own fields of the request that t answers.
-func setOf(t *canonical.Turn) string {
-	if t.Request == nil {
-		return ""
-	}
-	return string(t.Request.Set)
 }

@@ -198,7 +198,7 @@ func (x *export) count(t *stored.Turn) int {
 
 // fixedTokens counts what is sent whatever the window: the system prompt, the tools and any summary.
 func (x *export) fixedTokens() int {
-	setup := x.req.setup
+	setup := x.req.sent()
 	tokens := 0
 	for i := range x.branch.front {
 		if t := &x.branch.front[i]; t.Summary || setup.System == "" {

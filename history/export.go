@@ -12,8 +12,8 @@ import (
 	"github.com/histstore/histstore/provider"
 )
 
-// ExportOptions are the choices of [Conversation.Export]. Model, System, Tools and
-// MaxTokens default to the last ones that the conversation used; the model, with that format.
+// ExportOptions are the choices of [Conversation.Export]. Model, System, Tools, MaxTokens
+// and each of the Settings default to the last ones that the conversation used; the model, with that format.
 type ExportOptions struct {
 	Model string
 	// System replaces the leading system turns. One that is only white space sends none.
@@ -21,7 +21,14 @@ type ExportOptions struct {
 	// Tools that is empty but not nil sends none.
 	Tools     []canonical.Tool
 	MaxTokens int
-	// Setup, if not nil, is where those four and an imported request's settings default
+	// Settings need format version 2, as they are stored with the answer.
+	Settings canonical.Settings
+	// Once keeps those five from becoming the conversation's defaults. It needs format version 2.
+	Once bool
+	// ForgetSettings drops the settings that the conversation remembers, all of an imported request's
+	// among them. Once the answer is stored, later exports do without them too.
+	ForgetSettings bool
+	// Setup, if not nil, is where those five and an imported request's settings default
 	// to, in place of the conversation's own.
 	Setup *canonical.Setup
 
@@ -29,7 +36,9 @@ type ExportOptions struct {
 	IDs        provider.IDs
 	// Stream asks for a stream, with usage. Gemini and Bedrock are asked by URL.
 	Stream bool
-	// Set holds further top-level fields, such as temperature or thinking. null removes one.
+	// Cache places the markers by which Claude caches a prompt, and moves them as the chat grows.
+	Cache bool
+	// Set holds further top-level fields, in the format's own terms, for this request alone. null removes one.
 	Set map[string]json.RawMessage
 	// Strict fails with a [*provider.StrictError] in place of repairing a broken history.
 	Strict bool
@@ -78,7 +87,7 @@ type Request struct {
 	born         uint64
 	head         Head
 	parent       int
-	setup        *canonical.Setup
+	setup        *canonical.Setup // that the answer is stored with
 	how          canonical.Request
 	exported     exportedBody
 }
@@ -194,7 +203,7 @@ func (x *export) encode(format provider.Format) (provider.Encoded, error) {
 	branch := x.branch.handOver(x.selected)
 	branch.Attachments = attachments.lend
 	encoded, err := provider.Encode(format, nil, provider.EncodeOptions{
-		Setup: x.req.setup, IDs: x.IDs, ToolChoice: x.ToolChoice, Stream: x.Stream, Set: x.Set, Strict: x.Strict,
+		Setup: x.req.sent(), IDs: x.IDs, ToolChoice: x.ToolChoice, Stream: x.Stream, Cache: x.Cache, Set: x.Set, Strict: x.Strict,
 		Continue: x.Continue || x.Repeat != 0 && x.req.Model != "", // a model that needs it was asked so
 		Models:   x.Models,
 		Text:     stored.Carry(branch),

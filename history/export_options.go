@@ -2,10 +2,7 @@ package history
 
 import (
 	"cmp"
-	"encoding/json"
-	"fmt"
 	"maps"
-	"slices"
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/provider"
@@ -42,8 +39,9 @@ func (x *export) begin(s *snapshot, format provider.Format) error {
 		at = answer.Parent
 	}
 	x.req.parent = cmp.Or(at, root)
-	x.req.setup = x.overlay(cmp.Or(x.Setup, setup), format)
-	x.req.Model = x.req.setup.Models[string(format)]
+	if err := x.settleSetup(s, setup, format); err != nil {
+		return err
+	}
 	if err := x.describe(format); err != nil {
 		return err
 	}
@@ -63,6 +61,7 @@ func (x *export) repeat(then *canonical.Request, format provider.Format) error {
 	x.IDs = cmp.Or(x.IDs, provider.IDs(then.IDs))
 	x.ToolChoice = cmp.Or(x.ToolChoice, provider.ToolChoice(then.ToolChoice))
 	x.Stream = x.Stream || then.Stream
+	x.Cache = x.Cache || then.Cache
 	x.MaxOutput = cmp.Or(x.MaxOutput, then.MaxOutput)
 	if x.repeatsWindow() {
 		x.req.how = canonical.Request{From: then.From, Pinned: then.Pinned, Budget: then.Budget, CutNewest: then.CutNewest}
@@ -79,24 +78,6 @@ func (x *export) repeat(then *canonical.Request, format provider.Format) error {
 // repeatsWindow reports whether the export has the window of an earlier request.
 func (x *export) repeatsWindow() bool { return x.repeated != nil && x.Last == 0 && x.Budget == 0 }
 
-// overlay returns the last setup, as the options change it.
-func (x *export) overlay(last *canonical.Setup, format provider.Format) *canonical.Setup {
-	setup := *cmp.Or(last, &canonical.Setup{})
-	setup.System = cmp.Or(x.System, setup.System)
-	setup.MaxTokens = cmp.Or(x.MaxTokens, setup.MaxTokens)
-	if x.Tools != nil {
-		setup.Tools = slices.Clone(x.Tools)
-	}
-	if x.Model != "" {
-		setup.Models = map[string]string{}
-		if last != nil {
-			maps.Copy(setup.Models, last.Models)
-		}
-		setup.Models[string(format)] = x.Model
-	}
-	return &setup
-}
-
 // describe notes the options that the answer is stored with.
 func (x *export) describe(format provider.Format) error {
 	how := &x.req.how
@@ -105,16 +86,9 @@ func (x *export) describe(format provider.Format) error {
 	how.IDs = string(x.IDs)
 	how.ToolChoice = string(x.ToolChoice)
 	how.Stream = x.Stream
+	how.Cache = x.Cache
 	how.MaxOutput = x.MaxOutput
 	how.Budget = cmp.Or(x.Budget, how.Budget)
-	for i, tool := range x.Tools {
-		if tool.Name == "" && tool.Wire.Form == "" {
-			return fmt.Errorf("%w: tool %d has no name", ErrInvalid, i)
-		}
-		if len(tool.Parameters) > 0 && !json.Valid(tool.Parameters) {
-			return fmt.Errorf("%w: the parameters of tool %q are no JSON", ErrInvalid, tool.Name)
-		}
-	}
 	var err error
 	how.Set, err = joinSet(x.Set)
 	return err

@@ -29,7 +29,8 @@ var exemptFields = map[string]string{
 	"Blob.Unknown":   "it is msgpack, and has tests of its own",
 	"Tool.Unknown":   "it is msgpack, and has tests of its own",
 
-	".Turns.Setup.Tools.Wire.ItemID": "it is not stored",
+	".Turns.Setup.Tools.Wire.ItemID":        "it is not stored",
+	".Turns.Request.Once.Tools.Wire.ItemID": "it is not stored",
 }
 
 const (

@@ -80,7 +80,8 @@ func (r *redactor) turn(t *record.Turn) error {
 		return err
 	}
 	before := r.scrubber.Matches
-	set := setOf(&t.Turn)
+	r.scrubber.Request(t.Request)
+	askedOtherwise := r.scrubber.Matches > before
 	r.scrubber.Turn(&t.Turn)
 	unknown := record.TurnFields{}
 	for place, fields := range t.Unknown {
@@ -102,7 +103,7 @@ func (r *redactor) turn(t *record.Turn) error {
 		r.scrubber.Keep(t.Redacted)
 	}
 	r.outdated[t.Seq] = changed || r.outdated[t.Parent]
-	requestChanged := r.outdated[t.Parent] || firstAfterChangedSetup || set != setOf(&t.Turn)
+	requestChanged := r.outdated[t.Parent] || firstAfterChangedSetup || askedOtherwise
 	erased := requestChanged && eraseBodyDigest(&t.Turn)
 	if !changed && !erased {
 		for _, ref := range t.References {

@@ -103,7 +103,7 @@ func (c *Conversation) findRemedies(ctx context.Context, format provider.Format,
 		f := formats.Find(string(format))
 		remedies, err = avoid.Remedies(&avoid.Refused{
 			Refusal: refusal.Read(r.Err.Type, r.Err.Message), Target: refused.target(), Layout: &f.Layout, Spell: f.IDs.Names.Spell,
-			Body: body, Size: len(sent), Tokens: x.selectedTokens(), Set: set, Turns: x.selected, Tools: refused.setup.Tools,
+			Body: body, Size: len(sent), Tokens: x.selectedTokens(), Set: set, Turns: x.selected, Tools: refused.sent().Tools,
 		})
 		if err != nil {
 			return r.unavoidable(err)

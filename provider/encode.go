@@ -27,13 +27,15 @@ const (
 
 // EncodeOptions are the choices of one [Encode].
 type EncodeOptions struct {
-	// Setup holds the model, system prompt, tools and token limit. Nil means the last turn's.
+	// Setup holds the model, system prompt, tools, token limit and settings. Nil means the last turn's.
 	Setup      *canonical.Setup
 	IDs        IDs
 	ToolChoice ToolChoice
 	Stream     bool                       // ask for a stream, with usage
 	Set        map[string]json.RawMessage // further top-level fields; null removes one
 	Strict     bool                       // fail with a [*StrictError] in place of repairing
+	// Cache places the markers by which Claude caches a prompt.
+	Cache bool
 	// Continue adds a short user message after a final answer, if the model needs one or none is named.
 	Continue bool
 	// Models adds to or corrects what is known of models.

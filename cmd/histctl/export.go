@@ -32,8 +32,8 @@ func (a *app) exportCommand() *cobra.Command {
 		Long: `Print a conversation as a request body that a provider accepts.
 
 What the provider would refuse is repaired, and reported on stderr. The stored
-turns do not change. Model, system prompt, tools and token limit default to the
-last ones that the conversation used.
+turns do not change. Model, system prompt, tools, token limit and settings default
+to the last ones that the conversation used.
 
 If the provider refuses a request all the same, export again with its error as
 --refused. Give append --response the same flags, and later exports to that

@@ -18,7 +18,7 @@ type exportFlags struct {
 	to                                provider.Format
 	options                           history.ExportOptions
 	systemFile, toolsFile, reportFile string
-	modelsFile                        string
+	modelsFile, schemaFile            string
 	refusedFiles                      []string
 	refusals                          []refusalFile
 }
@@ -26,7 +26,8 @@ type exportFlags struct {
 // requestFlags shape a request, and so mean nothing to the canonical format.
 var requestFlags = []string{
 	"model", "models", "system", "tools", "max-tokens", "tool-choice", "stream", "set", "ids", "strict", "continue",
-	"at", "repeat", "last", "budget", "max-output", "refused", "forget-refusals",
+	"at", "repeat", "last", "budget", "max-output", "refused", "forget-refusals", "cache", "once", "forget-settings",
+	"temperature", "top-p", "stop", "effort", "thinking-budget", "schema", "strict-tools", "parallel-calls",
 }
 
 func targets() []provider.Format { return append(provider.Formats(), provider.Canonical) }
@@ -45,6 +46,9 @@ func (e *exportFlags) addRequestFlags(cmd *cobra.Command) {
 	f.StringVar(&e.systemFile, "system", "", "take the system prompt from `FILE`; an empty one sends none")
 	f.StringVar(&e.toolsFile, "tools", "", "take the tool definitions from `FILE`, in any format; [] sends none")
 	numberFlag(cmd, &o.MaxTokens, "max-tokens", "limit the answer to `N` tokens")
+	e.addSettingsFlags(cmd)
+	f.BoolVar(&o.Once, "once", false, "do not make the model, prompt, tools, limit and settings the conversation's defaults")
+	f.BoolVar(&o.Cache, "cache", false, "place the markers by which Claude caches a prompt")
 	f.Var(funcValue(e.setToolChoice), "tool-choice", "`CHOICE` is auto, none, required or tool:NAME")
 	completeFlag(cmd, "tool-choice", "auto", "none", "required")
 	f.BoolVar(&o.Stream, "stream", false, "ask for a stream, with usage")
@@ -63,7 +67,7 @@ func (e *exportFlags) addRequestFlags(cmd *cobra.Command) {
 
 // files returns the files that the flags read.
 func (e *exportFlags) files() []string {
-	return append([]string{e.modelsFile, e.systemFile, e.toolsFile}, e.refusedFiles...)
+	return append([]string{e.modelsFile, e.systemFile, e.toolsFile, e.schemaFile}, e.refusedFiles...)
 }
 
 func (e *exportFlags) setToolChoice(text string) error {
@@ -101,7 +105,10 @@ func (e *exportFlags) load(ctx context.Context, cmd *cobra.Command) error {
 
 // loadRequest is load for the flags that shape a request.
 func (e *exportFlags) loadRequest(ctx context.Context, cmd *cobra.Command) error {
-	if err := cmp.Or(atMostOne(cmd, "at", "repeat"), notEmpty(cmd, "models", "system", "tools")); err != nil {
+	if err := cmp.Or(atMostOne(cmd, "at", "repeat"), notEmpty(cmd, "models", "system", "tools", "schema")); err != nil {
+		return err
+	}
+	if err := e.loadSettings(ctx); err != nil {
 		return err
 	}
 	for _, path := range e.refusedFiles {

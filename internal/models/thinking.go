@@ -22,8 +22,11 @@ type Thinking struct {
 	Efforts []string
 }
 
-// efforts are all the levels, least first.
-var efforts = []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"}
+// Efforts are all the levels, least first.
+var Efforts = []string{EffortNone, "minimal", "low", "medium", "high", "xhigh", "max"}
+
+// EffortNone is the level that turns thinking off.
+const EffortNone = "none"
 
 // NearestEffort returns the level that the model takes in place of one. Of two as near, it is the
 // one nearer to medium, so that thinking is neither turned off nor made dearer than was asked.
@@ -32,18 +35,18 @@ func (t Thinking) NearestEffort(level string) string {
 	if t.Efforts == nil || slices.Contains(t.Efforts, level) {
 		return level
 	}
-	at := slices.Index(efforts, level)
+	at := slices.Index(Efforts, level)
 	if at < 0 {
 		return ""
 	}
 	inward := 1
-	if at > slices.Index(efforts, "medium") {
+	if at > slices.Index(Efforts, "medium") {
 		inward = -1
 	}
-	for distance := 1; distance < len(efforts); distance++ {
+	for distance := 1; distance < len(Efforts); distance++ {
 		for _, i := range []int{at + inward*distance, at - inward*distance} {
-			if 0 <= i && i < len(efforts) && slices.Contains(t.Efforts, efforts[i]) {
-				return efforts[i]
+			if 0 <= i && i < len(Efforts) && slices.Contains(t.Efforts, Efforts[i]) {
+				return Efforts[i]
 			}
 		}
 	}
@@ -52,7 +55,7 @@ func (t Thinking) NearestEffort(level string) string {
 
 // effortsFrom returns the levels from least to most.
 func effortsFrom(least, most string) []string {
-	return slices.Clip(efforts[slices.Index(efforts, least) : slices.Index(efforts, most)+1])
+	return slices.Clip(Efforts[slices.Index(Efforts, least) : slices.Index(Efforts, most)+1])
 }
 
 func thinkingOf(id ID) Thinking {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/portable"
 )
 
 // Blob is a setup, or one of the two parts of it that are stored apart because
@@ -20,6 +21,7 @@ type Blob struct {
 	Format    string
 	Settings  []byte
 	Avoid     []canonical.Avoidance
+	Portable  canonical.Settings
 	Unknown   Fields
 }
 
@@ -58,7 +60,8 @@ const (
 	blobFormat
 	blobSettings
 
-	blobAvoid = FirstPrimary
+	blobAvoid    = FirstPrimary
+	blobPortable = FirstPrimary + 1
 )
 
 // The fields of a tool.
@@ -91,6 +94,9 @@ func (b *Blob) Encode() []byte {
 	m.bytes(blobSettings, b.Settings)
 	if len(b.Avoid) > 0 {
 		m.field(blobAvoid).avoidances(b.Avoid)
+	}
+	if !portable.IsZero(&b.Portable) {
+		m.field(blobPortable).settings(&b.Portable)
 	}
 	m.close(b.Unknown)
 	flags, body := pack(w.buf.Bytes())
@@ -153,9 +159,7 @@ func DecodeBlob(data []byte) (*Blob, error) {
 		case blobSystem:
 			b.System = d.str()
 		case blobTools:
-			for tools := d.arrayLen(); tools > 0 && !d.bad; tools-- {
-				b.Tools = append(b.Tools, d.tool())
-			}
+			b.Tools = d.tools()
 		case blobSystemRef:
 			b.SystemRef = uint64(d.int())
 		case blobToolsRef:
@@ -170,6 +174,8 @@ func DecodeBlob(data []byte) (*Blob, error) {
 			b.Settings = []byte(d.str())
 		case blobAvoid:
 			b.Avoid = d.avoidances()
+		case blobPortable:
+			b.Portable = d.settings()
 		default:
 			b.Unknown = d.unknownField(b.Unknown, field)
 		}
@@ -180,22 +186,30 @@ func DecodeBlob(data []byte) (*Blob, error) {
 	return b, d.err()
 }
 
+func (d *decoder) tools() []Tool {
+	var tools []Tool
+	for n := d.arrayLen(); n > 0 && !d.bad; n-- {
+		tools = append(tools, d.tool())
+	}
+	return tools
+}
+
 func (d *decoder) tool() Tool {
 	var t Tool
 	for n := d.mapLen(); n > 0 && !d.bad; n-- {
 		switch field := d.namedField(); field {
 		case toolName:
-			t.Name = d.str()
+			t.Name = d.copied()
 		case toolDescription:
-			t.Description = d.str()
+			t.Description = d.copied()
 		case toolParameters:
 			t.Parameters = []byte(d.str())
 		case toolFormat:
-			t.Format = d.str()
+			t.Format = d.copied()
 		case toolForm:
-			t.Form = d.str()
+			t.Form = d.copied()
 		case toolItem:
-			t.Item = d.str()
+			t.Item = d.copied()
 		default:
 			t.Unknown = d.unknownField(t.Unknown, field)
 		}

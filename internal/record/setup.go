@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/portable"
 	"github.com/histstore/histstore/internal/stored"
 )
 
@@ -20,32 +21,43 @@ type Setup struct {
 
 // NewSetup splits a setup into its blobs.
 func NewSetup(s *canonical.Setup) *Setup {
-	setup := &Setup{
-		Own:    Blob{Models: s.Models, MaxTokens: s.MaxTokens, Format: s.Format, Settings: s.Settings, Avoid: s.Avoid},
+	return &Setup{
+		Own:    Blob{Models: s.Models, MaxTokens: s.MaxTokens, Format: s.Format, Settings: s.Settings, Avoid: s.Avoid, Portable: s.Portable},
 		System: Blob{System: s.System},
+		Tools:  Blob{Tools: NewTools(s.Tools)},
 	}
-	for _, t := range s.Tools {
-		setup.Tools.Tools = append(setup.Tools.Tools, Tool{
-			Name: t.Name, Description: t.Description, Parameters: t.Parameters, Format: t.Format,
-			Form: t.Wire.Form, Item: t.Wire.Item,
-		})
-	}
-	return setup
 }
 
 // Canonical joins the blobs.
 func (s *Setup) Canonical() *canonical.Setup {
-	setup := &canonical.Setup{
-		System: s.System.System, Models: s.Own.Models, MaxTokens: s.Own.MaxTokens, Format: s.Own.Format, Settings: s.Own.Settings,
-		Avoid: s.Own.Avoid,
+	return &canonical.Setup{
+		System: s.System.System, Tools: AppendTools(nil, s.Tools.Tools),
+		Models: s.Own.Models, MaxTokens: s.Own.MaxTokens, Format: s.Own.Format, Settings: s.Own.Settings,
+		Avoid: s.Own.Avoid, Portable: s.Own.Portable,
 	}
-	for _, t := range s.Tools.Tools {
-		setup.Tools = append(setup.Tools, canonical.Tool{
+}
+
+// NewTools returns tools as they are stored.
+func NewTools(tools []canonical.Tool) []Tool {
+	var list []Tool
+	for _, t := range tools {
+		list = append(list, Tool{
+			Name: t.Name, Description: t.Description, Parameters: t.Parameters, Format: t.Format,
+			Form: t.Wire.Form, Item: t.Wire.Item,
+		})
+	}
+	return list
+}
+
+// AppendTools appends stored tools to a list.
+func AppendTools(list []canonical.Tool, tools []Tool) []canonical.Tool {
+	for _, t := range tools {
+		list = append(list, canonical.Tool{
 			Name: t.Name, Description: t.Description, Parameters: t.Parameters, Format: t.Format,
 			Wire: canonical.Wire{Form: t.Form, Item: t.Item},
 		})
 	}
-	return setup
+	return list
 }
 
 // Inherit takes over the primary unknown fields of the setup that s replaces: those
@@ -102,7 +114,7 @@ func (s *Setup) Encode() ([]EncodedBlob, error) {
 	if len(s.Tools.Tools) > 0 {
 		own.ToolsRef = add(&s.Tools)
 	}
-	if size > 0 || own.MaxTokens != 0 || len(own.Unknown) > 0 {
+	if size > 0 || own.MaxTokens != 0 || !portable.IsZero(&own.Portable) || len(own.Unknown) > 0 {
 		add(&own)
 	}
 	return blobs, nil
@@ -111,7 +123,10 @@ func (s *Setup) Encode() ([]EncodedBlob, error) {
 // size returns about how many bytes the blobs take before compression.
 func (s *Setup) size() int {
 	const toolOverhead, modelOverhead, avoidanceOverhead = 32, 10, 32
-	size := len(s.System.System) + len(s.Own.Settings) + len(s.Own.Format)
+	size := len(s.System.System) + len(s.Own.Settings) + len(s.Own.Format) + len(s.Own.Portable.Schema)
+	for _, text := range s.Own.Portable.Stop {
+		size += len(text)
+	}
 	for _, t := range s.Tools.Tools {
 		size += toolOverhead + len(t.Name) + len(t.Description) + len(t.Parameters) + len(t.Format) + len(t.Form) + len(t.Item)
 	}

@@ -237,6 +237,10 @@ func (d *decoder) request() *canonical.Request {
 			r.Digest = uint32(d.int())
 		case requestCutNewest:
 			r.CutNewest = d.int() != 0
+		case requestCache:
+			r.Cache = d.int() != 0
+		case requestOnce:
+			r.Once = d.override()
 		default:
 			d.unknownTurnField(inRequest, field)
 		}

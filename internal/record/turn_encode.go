@@ -65,6 +65,8 @@ const (
 
 	requestDigest    = FirstPrimary
 	requestCutNewest = FirstPrimary + 1
+	requestCache     = FirstPrimary + 2
+	requestOnce      = FirstPrimary + 3
 )
 
 // The fields of a block.
@@ -121,6 +123,10 @@ func (s *Splitter) EncodeBody(t *canonical.Turn, unknown TurnFields) (Body, erro
 	}
 	for key, value := range t.Metadata {
 		size += len(key) + len(value)
+	}
+	if t.Request != nil && t.Request.Once != nil {
+		o := t.Request.Once
+		size += NewSetup(&canonical.Setup{System: o.System, Tools: o.Tools, Portable: o.Settings}).size()
 	}
 	if size+len(t.Wire) > stored.MaxTurnSize {
 		return Body{}, errTurnTooLarge
@@ -281,6 +287,10 @@ func (w *writer) request(r *canonical.Request, unknown Fields) {
 	m.int(requestSeal, int(r.Seal))
 	m.uint(requestDigest, uint64(r.Digest))
 	m.int(requestCutNewest, bit(r.CutNewest))
+	m.int(requestCache, bit(r.Cache))
+	if r.Once != nil {
+		m.field(requestOnce).override(r.Once)
+	}
 	m.close(unknown)
 }
 

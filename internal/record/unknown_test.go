@@ -10,6 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/histstore/histstore/canonical"
 )
 
 func marshal(t testing.TB, v any) string {
@@ -113,7 +115,7 @@ func TestBlobHasTheBytesOfRelease1(t *testing.T) {
 	models := map[string]string{"b": "2", "a": "1"}
 	object := []byte("{}")
 	old := blob{"s", []tool{{"n", "d", object, "f", "o", "i"}, {}}, 1<<63 + 5, 7, models, 4096, "f", object}
-	want := &Blob{"s", []Tool{{"n", "d", object, "f", "o", "i", nil}, {}}, 1<<63 + 5, 7, models, 4096, "f", object, nil, nil}
+	want := &Blob{"s", []Tool{{"n", "d", object, "f", "o", "i", nil}, {}}, 1<<63 + 5, 7, models, 4096, "f", object, nil, canonical.Settings{}, nil}
 	data := want.Encode()
 	if string(data) != "\x00"+marshal(t, old) {
 		t.Errorf("got % x, want % x", data[1:], marshal(t, old))

@@ -14,17 +14,39 @@ import (
 // Each stored string is either rewritten or kept. One is kept if ids derive from
 // it, if things are found by it, or if exports read it as a word of a protocol.
 
-// Turn scrubs a turn in place.
+// Turn scrubs a turn in place, less its request.
 func (s *Scrubber) Turn(t *canonical.Turn) {
 	s.Keep(t.Key, t.Origin.Format, t.Origin.Model, t.Stop)
 	t.Origin.Provider = s.Text(t.Origin.Provider)
 	t.Wire = s.template(t.Wire)
 	t.Metadata = s.Map(t.Metadata)
-	if r := t.Request; r != nil {
-		s.Keep(r.Format, r.Model, r.IDs, r.ToolChoice)
-		r.Set = s.object(r.Set, false)
-	}
 	s.blocks(t.Blocks)
+}
+
+// Request scrubs the request of an answer in place. It may be nil.
+func (s *Scrubber) Request(r *canonical.Request) {
+	if r == nil {
+		return
+	}
+	s.Keep(r.Format, r.Model, r.IDs, r.ToolChoice)
+	r.Set = s.object(r.Set, false)
+	if r.Once != nil {
+		s.override(r.Once)
+	}
+}
+
+func (s *Scrubber) override(o *canonical.Override) {
+	o.System = s.Text(o.System)
+	o.Tools = record.AppendTools(o.Tools[:0], s.tools(record.NewTools(o.Tools)))
+	s.settings(&o.Settings)
+}
+
+func (s *Scrubber) settings(settings *canonical.Settings) {
+	s.Keep(settings.Effort)
+	settings.Schema = s.object(settings.Schema, true)
+	for i, text := range settings.Stop {
+		settings.Stop[i] = s.Text(text)
+	}
 }
 
 func (s *Scrubber) blocks(blocks []canonical.Block) {
@@ -110,8 +132,13 @@ func (s *Scrubber) Blob(b *record.Blob) {
 	}
 	b.System = s.Text(b.System)
 	b.Settings = s.object(b.Settings, false)
-	for i := range b.Tools {
-		tool := &b.Tools[i]
+	b.Tools = s.tools(b.Tools)
+	s.settings(&b.Portable)
+}
+
+func (s *Scrubber) tools(tools []record.Tool) []record.Tool {
+	for i := range tools {
+		tool := &tools[i]
 		s.Keep(tool.Name, tool.Format)
 		tool.Description = s.Text(tool.Description)
 		tool.Parameters = s.object(tool.Parameters, true)
@@ -119,5 +146,5 @@ func (s *Scrubber) Blob(b *record.Blob) {
 		tool.Item = s.template(tool.Item)
 	}
 	// A provider's own tool is only a template, and nothing is left of it without that.
-	b.Tools = slices.DeleteFunc(b.Tools, func(t record.Tool) bool { return t.Name == "" && t.Form == "" })
+	return slices.DeleteFunc(tools, func(t record.Tool) bool { return t.Name == "" && t.Form == "" })
 }
