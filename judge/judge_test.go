@@ -89,6 +89,9 @@ func TestPropertyExports(t *testing.T) {
 			t.Parallel()
 			rapid.Check(t, func(t *rapid.T) {
 				c := arbitrary.CaseFrom(t, from)
+				if rapid.Bool().Draw(t, "settings") {
+					c = c.WithSettings(t)
+				}
 				for _, to := range c.Targets(t) {
 					judge := judges[string(to.Format)]
 					if judge == nil {

@@ -164,6 +164,9 @@ func (e *encoder) adaptBlocks(t *stored.Turn, role canonical.Role, label jsonx.E
 		blocks = e.answerBlocks(t)
 	}
 	for i := range blocks {
+		if e.crossCachePoint(t, &blocks[i], e.Parts[start:]) {
+			continue
+		}
 		p := wire.Part{Block: &blocks[i], Turn: t, Role: role, Call: wire.NoCall, Own: own && label == ""}
 		p.RunsOn = role == canonical.RoleAssistant && runsOn(t, blocks, i)
 		e.Parts = append(e.Parts, p)

@@ -24,6 +24,7 @@ func (e *encoder) adaptPart(p *wire.Part) bool {
 		e.ReportTidyings(p.Turn, p.Form)
 		e.ReportTidyings(p.Turn, p.Item)
 	} else if p.Turn != nil && b.Kind != canonical.KindOpaque && b.Kind != canonical.KindReasoning {
+		e.crossMarker(p)
 		e.noteExtras(p.Turn, p.Turn.Origin.Format, b.Wire.Form)
 		e.noteExtras(p.Turn, p.Turn.Origin.Format, b.Wire.Item)
 	}

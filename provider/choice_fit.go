@@ -38,9 +38,6 @@ func (e *encoder) translateChoice(from *wire.Format, settings *jsonx.Value) {
 	if e.choice.Mode == wire.Unsaid && !imported.Empty() {
 		e.Notef(wire.ChangeSetting, nil, "the tool choice is left out, as only %s has it", from.Name)
 	}
-	if option := imported.Get(from.Tools.ChoiceOption); !option.Empty() {
-		e.Notef(wire.ChangeSetting, nil, "the tool choice's %s is left out", option.Name)
-	}
 }
 
 // refusesForcing reports whether the model never takes that mode of forcing a call.

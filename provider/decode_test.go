@@ -23,9 +23,16 @@ func TestLossless(t *testing.T) {
 			sameJSON(t, []byte(body), encoded.Body)
 
 			for _, other := range provider.Formats() {
-				if other != f {
-					expect(t, encode(t, other, turns, provider.EncodeOptions{}).Body,
-						"!cache_control", "!cachePoint", "!hologram", "!daydream", "!teleport", "!c2VjcmV0", "!Z29v", "!seed", "!citations")
+				if other == f {
+					continue
+				}
+				body := encode(t, other, turns, provider.EncodeOptions{}).Body
+				expect(t, body, "!hologram", "!daydream", "!teleport", "!c2VjcmV0", "!Z29v", "!seed", "!citations")
+				if f != provider.Bedrock || other != provider.Anthropic {
+					expect(t, body, "!cache_control")
+				}
+				if f != provider.Anthropic || other != provider.Bedrock {
+					expect(t, body, "!cachePoint")
 				}
 			}
 		})

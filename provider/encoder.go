@@ -7,6 +7,7 @@ import (
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/parallel"
+	"github.com/histstore/histstore/internal/portable"
 	"github.com/histstore/histstore/internal/stored"
 	"github.com/histstore/histstore/internal/wire"
 )
@@ -21,6 +22,9 @@ type encoder struct {
 	tools   toolPlan
 	refused []canonical.Avoidance // by this model, before
 	media   mediaState
+
+	portable    canonical.Settings // those that are to be written
+	thinkingSet portable.Thinking  // what was written for them
 
 	hasBuiltins bool
 
@@ -43,6 +47,7 @@ func newEncoder(f *wire.Format, branch *stored.Branch, opts EncodeOptions) *enco
 	e.Attachments = branch.Attachments
 	e.OriginalIDs = opts.IDs == OriginalIDs
 	e.Set = opts.Set
+	e.Cache = opts.Cache
 
 	e.Setup = opts.Setup
 	if e.Setup == nil && len(e.Turns) > 0 {

@@ -87,7 +87,7 @@ func (e *encoder) noteExtras(t *stored.Turn, format, template string) {
 	key := foreignTemplate{format, template}
 	detail, known := e.extras[key]
 	if !known {
-		detail = describeExtras(formats.Find(format), e.Template(template))
+		detail = e.describeExtras(formats.Find(format), e.Template(template))
 		if e.extras == nil {
 			e.extras = map[foreignTemplate]string{}
 		}
@@ -99,12 +99,15 @@ func (e *encoder) noteExtras(t *stored.Turn, format, template string) {
 }
 
 // describeExtras returns the note about a template's fields, or "". from is its format, or nil.
-func describeExtras(from *wire.Format, template *jsonx.Template) string {
+func (e *encoder) describeExtras(from *wire.Format, template *jsonx.Template) string {
 	structural := structuralMembers
 	if from != nil {
 		structural = slices.Concat(structural, from.Forms.Structural)
 	}
 	names := extraMembers(template.Get(), structural)
+	if from != nil && e.takesMarkersOf(from.Name) {
+		names = slices.DeleteFunc(names, func(name string) bool { return name == wire.CacheControl })
+	}
 	if len(names) == 0 {
 		return ""
 	}

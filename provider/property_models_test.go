@@ -27,6 +27,9 @@ func forAnyCase(t *testing.T, property func(*rapid.T, arbitrary.Case)) {
 
 func TestPropertyEveryExportPassesLintForItsModel(t *testing.T) {
 	forAnyCase(t, func(t *rapid.T, c arbitrary.Case) {
+		if rapid.Bool().Draw(t, "settings") {
+			c = c.WithSettings(t)
+		}
 		for _, to := range c.Targets(t) {
 			e := c.Export(t, to)
 			if errs := lintErrors(t, e); len(errs) > 0 {

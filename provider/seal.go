@@ -82,6 +82,11 @@ func (e *encoder) sealOfSetup() seal {
 		s.addTexts(tool.Name, tool.Description, jsonx.View(tool.Parameters), tool.Wire.Form)
 	}
 	s.addTexts(e.tools.Fingerprint()...)
+	for i, tool := range e.tools.All {
+		if plan, ok := e.tools.strict[tool]; ok && (plan.strict || tool.Own) {
+			s.addNumbers(i, len(plan.schema))
+		}
+	}
 	for i := range e.System {
 		if b := e.System[i].Block; !b.IsCachePoint() {
 			s.addTexts(string(b.Text)) // by its text, as one prompt may be a turn at first and an option later

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/portable"
 	"github.com/histstore/histstore/internal/wire"
 )
 
@@ -22,6 +23,10 @@ func (e *encoder) startSettings() error {
 	if err != nil {
 		return err
 	}
+	if err := portable.Check(&e.Setup.Portable); err != nil {
+		return err
+	}
+	e.portable = e.Setup.Portable
 	oldLimit := 0
 	if from != nil && from.Name == e.Name {
 		e.SettingsModel = imported.Any(e.Layout.Model...).Str()
@@ -40,6 +45,7 @@ func (e *encoder) startSettings() error {
 	if err := e.applySet(false); err != nil {
 		return err
 	}
+	e.setPortable()
 	e.fitSettings(oldLimit)
 	return nil
 }
@@ -122,6 +128,7 @@ func (e *encoder) finishSettings() {
 	e.setTools()
 	_ = e.applySet(true) // startSettings has checked the values
 	e.setChoice()
+	e.setParallelCalls()
 	e.addClosingNotes()
 }
 

@@ -1,11 +1,13 @@
 package provider
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
 	"github.com/histstore/histstore/internal/formats"
 	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/portable"
 	"github.com/histstore/histstore/internal/wire"
 )
 
@@ -30,6 +32,12 @@ func (e *encoder) endsWithImport() bool { return len(e.Turns) > 0 && e.Turns[len
 func (e *encoder) inherit(settings *jsonx.Value) {
 	e.Settings = settings
 	e.setModel()
+	if len(e.portable.Schema) == 0 {
+		e.fitInheritedSchema()
+	}
+	if e.Layout.Choice.Get(settings).Get(e.Tools.ChoiceOption).True() { // the ban outlasts the choice that holds it
+		e.portable.ParallelCalls = cmp.Or(e.portable.ParallelCalls, new(false))
+	}
 	if !e.endsWithImport() {
 		e.removeChoice(settings)
 		settings.Delete("stream", "stream_options")
@@ -50,25 +58,42 @@ func (e *encoder) removeChoice(settings *jsonx.Value) {
 	settings.Delete(e.Layout.OldChoice)
 }
 
-// translate takes the tool choice from a request that was imported in another format, and reports what it leaves out.
+// translate takes the tool choice and the portable settings from a request that was imported in another format, and reports what it leaves out.
 func (e *encoder) translate(from *wire.Format, settings *jsonx.Value) {
 	e.translateChoice(from, settings)
 	if state := from.Layout.HeldState(settings); state != nil {
 		e.Notef(wire.ChangeNote, nil, "earlier turns are missing: they are held by the provider, under %s", state.Name)
 	}
 
+	if wire.MarkerIn(settings) != wire.NoMarker && e.takesMarkersOf(from.Name) { // it asks the provider to place them
+		settings.Delete(wire.MarkerOf(settings).Name)
+		e.Cache = true
+	}
+	whole := settings.Clone()
+	e.portable = portable.Overlay(takePortable(from, settings), e.portable)
 	translated := append([]wire.Path{from.Layout.Choice, from.Layout.Tools}, from.Layout.Limit...)
 	for _, p := range translated {
 		p.Remove(settings)
 	}
 	settings.Delete(from.Layout.Model[0], from.Layout.OldChoice)
-	var names []string
-	for _, member := range settings.Members() {
-		if !member.Empty() {
-			names = append(names, member.Name)
-		}
-	}
-	if len(names) > 0 {
+	if names := namesLeft(settings, whole); len(names) > 0 {
 		e.Notef(wire.ChangeSetting, nil, "settings of %s are left out: %s", from.Name, strings.Join(names, ", "))
 	}
+}
+
+// namesLeft names the members that are left of an object. Of one that was taken in part, it names the rest.
+func namesLeft(left, whole *jsonx.Value) []string {
+	var names []string
+	for _, member := range left.Members() {
+		switch before := whole.Get(member.Name); {
+		case member.Empty():
+		case member.JSON() == before.JSON():
+			names = append(names, member.Name)
+		default:
+			for _, inner := range namesLeft(member, before) {
+				names = append(names, member.Name+"."+inner)
+			}
+		}
+	}
+	return names
 }

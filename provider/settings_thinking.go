@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/models"
+	"github.com/histstore/histstore/internal/portable"
 	"github.com/histstore/histstore/internal/wire"
 )
 
@@ -13,9 +15,6 @@ const (
 	thinkingOn       = "enabled" // for Claude, on a budget
 	thinkingAdaptive = "adaptive"
 )
-
-// minBudget is the fewest tokens that a model thinks with.
-const minBudget = 1024
 
 // fitThinking asks for thinking in the way that the model takes.
 func (e *encoder) fitThinking(oldLimit int) {
@@ -49,8 +48,9 @@ func (e *encoder) fitThinkingType(at wire.Path, oldLimit int) {
 	budget := thinking.Get("budget_tokens")
 	limit := e.Layout.TokenLimit(e.Settings).Int()
 	// One beta lets the budget exceed the limit, so it may go on doing so under the limit that it came with.
-	overNewLimit := limit > 0 && limit != oldLimit && budget.Int() >= limit && !e.Given(at)
-	tooSmall := budget != nil && budget.Int() < minBudget
+	cameWithLimit := limit == oldLimit && e.thinkingSet == portable.Thinking{}
+	overNewLimit := limit > 0 && !cameWithLimit && budget.Int() >= limit && !e.Given(at)
+	tooSmall := budget != nil && budget.Int() < portable.MinBudget
 
 	switch kind := thinking.Get("type").Str(); {
 	case kind == thinkingOff && model.Always:
@@ -64,18 +64,18 @@ func (e *encoder) fitThinkingType(at wire.Path, oldLimit int) {
 	case kind == thinkingOn && tooSmall && !hasRoomToThink(limit):
 		e.FitSetting(at, nil, "the token limit has no room for the smallest budget")
 	case kind == thinkingOn && tooSmall:
-		e.FitSetting(at, retyped(thinking, thinkingOn, minBudget), "the model takes no smaller budget")
+		e.FitSetting(at, retyped(thinking, thinkingOn, portable.MinBudget), "the model takes no smaller budget")
 	}
 }
 
-func hasRoomToThink(limit int) bool { return limit <= 0 || limit > minBudget }
+func hasRoomToThink(limit int) bool { return limit <= 0 || limit > portable.MinBudget }
 
 // onBudget returns thinking that takes half of a token limit, or nil if the limit has no room for any.
 func onBudget(thinking *jsonx.Value, limit int) *jsonx.Value {
 	if !hasRoomToThink(limit) {
 		return nil
 	}
-	return retyped(thinking, thinkingOn, max(limit/2, minBudget))
+	return retyped(thinking, thinkingOn, max(limit/2, portable.MinBudget))
 }
 
 // retyped returns a copy of thinking with another type, and that budget unless it is zero.
@@ -115,6 +115,9 @@ func (e *encoder) thinks() bool {
 	}
 	if kind := e.Layout.Find(e.Settings, "thinking.type").Get(e.Settings).Str(); kind != "" {
 		return kind != thinkingOff
+	}
+	if e.thinkingSet != (portable.Thinking{}) && e.Traits.Line == models.Claude { // behind a gateway
+		return !e.thinkingSet.IsOff()
 	}
 	// Where effort can be none, any other level turns thinking on. For Claude it only sets the pace.
 	if level := e.effort(); level != "" && model.NearestEffort("none") == "none" {

@@ -71,7 +71,7 @@ func TestRareShapesCrossOver(t *testing.T) {
 			`{"contents":[{"parts":[{"text":"hi"}]}],"tools":[{"googleSearch":{},"functionDeclarations":[{"name":"f"},{"name":"h"}]}],"toolConfig":{"functionCallingConfig":{"mode":"ANY","allowedFunctionNames":["f","g"]}}}`,
 			provider.Anthropic, []string{`"any"`, `!"h"`}, "does not allow",
 		},
-		"a strict tool": {`{"messages":[` + hi + `],"tools":[{"function":{"name":"f","strict":true}}]}`, provider.Anthropic, []string{"!strict"}, "strict"},
+		"a strict tool": {`{"messages":[` + hi + `],"tools":[{"function":{"name":"f","strict":true}}]}`, provider.Gemini, []string{"!strict"}, "strict"},
 		"a video of no known type": {
 			`[{"role":"user","content":[{"type":"video_url","video_url":{"url":"https://example.com/v"}}]}]`, provider.Gemini, []string{"could not be included"}, "media",
 		},

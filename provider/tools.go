@@ -38,7 +38,7 @@ func (e *encoder) setTools() {
 		case tool.Name == "":
 			entries = append(entries, toolEntry{definitions: []string{e.writeProviderTool(tool)}})
 		case !tool.Own || !e.IsOldTool(tool.Tool):
-			entries = e.addTool(entries, e.writeTool(tool, false), e.groupOf(tool))
+			entries = e.addMarkedTool(entries, tool)
 		case e.Rules.OldTools && e.OriginalIDs:
 			old = append(old, e.writeTool(tool, false))
 		default:

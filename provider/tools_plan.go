@@ -17,11 +17,14 @@ type toolPlan struct {
 	onlyChosen bool
 	// fitsCalls says that some calls need more than a legal name. Mostly none do, and none is looked up.
 	fitsCalls bool
+	// strict has the tools that are to be more or less strict than their forms say.
+	strict map[*toolset.Tool]strictness
 }
 
 func (e *encoder) planTools() {
 	e.tools.given = e.Layout.Tools.Get(e.GivenSettings()) != nil
 	if !e.tools.given {
+		e.crossToolMarkers()
 		e.selectTools(e.loadedTools())
 	}
 }
@@ -38,6 +41,7 @@ func (e *encoder) selectTools(loaded []toolset.Loaded) {
 	plan.onlyChosen = e.needsOnlyChosen(choice, source)
 	plan.Select(toolset.Selection{Chosen: choice.Names(), OnlyChosen: plan.onlyChosen, Calls: e.calledTools})
 	plan.fitsCalls = slices.ContainsFunc(plan.All, plan.ChangesCalls)
+	e.planStrictness()
 }
 
 // loadedTools returns the tools that blocks of the history define.

@@ -37,7 +37,8 @@ func (e *encoder) writeTool(tool *toolset.Tool, modernize bool) string {
 	if len(fitted.Changes) > 0 {
 		e.NoteSchema(nil, tool.Name, fitted.Changes)
 	}
-	return fillTool(e.withDeferral(form, tool), tool.SentAs, fitted.Description, fitted.Schema)
+	form, description, schema := e.withStrictness(form, tool, fitted)
+	return fillTool(e.withDeferral(form, tool), tool.SentAs, description, schema)
 }
 
 func fillTool(form *jsonx.Template, name, description, schema string) string {
@@ -114,11 +115,16 @@ func (e *encoder) noteToolForm(tool *toolset.Tool, modernized bool) {
 
 // untranslated returns a tool's stored form, less the members that are sent in another way or have a note of their own.
 func (e *encoder) untranslated(tool *toolset.Tool) string {
-	if !tool.FreeText && !tool.Deferred {
+	if tool.Wire.Form == "" {
 		return tool.Wire.Form
 	}
 	entry := e.Template(tool.Wire.Form).Get().Clone()
-	entry.Delete(formats.Find(tool.Format).Tools.Deferral)
-	specOf(entry).Delete("format") // of its free text
+	specOf(entry).Delete("strict")
+	if tool.Deferred {
+		entry.Delete(formats.Find(tool.Format).Tools.Deferral)
+	}
+	if tool.FreeText {
+		specOf(entry).Delete("format")
+	}
 	return entry.Template()
 }

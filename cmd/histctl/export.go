@@ -41,7 +41,7 @@ model avoid the cause too.` + formatsHelp(", and canonical,\nwhich holds a conve
 		Example: `  histctl export support-42 --to anthropic --model claude-sonnet-4-5
   histctl export support-42 --to gemini --budget 8000 --tools tools.json
   histctl export support-42 --to anthropic --refused error.json
-  histctl export --import request.json --to mistral --set temperature=0.2
+  histctl export --import request.json --to mistral --temperature 0.2
   histctl export --all --to canonical > dump.jsonl`,
 		Args:              operands("[ID]"),
 		ValidArgsFunction: a.completeID,

@@ -74,6 +74,30 @@ func CaseFrom(t *rapid.T, format provider.Format) Case {
 	return Case{Turns: conversation.Turns, Options: options, Source: source}
 }
 
+// WithSettings returns the case with portable settings, and perhaps with the wish for cache markers.
+func (c Case) WithSettings(t *rapid.T) Case {
+	const (
+		closed = `{"type":"object","properties":{"a":{"type":"string"}},"required":["a"],"additionalProperties":false}`
+		loose  = `{"type":"object","properties":{"n":{"type":"integer","minimum":1},"any":{"type":"object"}}}`
+	)
+	s := canonical.Settings{
+		Temperature:   pick(t, "temperature", nil, new(0.0), new(1.0), new(1.7)),
+		TopP:          pick(t, "top-p", nil, new(0.9)),
+		Stop:          pick(t, "stop", nil, []string{}, []string{"\n", "a", "b", "c", "d", "e", "f"}),
+		Effort:        pick(t, "effort", "", "", "none", "minimal", "medium", "max"),
+		Schema:        []byte(pick(t, "schema", "", "null", closed, loose)),
+		StrictTools:   pick(t, "strict tools", nil, new(true), new(false)),
+		ParallelCalls: pick(t, "parallel calls", nil, new(true), new(false)),
+	}
+	if s.Effort == "" {
+		s.ThinkingBudget = pick(t, "budget", 0, 1, 5000, 200_000)
+	}
+	c.Options.Setup = new(*cmp.Or(c.Options.Setup, &canonical.Setup{}))
+	c.Options.Setup.Portable = s
+	c.Options.Cache = pick(t, "cache", false, true)
+	return c
+}
+
 func (c Case) optionsFor(to Target) provider.EncodeOptions {
 	setup := *cmp.Or(c.Options.Setup, &canonical.Setup{})
 	setup.Models = map[string]string{string(to.Format): to.Model}
@@ -120,6 +144,6 @@ func (c Case) Export(t *rapid.T, to Target) Export {
 // String says all that it takes to make the export again.
 func (e Export) String() string {
 	o := e.Case.Options
-	return fmt.Sprintf("from %s to %s, model %s, ids %q, continue %t, stream %t\ninput:  %s\noutput: %s\nreport: %v",
-		e.Case.Source.Format, e.Format, e.Model, o.IDs, o.Continue, o.Stream, e.Case.Source.Body, e.Body, e.Report)
+	return fmt.Sprintf("from %s to %s, model %s, ids %q, continue %t, stream %t, cache %t\ninput:  %s\noutput: %s\nreport: %v",
+		e.Case.Source.Format, e.Format, e.Model, o.IDs, o.Continue, o.Stream, o.Cache, e.Case.Source.Body, e.Body, e.Report)
 }

@@ -73,6 +73,8 @@ var modelCases = map[string][]ruleCase{
 		{"setting temperature", claude(on("claude-opus-4-8")+`"temperature":@,`, hi), "1.0", "0.2"},
 		{"setting temperature", claude(on("claude-haiku-4-5")+`@"temperature":0.2,`, hi), "", enabled},
 		{"setting top_k", claude(on("@")+`"top_k":5,`, hi), "claude-opus-4-6", "claude-opus-4-7"},
+		{"setting stop_sequences[0]", claude(on("claude-haiku-4-5")+`"stop_sequences":[@],`, hi), `"a"`, `"\n"`},
+		{"setting output_config.format.schema warning", claude(on("@")+`"output_config":{"format":{"type":"json_schema","schema":{}}},`, hi), "claude-haiku-4-5", "claude-sonnet-4-0"},
 		{"setting top_p", claude(on("claude-haiku-4-5")+`@"top_p":0.5,`, hi), "", `"temperature":0.2,`},
 		{"setting max_tokens warning", chat(on("claude-3-5-haiku")+`"max_tokens":@,`, hi), "8192", "8193"},
 		{"thinking thinking", claude(on("@")+`"thinking":{"type":"adaptive"},`, hi), "claude-opus-4-6", "claude-haiku-4-5"},

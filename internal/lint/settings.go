@@ -115,6 +115,36 @@ func inRange(v *jsonx.Value, r models.Range) bool {
 	return r.Min <= number && number <= r.Max
 }
 
+// checkAnswerSchema only warns, as hosts and betas give schemas to models that their makers do not list.
+func checkAnswerSchema(c *checker) {
+	config := c.body.field("generationConfig")
+	for _, schema := range []*node{
+		c.body.get("output_config", "format", "schema"), c.body.get("outputConfig", "textFormat"),
+		c.body.get("response_format", "json_schema"), c.body.get("text", "format", "schema"),
+		config.field("responseJsonSchema"), config.field("responseSchema"),
+	} {
+		switch {
+		case schema.Missing():
+		case c.model.Settings.NoSchemas:
+			c.warn(ruleSetting, schema, c.theModel()+" takes no schema for its answer", "remove it")
+		case c.model.Settings.NoSchemaWithTools && !c.toolList.Empty():
+			c.warn(ruleSetting, schema, c.theModel()+" takes no schema for its answer beside tools", "remove one")
+		}
+	}
+}
+
+func checkStops(c *checker) {
+	stops := c.settings.find("stop_sequences")
+	if stops == nil || c.model.Line != models.Claude {
+		return
+	}
+	for _, stop := range stops.items() {
+		if strings.TrimSpace(stop.Str()) == "" {
+			c.report(c.refusal(), ruleSetting, stop, c.theModel()+" takes no stop sequence that is only white space", "remove it")
+		}
+	}
+}
+
 func checkThinking(c *checker) {
 	traits := c.model.Thinking
 	refuse := func(problem, cure string) {

@@ -18,6 +18,8 @@ var sharedChecks = []check{
 	checkToolCount,
 	checkToolChoice,
 	checkSampling,
+	checkAnswerSchema,
+	checkStops,
 	checkThinking,
 	checkEffort,
 	checkTokenLimit,

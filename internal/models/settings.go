@@ -19,6 +19,12 @@ type Settings struct {
 	NoMaxTokens bool
 	// NoCachePoints says that it refuses Bedrock's cache markers.
 	NoCachePoints bool
+	// NoSchemas says that it takes no schema for its answer, and no strict tools.
+	NoSchemas bool
+	// NoSchemaWithTools says that it takes a schema for its answer only in a request with no tools.
+	NoSchemaWithTools bool
+	// NoParallelCalls says that it refuses the setting for them.
+	NoParallelCalls bool
 }
 
 // A Range is the values that a setting may have. Zero to zero allows only what turns the setting off.
@@ -30,6 +36,10 @@ type Range struct {
 func settingsOf(id ID) Settings {
 	s := lineSettings(id)
 	s.NoCachePoints = id.Line != "" && id.Line != Claude && id.Line != Nova // AWS's guide to prompt caching
+	// The makers' guides to structured outputs list the models that have them.
+	s.NoSchemas = id.Before(Claude, 405) || id.Before(GPT, 401) && !id.Says("4o") || id.Says("o1-mini", "o1-preview", "gpt-4o-2024-05")
+	s.NoSchemaWithTools = id.Before(Gemini, 300) // googleapis/python-genai#867
+	s.NoParallelCalls = id.Line == OSeries
 	return s
 }
 

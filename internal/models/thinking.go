@@ -22,6 +22,11 @@ type Thinking struct {
 	Efforts []string
 }
 
+// KnownToThink reports whether the model is one that surely takes the settings for that.
+func (t *Traits) KnownToThink() bool {
+	return !t.Thinking.Never && (t.Known == Exactly || t.Line.IsClosed() || t.Thinking.Always)
+}
+
 // Efforts are all the levels, least first.
 var Efforts = []string{EffortNone, "minimal", "low", "medium", "high", "xhigh", "max"}
 
@@ -53,8 +58,8 @@ func (t Thinking) NearestEffort(level string) string {
 	return ""
 }
 
-// effortsFrom returns the levels from least to most.
-func effortsFrom(least, most string) []string {
+// EffortsFrom returns the levels from least to most.
+func EffortsFrom(least, most string) []string {
 	return slices.Clip(Efforts[slices.Index(Efforts, least) : slices.Index(Efforts, most)+1])
 }
 
@@ -67,7 +72,7 @@ func thinkingOf(id ID) Thinking {
 	case id.Line == Gemini:
 		return geminiThinking(id)
 	case id.Line == GPTOSS:
-		return Thinking{Always: true, ByDefault: true, Efforts: effortsFrom("low", "high")} // its model card
+		return Thinking{Always: true, ByDefault: true, Efforts: EffortsFrom("low", "high")} // its model card
 	case id.Line == Grok:
 		return Thinking{NoEffort: id.Version == 400 || id.Says("non-reasoning")} // xAI's guide to reasoning
 	case id.Says("kimi-k2-instruct", "kimi-k2-0", "kimi-k2-turbo", "moonshot-v1"):
@@ -85,7 +90,7 @@ func claudeThinking(id ID) Thinking {
 	case id.Version < 307:
 		return Thinking{Never: true}
 	case id.Version == 405 && id.Says("opus"):
-		return Thinking{NeedsBudget: true, Efforts: effortsFrom("low", "high")}
+		return Thinking{NeedsBudget: true, Efforts: EffortsFrom("low", "high")}
 	case id.Version < 406:
 		return Thinking{NeedsBudget: true, NoEffort: true}
 	case id.Version == 406:
@@ -95,7 +100,7 @@ func claudeThinking(id ID) Thinking {
 		Always:    id.Says("fable", "mythos") || id.Version >= 505 && id.Says("opus"),
 		ByDefault: id.Version >= 500,
 		NoBudget:  true,
-		Efforts:   effortsFrom("low", "max"),
+		Efforts:   EffortsFrom("low", "max"),
 	}
 }
 
@@ -103,13 +108,13 @@ func claudeThinking(id ID) Thinking {
 func openAIThinking(id ID) Thinking {
 	switch {
 	case id.Line == OSeries:
-		return Thinking{Always: true, ByDefault: true, NoEffort: id.Says("o1-mini", "o1-preview"), Efforts: effortsFrom("low", "high")}
+		return Thinking{Always: true, ByDefault: true, NoEffort: id.Says("o1-mini", "o1-preview"), Efforts: EffortsFrom("low", "high")}
 	case id.Version < 500 || id.Says("chatgpt", "-chat", "audio"):
 		return Thinking{Never: true}
 	case id.Version == 500 && id.Says("-pro"):
 		return Thinking{Always: true, ByDefault: true, Efforts: []string{"high"}}
 	case id.Version == 500:
-		return Thinking{Always: true, ByDefault: true, Efforts: effortsFrom("minimal", "high")}
+		return Thinking{Always: true, ByDefault: true, Efforts: EffortsFrom("minimal", "high")}
 	}
 	least := []string{"none", "low"}
 	if id.Says("-pro") {
@@ -124,7 +129,7 @@ func openAIThinking(id ID) Thinking {
 		most = "xhigh"
 	}
 	always := !slices.Contains(least, "none")
-	return Thinking{Always: always, ByDefault: always || id.Version >= 505, Efforts: slices.Concat(least, effortsFrom("medium", most))}
+	return Thinking{Always: always, ByDefault: always || id.Version >= 505, Efforts: slices.Concat(least, EffortsFrom("medium", most))}
 }
 
 // geminiThinking follows Google's guide to thinking.
@@ -139,7 +144,7 @@ func geminiThinking(id ID) Thinking {
 	case id.Version == 300 && id.Says("-pro"):
 		t.Efforts = []string{"low", "high"}
 	case id.Says("-pro") || id.Version >= 307:
-		t.Efforts = effortsFrom("low", "high")
+		t.Efforts = EffortsFrom("low", "high")
 	}
 	return t
 }

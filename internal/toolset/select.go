@@ -80,6 +80,7 @@ func (s *Set) fitProviderTools() {
 		switch {
 		case t.Name != "" || !t.Listed:
 			continue
+		case !t.Own && s.Target.Markers.Crosses && wire.MarkerIn(s.Template(t.Wire.Form).Get()) != wire.NoMarker: // the tool before it gets it
 		case !t.Own:
 			s.notef(wire.ChangeForeignData, "a tool that only %s has is left out", t.Format)
 		case s.Target.Tools.OnlyFunctions:

@@ -31,6 +31,10 @@ type Export struct {
 	// SettingsModel is the model that the request named, if the settings are inherited from one.
 	SettingsModel string
 
+	Cache bool // markers are to be placed
+	// ToolMarkers are those that tools are to get, by name, beside any in their own forms.
+	ToolMarkers map[string]*Marker
+
 	System   []Part // the leading system prompt, if the format keeps it apart
 	Parts    []Part // the rest, in stored order
 	Ordered  []Part // the same, in wire order

@@ -6,8 +6,6 @@
 package wire
 
 import (
-	"regexp"
-
 	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/internal/models"
 )
@@ -23,12 +21,14 @@ type Format struct {
 	IsRequest func(body, history *jsonx.Value) bool
 
 	Layout   Layout     // where a request keeps things
+	Portable Portable   // how it spells the settings that belong to no provider
 	Read     Reading    // how to read a request
 	Builtins *Builtins  // the calls that are stored as opaque blocks; nil if there are none
 	Forms    Forms      // the JSON to write
 	IDs      IDs        // how calls and tools are named
 	Media    MediaRules // what attachments must be like
 	Tools    Tools      // what it has beside plain functions
+	Markers  Markers    // how a prompt is marked for the cache
 	Rules    Rules      // what a history must be like
 	Hooks    Hooks      // the rules that take code
 	Answers  Answers    // responses and streams, in both directions
@@ -87,16 +87,4 @@ func (l *Layout) HeldState(body *jsonx.Value) *jsonx.Value {
 		}
 	}
 	return nil
-}
-
-// Endpoint says by which URLs a format is known.
-type Endpoint struct {
-	// Path is how the URL's path ends. With a Pattern it is only shown to people.
-	Path string
-	// Pattern matches the paths of a format that has the model in its URL. Its first group is the model.
-	Pattern *regexp.Regexp
-	// Domains tell a vendor from the others that share its path.
-	Domains []string
-	// FileHost serves uploaded files to this provider alone.
-	FileHost string
 }

@@ -21,6 +21,8 @@ type Part struct {
 	RunsOn     bool // it goes on with the sentence of the text before it
 	Refitted   bool // its media is not what the first releases sent for it, so that goes into the seal
 	KeepItemID bool
+	InList     bool   // it is written as a block, even where a string would do
+	Marker     Marker // that it is to get, beside any in its own form
 	Signing    Signing
 	Slot       Slot
 }

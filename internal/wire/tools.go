@@ -78,7 +78,7 @@ type Tools struct {
 	ChooseAmong func(forced bool, tools []Allowed) *jsonx.Value
 	// RefusesChoice reports whether a model refuses that mode of forcing here, though not on other hosts. Nil means no.
 	RefusesChoice func(model *models.Tools, mode ChoiceMode) bool
-	// ChoiceOption is a member of a choice that stays when its mode changes.
+	// ChoiceOption is the member of a choice that forbids parallel calls. It stays when the mode changes.
 	ChoiceOption string
 }
 

@@ -92,7 +92,7 @@ func IsPlainText(parts []Part) bool {
 		if !p.in(InContent) {
 			continue
 		}
-		if !p.Is(canonical.KindText) || p.HasOwnForm() {
+		if !p.Is(canonical.KindText) || p.HasOwnForm() || p.InList {
 			return false
 		}
 	}

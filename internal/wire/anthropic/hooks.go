@@ -39,13 +39,10 @@ func unwrapRedacted(x *wire.Export, p *wire.Part) bool {
 	return true
 }
 
-// defaultMaxTokens is for a request with no limit, as the API demands one.
-const defaultMaxTokens = 4096
-
 func fitSettings(x *wire.Export) {
 	claude.FitSettings(x)
 	if x.Layout.TokenLimit(x.Settings) == nil {
-		limit := defaultMaxTokens + claude.Budget(x)
+		limit := claude.AnswerTokens + claude.Budget(x)
 		x.Layout.Limit[0].Set(x.Settings, jsonx.Int(limit))
 		x.Notef(wire.ChangeSetting, nil, "no token limit is known, so max_tokens is %d", limit)
 	}

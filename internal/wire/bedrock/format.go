@@ -2,6 +2,7 @@
 package bedrock
 
 import (
+	"net/url"
 	"regexp"
 
 	"github.com/histstore/histstore/internal/ident"
@@ -13,7 +14,7 @@ import (
 var Format = &wire.Format{
 	Name:     claude.Bedrock,
 	Family:   family,
-	Endpoint: wire.Endpoint{Path: "/model/MODEL/converse", Pattern: urlPath},
+	Endpoint: wire.Endpoint{Path: "/model/MODEL/converse", Pattern: urlPath, ForModel: pathFor},
 	Layout: wire.Layout{
 		History:    "messages",
 		System:     "system",
@@ -22,11 +23,12 @@ var Format = &wire.Format{
 		Tools:      wire.Path{"toolConfig", "tools"},
 		Choice:     wire.Path{"toolConfig", "toolChoice"},
 		Limit:      []wire.Path{{"inferenceConfig", "maxTokens"}},
-		Thinking:   wire.Path{modelFields, "thinking"},
-		Effort:     wire.Path{modelFields, "output_config", "effort"},
+		Thinking:   thinking,
+		Effort:     effort,
 		Groups:     []string{"inferenceConfig", modelFields},
 	},
-	Read: wire.Reading{Entry: readMessage, Block: readBlock, Tool: readTool, Choice: readChoice, UntypedBlocks: true},
+	Portable: portableSettings,
+	Read:     wire.Reading{Entry: readMessage, Block: readBlock, Tool: readTool, Choice: readChoice, UntypedBlocks: true},
 	Forms: wire.Forms{
 		SystemPrompt:     wire.Form(`$parts`),
 		UserMessage:      wire.Form(`{"role":"user","content":$parts}`),
@@ -43,9 +45,10 @@ var Format = &wire.Format{
 		ChooseTool:       wire.Form(`{"tool":{"name":$name}}`),
 		Structural:       []string{"toolUse", "toolResult", "image", "document", "video", "audio", "format", "source", "toolSpec", "inputSchema"},
 	},
-	IDs:   wire.IDs{Prefix: "tooluse_", Grammar: idGrammar, RawGrammar: rawGrammar, Unique: true, Names: ident.Name64},
-	Media: mediaRules,
-	Tools: toolRules,
+	IDs:     wire.IDs{Prefix: "tooluse_", Grammar: idGrammar, RawGrammar: rawGrammar, Unique: true, Names: ident.Name64},
+	Media:   mediaRules,
+	Tools:   toolRules,
+	Markers: wire.Markers{Takes: takesCachePoints, Crosses: true, Form: cachePoint, Apart: true},
 	Rules: wire.Rules{
 		ObjectArguments:      true,
 		NeedsTools:           true,
@@ -89,3 +92,11 @@ var Format = &wire.Format{
 var idGrammar = ident.Grammar{Max: 64, Limited: true, Extra: "_.:-"}
 
 var urlPath = regexp.MustCompile(`/model/(.+)/converse(-stream)?$`) // an ARN has slashes
+
+func pathFor(model string, stream bool) (path, query string) {
+	path = "/model/" + url.PathEscape(model) + "/converse"
+	if stream {
+		path += "-stream"
+	}
+	return path, ""
+}

@@ -58,6 +58,16 @@ func afterResults(x *wire.Export, p *wire.Part) wire.Sequel {
 	return wire.Together
 }
 
+func takesCachePoints(x *wire.Export) bool { return !x.Traits.Settings.NoCachePoints }
+
+// cachePoint asks for an hour only of the models that AWS's guide to prompt caching gives that to.
+func cachePoint(x *wire.Export, m wire.Marker) *jsonx.Value {
+	if m == wire.OneHour && x.Traits.Line != models.Nova && !x.Traits.Before(models.Claude, 405) {
+		return jsonx.Must(`{"cachePoint":{"type":"default","ttl":"1h"}}`)
+	}
+	return jsonx.Must(`{"cachePoint":{"type":"default"}}`)
+}
+
 func fitParts(x *wire.Export) {
 	claude.FitCacheMarkers(x)
 	for i := range x.Outputs {

@@ -12,6 +12,10 @@ import (
 var DeepSeek = vendor("deepseek", func(f *wire.Format) {
 	thinksByDefault(f)
 	f.Endpoint.Domains = []string{"deepseek.com"}
+	f.Portable.MaxStops = 16
+	f.Portable.Parallel = nil
+	f.Portable.StrictTools = false // only its beta has them
+	f.Portable.SetSchema = nil
 	f.Forms.Media = deepSeekMedia
 	f.Media.Vendor = models.DeepSeek
 	f.Media.Limit = limitDeepSeekMedia

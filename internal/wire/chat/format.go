@@ -16,20 +16,21 @@ func vendor(name string, change func(f *wire.Format)) *wire.Format {
 	f := &wire.Format{
 		Name:     name,
 		Family:   family,
-		Endpoint: wire.Endpoint{Path: "/chat/completions"},
+		Endpoint: wire.Endpoint{Version: "/v1", Path: "/chat/completions"},
 		Layout: wire.Layout{
 			History:    "messages",
 			Model:      []string{"model"},
 			Tools:      wire.Path{"tools"},
 			Choice:     wire.Path{"tool_choice"},
 			Limit:      []wire.Path{{"max_tokens"}, {"max_completion_tokens"}},
-			Effort:     wire.Path{"reasoning_effort"},
+			Effort:     effort,
 			OldTools:   "functions",
 			OldChoice:  "function_call",
 			OtherTools: []string{"functions", "mcp_servers"},
 			NeedTools:  []string{"parallel_tool_calls"},
 			Stream:     `{"stream":true,"stream_options":{"include_usage":true}}`,
 		},
+		Portable: portableSettings,
 		Read: wire.Reading{
 			Entry:         quirks{}.readMessage,
 			Block:         readBlock,

@@ -160,7 +160,8 @@ func reasoningSlot(name string) wire.Slot {
 
 // thinksByDefault makes f a format whose models think unless "thinking" says otherwise.
 func thinksByDefault(f *wire.Format) {
-	f.Layout.Thinking = wire.Path{"thinking"}
+	f.Layout.Thinking = thinking
+	f.Portable.SetThinking = switchThinking
 	f.Hooks.AllowsForcing = forceWithoutThinking
 }
 

@@ -21,6 +21,10 @@ var Kimi = vendor("kimi", func(f *wire.Format) {
 	thinksByDefault(f)
 	f.IsRequest = isKimiRequest
 	f.Endpoint.Domains = []string{"moonshot.ai", "moonshot.cn", "kimi.com"}
+	f.Portable.MaxTemperature = 1
+	f.Portable.MaxStops = 5
+	f.Portable.Parallel = nil
+	f.Portable.StrictTools = false
 	f.Forms.AssistantMessage = wire.Form(`{"role":"assistant","content":$content,"tool_calls":$calls,"reasoning_content":$think}`)
 	f.Forms.Result = namedResult
 	f.Forms.Media = kimiMedia
@@ -45,7 +49,8 @@ var kimiStandIn = wire.StandIn{Reasoning: &stored.Block{Kind: canonical.KindReas
 
 // dropFixedSampling leaves out the sampling that was chosen for another model, where only the default is taken.
 func dropFixedSampling(x *wire.Export) {
-	if x.Traits.Settings.FixedSampling && x.SettingsModel != x.Model {
+	given := &x.Setup.Portable
+	if x.Traits.Settings.FixedSampling && (x.SettingsModel != x.Model || given.Temperature != nil || given.TopP != nil) {
 		x.DropSettings([]string{"temperature", "top_p"}, "the model takes only its default")
 	}
 }

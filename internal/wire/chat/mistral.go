@@ -11,6 +11,7 @@ import (
 	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/internal/media"
 	"github.com/histstore/histstore/internal/models"
+	"github.com/histstore/histstore/internal/portable"
 	"github.com/histstore/histstore/internal/stored"
 	"github.com/histstore/histstore/internal/stream"
 	"github.com/histstore/histstore/internal/wire"
@@ -21,6 +22,9 @@ var Mistral = vendor("mistral", func(f *wire.Format) {
 	f.IsRequest = isMistralRequest
 	f.Endpoint.Domains = []string{"mistral.ai"}
 	f.Layout.Stream = `{"stream":true}`
+	f.Portable.MaxTemperature = 1.5
+	f.Portable.MaxStops = 0
+	f.Portable.SetThinking = setMistralEffort
 	f.Read.Entry = quirks{untypedCalls: true, objectArguments: true}.readMessage
 	f.Forms.AssistantMessage = wire.Form(`{"role":"assistant","content":$content|"","tool_calls":$calls}`)
 	f.Forms.Result = namedResult
@@ -39,6 +43,14 @@ var Mistral = vendor("mistral", func(f *wire.Format) {
 	f.Hooks.FitMessages = fitOwnForms(keepMistralMembers) // it takes an empty list of calls
 	f.Answers.IsAnswer = isMistralAnswer
 })
+
+// setMistralEffort picks one of the two levels that Mistral's models take.
+func setMistralEffort(x *wire.Export, t portable.Thinking) {
+	if !t.IsOff() {
+		t = portable.Thinking{Effort: "high"}
+	}
+	wire.SetEffort(x, t)
+}
 
 // fitOpenAISettings deals with what an OpenAI client sends, and Mistral lacks or spells otherwise.
 func fitOpenAISettings(x *wire.Export) {

@@ -14,12 +14,13 @@ import (
 // Ollama is Ollama's own API. Its requests are like those of Chat Completions, but not its answers.
 var Ollama = vendor("ollama", func(f *wire.Format) {
 	f.IsRequest = isOllamaRequest
-	f.Endpoint.Path = "/api/chat"
+	f.Endpoint = wire.Endpoint{Path: "/api/chat"}
 	f.Layout.Choice = nil
 	f.Layout.Limit = []wire.Path{{"options", "num_predict"}}
-	f.Layout.Reasoning = wire.Path{"think"}
+	f.Layout.Reasoning = ollamaThink
 	f.Layout.Stream = `{"stream":true}`
 	f.Layout.NoStream = `{"stream":false}`
+	f.Portable = ollamaSettings
 	f.Read.Entry = quirks{untypedCalls: true}.readMessage
 	f.Forms.UserMessage = wire.Form(`{"role":"user","content":$content|"","images":$images}`)
 	f.Forms.AssistantMessage = wire.Form(`{"role":"assistant","content":$content|"","tool_calls":$calls,"thinking":$think}`)

@@ -11,6 +11,7 @@ import (
 	"github.com/histstore/histstore/internal/models"
 	"github.com/histstore/histstore/internal/stored"
 	"github.com/histstore/histstore/internal/wire"
+	"github.com/histstore/histstore/internal/wire/claude"
 )
 
 // maxCallID is the length of the longest id that every host takes.
@@ -20,6 +21,7 @@ const maxCallID = 40
 var OpenAI = vendor("openai-chat", func(f *wire.Format) {
 	f.Layout.Limit = []wire.Path{{"max_completion_tokens"}, {"max_tokens"}}
 	f.Read.Entry = quirks{dropEmptyCalls: true}.readMessage
+	f.Portable.SetThinking = setHostedThinking
 	f.Read.DeveloperRole = true
 	f.Forms.AssistantMessage = wire.Form(`{"role":"assistant","content":$content|null,"tool_calls":$calls,"reasoning_content":$think}`)
 	f.Forms.Media = openAIMedia
@@ -32,6 +34,7 @@ var OpenAI = vendor("openai-chat", func(f *wire.Format) {
 	f.Rules.EmptyAnswer = true
 	f.Rules.SharedByVendors = true
 	f.Rules.RunsTemplates = true
+	f.Markers = wire.Markers{Takes: isClaude, Form: claude.Ephemeral, InsideResults: true}
 	f.Hooks.FitInherited = fitToOpenAIModel
 	f.Hooks.FitParts = fitClaudesCacheMarkers
 	f.Hooks.ForModel = forHostedModel

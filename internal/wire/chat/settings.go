@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/models"
 	"github.com/histstore/histstore/internal/wire"
 	"github.com/histstore/histstore/internal/wire/claude"
@@ -39,7 +40,21 @@ func fitToOpenAIModel(x *wire.Export) {
 
 // fitClaudesCacheMarkers is for gateways, which pass the markers on.
 func fitClaudesCacheMarkers(x *wire.Export) {
-	if x.Traits.Line == models.Claude {
-		claude.FitCacheMarkers(x)
+	if !isClaude(x) {
+		return
+	}
+	if x.Cache {
+		listTexts(x.Ordered)
+		listTexts(x.Outputs)
+	}
+	claude.FitCacheMarkers(x)
+}
+
+func isClaude(x *wire.Export) bool { return x.Traits.Line == models.Claude }
+
+// listTexts keeps the texts that a marker may pass over in one shape. Joined into a string, several would be another prefix.
+func listTexts(parts []wire.Part) {
+	for i := range parts {
+		parts[i].InList = parts[i].Role != canonical.RoleAssistant
 	}
 }

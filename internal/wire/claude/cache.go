@@ -11,16 +11,14 @@ import (
 	"github.com/histstore/histstore/internal/wire"
 )
 
-const (
-	maxCacheMarkers = 4
-	cacheControl    = "cache_control"
-)
+const maxCacheMarkers = 4
 
 // A marker is the end of a prefix to cache: a block's or a tool's cache_control, or on
 // Bedrock a block of its own.
 type marker struct {
 	form  **jsonx.Template // that holds it
 	nth   int              // among the markers of that form
+	added *wire.Marker     // in place of those two, if it is yet to be written
 	turn  *stored.Turn
 	setup bool // it is on a tool, the system prompt or the request, so it does not move with the chat
 	hour  bool // it asks for an hour, where the usual time is five minutes
@@ -34,44 +32,64 @@ func marked(v *jsonx.Value) []*jsonx.Value {
 	for _, inner := range cmp.Or(v.Get("source", "content"), v.Get("content")).Items() {
 		found = append(found, marked(inner)...)
 	}
-	if markerOf(v).Kind() == jsonx.Object {
+	if wire.MarkerIn(v) != wire.NoMarker {
 		found = append(found, v)
 	}
 	return found
 }
 
-func markerOf(v *jsonx.Value) *jsonx.Value { return v.Any(cacheControl, stored.CachePoint) }
-
-// FitCacheMarkers is a FitParts hook. It keeps the newest four markers, of those that stand where
-// one can. Clients move theirs along, so a history that was imported request by request collects too many.
+// FitCacheMarkers is a FitParts hook. It places markers if that is asked for, and keeps the newest four, of those that stand
+// where one can. Clients move theirs along, so a history that was imported request by request collects too many.
 func FitCacheMarkers(x *wire.Export) {
 	tools := toolForms(x)
-	var markers markerList
-	for i := range tools {
-		markers.addTool(x, &tools[i])
+	liftMarkers(x)
+	if x.Cache && x.TakesMarkers() {
+		placeMarkers(x, tools)
 	}
-	markers.addParts(x, x.System, true)
-	markers.addParts(x, x.Ordered, false)
+	markers := listMarkers(x, tools, x.System, x.Ordered)
 	if len(markers) == 0 {
 		return
 	}
 	markers.limit(x)
 	anyShort := markers.apply(x)
-	if automatic := x.Settings.Get(cacheControl); anyShort && automatic.Get("ttl").Str() == "1h" {
-		x.FitSetting(wire.Path{cacheControl, "ttl"}, jsonx.Text("5m"), "an hour cannot follow five minutes")
+	if anyShort && wire.MarkerIn(x.Settings) == wire.OneHour {
+		x.FitSetting(wire.Path{wire.CacheControl, "ttl"}, jsonx.Text("5m"), "an hour cannot follow five minutes")
 	}
-	x.System = slices.DeleteFunc(x.System, isRemoved)
-	x.Ordered = slices.DeleteFunc(x.Ordered, isRemoved)
+	x.System = withMarkers(x, slices.DeleteFunc(x.System, isRemoved))
+	x.Ordered = withMarkers(x, slices.DeleteFunc(x.Ordered, isRemoved))
+	if x.Markers.InsideResults {
+		x.Outputs = withMarkers(x, x.Outputs)
+	}
 	setToolForms(x, tools)
 }
 
 // A markerList is in the order in which the cache reads a request: tools, system prompt, messages.
 type markerList []marker
 
+func listMarkers(x *wire.Export, tools []*jsonx.Template, system, messages []wire.Part) markerList {
+	var l markerList
+	for i := range tools {
+		l.addTool(x, &tools[i])
+		if added := x.ToolMarkers[x.Setup.Tools[i].Name]; added != nil {
+			l = append(l, marker{added: added, setup: true, hour: *added == wire.OneHour, refusal: whyNotAmongTools(x)})
+		}
+	}
+	l.addParts(x, system, true)
+	l.addParts(x, messages, false)
+	return l
+}
+
+func whyNotAmongTools(x *wire.Export) string {
+	if x.Markers.Apart && x.Traits.Line != models.Claude && x.Traits.Line != "" {
+		return "only Claude takes one among the tools"
+	}
+	return ""
+}
+
 func (l *markerList) add(m marker) {
 	for i, v := range marked((*m.form).Get()) {
 		m.nth = i
-		m.hour = markerOf(v).Get("ttl").Str() == "1h"
+		m.hour = wire.MarkerIn(v) == wire.OneHour
 		*l = append(*l, m)
 	}
 }
@@ -81,8 +99,8 @@ func (l *markerList) addTool(x *wire.Export, form **jsonx.Template) {
 	switch {
 	case (*form).Get("defer_loading").True():
 		m.refusal = "a deferred tool takes none"
-	case (*form).Get(stored.CachePoint) != nil && x.Traits.Line != models.Claude && x.Traits.Line != "":
-		m.refusal = "only Claude takes one among the tools"
+	case (*form).Get(stored.CachePoint) != nil:
+		m.refusal = whyNotAmongTools(x)
 	}
 	l.add(m)
 }
@@ -90,10 +108,14 @@ func (l *markerList) addTool(x *wire.Export, form **jsonx.Template) {
 func (l *markerList) addParts(x *wire.Export, parts []wire.Part, setup bool) {
 	for i := range parts {
 		p := &parts[i]
-		if !p.Own {
-			continue
-		}
 		l.addParts(x, x.Inside(p), setup)
+		if p.Marker != wire.NoMarker {
+			m := marker{added: &p.Marker, turn: p.Turn, setup: setup, hour: p.Marker == wire.OneHour}
+			if !takesMarker(x, p) {
+				m.refusal = "its block takes none here"
+			}
+			*l = append(*l, m)
+		}
 		if !p.HasOwnForm() {
 			continue
 		}
@@ -112,7 +134,7 @@ func (l *markerList) addParts(x *wire.Export, parts []wire.Part, setup bool) {
 // limit refuses the markers that are too many. Those of the setup come first, as every later request can use them.
 func (l markerList) limit(x *wire.Export) {
 	left := maxCacheMarkers
-	if x.Settings.Get(cacheControl).Kind() == jsonx.Object {
+	if wire.MarkerIn(x.Settings) != wire.NoMarker {
 		left--
 	}
 	for _, setup := range []bool{true, false} {
@@ -138,7 +160,7 @@ func (l markerList) apply(x *wire.Export) bool {
 			m.remove()
 		case m.hour && firstShort >= 0 && i > firstShort:
 			x.Note(wire.ChangeSetting, m.turn, "a cache marker gets five minutes, as an hour cannot follow that")
-			m.edit(func(v *jsonx.Value) { markerOf(v).Delete("ttl") })
+			m.shorten()
 		}
 	}
 	return firstShort >= 0
@@ -153,11 +175,22 @@ var removed = wire.Form(`{}`)
 
 func isRemoved(p wire.Part) bool { return p.Form == removed }
 
-func (m marker) remove() {
-	if (*m.form).Get(stored.CachePoint) != nil {
-		*m.form = removed
+func (m marker) shorten() {
+	if m.added != nil {
+		*m.added = wire.FiveMinutes
 	} else {
-		m.edit(func(v *jsonx.Value) { v.Delete(cacheControl) })
+		m.edit(func(v *jsonx.Value) { wire.MarkerOf(v).Delete("ttl") })
+	}
+}
+
+func (m marker) remove() {
+	switch {
+	case m.added != nil:
+		*m.added = wire.NoMarker
+	case (*m.form).Get(stored.CachePoint) != nil:
+		*m.form = removed
+	default:
+		m.edit(func(v *jsonx.Value) { v.Delete(wire.CacheControl) })
 	}
 }
 

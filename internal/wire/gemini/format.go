@@ -2,7 +2,9 @@
 package gemini
 
 import (
+	"net/url"
 	"regexp"
+	"strings"
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/ident"
@@ -16,9 +18,16 @@ const ForeignSignature = "c2tpcF90aG91Z2h0X3NpZ25hdHVyZV92YWxpZGF0b3I="
 
 // Format is the generateContent API.
 var Format = &wire.Format{
-	Name:     "gemini",
-	Family:   family,
-	Endpoint: wire.Endpoint{Path: "/MODEL:generateContent", Pattern: urlPath, FileHost: "generativelanguage.googleapis.com"},
+	Name:   "gemini",
+	Family: family,
+	Endpoint: wire.Endpoint{
+		Version:   "/v1beta",
+		Path:      "/MODEL:generateContent",
+		Pattern:   urlPath,
+		ForModel:  pathFor,
+		KeyHeader: "X-Goog-Api-Key",
+		FileHost:  "generativelanguage.googleapis.com",
+	},
 	Layout: wire.Layout{
 		History:    "contents",
 		System:     "systemInstruction",
@@ -33,6 +42,7 @@ var Format = &wire.Format{
 		OtherTools: []string{"cachedContent"},
 		State:      []string{"cachedContent"},
 	},
+	Portable: portableSettings,
 	Read: wire.Reading{
 		Entry:          readContent,
 		Block:          readPart,
@@ -125,3 +135,11 @@ func writeOneContent(x *wire.Export, dst []byte, m *wire.Message, kind jsonx.Kin
 }
 
 var urlPath = regexp.MustCompile(`/([^/]+):(generateContent|streamGenerateContent)$`)
+
+func pathFor(model string, stream bool) (path, query string) {
+	path = "/models/" + url.PathEscape(strings.TrimPrefix(model, "models/"))
+	if stream {
+		return path + ":streamGenerateContent", "alt=sse"
+	}
+	return path + ":generateContent", ""
+}

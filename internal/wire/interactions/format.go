@@ -14,7 +14,7 @@ import (
 var Format = &wire.Format{
 	Name:     "gemini-interactions",
 	Family:   family,
-	Endpoint: wire.Endpoint{Path: "/interactions"},
+	Endpoint: wire.Endpoint{Version: gemini.Format.Endpoint.Version, Path: "/interactions", KeyHeader: gemini.Format.Endpoint.KeyHeader},
 	Layout: wire.Layout{
 		History:  "input",
 		System:   "system_instruction",
@@ -22,12 +22,13 @@ var Format = &wire.Format{
 		Tools:    wire.Path{"tools"},
 		Choice:   wire.Path{"generation_config", "tool_choice"},
 		Limit:    []wire.Path{{"generation_config", "max_output_tokens"}},
-		Effort:   wire.Path{"generation_config", "thinking_level"},
+		Effort:   thinkingLevel,
 		Groups:   []string{"generation_config"},
 		State:    []string{"previous_interaction_id"},
 		Stream:   `{"stream":true}`,
 		Defaults: func(*models.Traits) string { return `{"store":false}` },
 	},
+	Portable: portableSettings,
 	Read: wire.Reading{
 		Entry:         readStep,
 		Block:         readBlock,

@@ -13,7 +13,7 @@ import (
 var Format = &wire.Format{
 	Name:     "openai-responses",
 	Family:   family,
-	Endpoint: wire.Endpoint{Path: "/responses"},
+	Endpoint: wire.Endpoint{Version: "/v1", Path: "/responses"},
 	Layout: wire.Layout{
 		History:    "input",
 		System:     "instructions",
@@ -23,13 +23,14 @@ var Format = &wire.Format{
 		Limit:      []wire.Path{{"max_output_tokens"}},
 		MinLimit:   16,
 		Reasoning:  wire.Path{"reasoning"},
-		Effort:     wire.Path{"reasoning", "effort"},
+		Effort:     effort,
 		OtherTools: []string{"prompt"},
 		NeedTools:  []string{"parallel_tool_calls"},
 		State:      []string{"previous_response_id", "conversation"},
 		Stream:     `{"stream":true}`,
 		Defaults:   defaults,
 	},
+	Portable: portableSettings,
 	Read: wire.Reading{
 		Entry:         readItem,
 		Block:         readPart,

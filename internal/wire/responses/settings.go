@@ -1,6 +1,8 @@
 package responses
 
 import (
+	"slices"
+
 	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/internal/wire"
 )
@@ -20,12 +22,25 @@ func fitInherited(x *wire.Export) {
 		dropIncluded(x, "message.output_text.logprobs", "the model gives no logprobs while it thinks")
 	}
 	if !x.Traits.Thinking.Never {
+		includeReasoning(x)
 		return
 	}
 	if level := x.Settings.Get("text", "verbosity").Str(); level != "" && level != "medium" {
 		x.FitSetting(wire.Path{"text", "verbosity"}, nil, "the model takes only medium")
 	}
-	dropIncluded(x, "reasoning.encrypted_content", "the model has no reasoning to include")
+	dropIncluded(x, encryptedReasoning, "the model has no reasoning to include")
+}
+
+const encryptedReasoning = "reasoning.encrypted_content"
+
+// includeReasoning adds to a list that the caller has set. A provider that stores nothing hands over the reasoning only if it is asked.
+func includeReasoning(x *wire.Export) {
+	list := x.Settings.Get("include")
+	isReasoning := func(v *jsonx.Value) bool { return v.Str() == encryptedReasoning }
+	storesNothing := x.Settings.Get("store").JSON() == "false"
+	if storesNothing && x.Given(wire.Path{"include"}) && list.Kind() == jsonx.Array && !slices.ContainsFunc(list.Items(), isReasoning) {
+		list.Replace(jsonx.List(append(list.Items(), jsonx.Text(encryptedReasoning))...))
+	}
 }
 
 func dropIncluded(x *wire.Export, name, reason string) {
