@@ -134,24 +134,28 @@ data: {"choices":[{"index":0,"delta":{"content":" a time"}}]}
 	// turn 2, partial: true
 }
 
-func ExampleConversation_Pending() {
+// Resume after a crash. The refund has no result either, but the user has spoken since.
+func ExampleConversation_Due() {
 	ctx := context.Background()
 	chat := history.New(memory.New()).Conversation("chat")
 	must(chat.Append(ctx,
-		canonical.User("Oslo or Rome?"),
-		canonical.Assistant("", canonical.Call("a", "weather", `{"city":"Oslo"}`), canonical.Call("b", "weather", `{"city":"Rome"}`)),
-		canonical.Result("a", "rain"),
+		canonical.User("My parcel is late."),
+		canonical.Assistant("", canonical.Call("a", "refund", `{"order":7}`)),
+		canonical.User("No refund. Where is it?"),
+		canonical.Assistant("", canonical.Call("b", "track", `{"order":7}`)),
 	))
 
 	// The program crashes here, and starts again.
-	for _, call := range must(chat.Pending(ctx)) {
+	for _, call := range must(chat.Due(ctx)) {
 		fmt.Println("running", call.Name, call.Arguments)
-		must(chat.Append(ctx, canonical.Result(call.ID, "sun")))
+		must(chat.Append(ctx, canonical.Result(call.ID, "in Oslo")))
 	}
-	fmt.Println(len(must(chat.Pending(ctx))), "left")
+	for _, call := range must(chat.Pending(ctx)) {
+		fmt.Println("never run:", call.Name)
+	}
 	// Output:
-	// running weather {"city":"Rome"}
-	// 0 left
+	// running track {"order":7}
+	// never run: refund
 }
 
 // Regenerate an answer, list its versions, and go back to the first.

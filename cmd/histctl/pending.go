@@ -15,10 +15,12 @@ func (a *app) pendingCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "pending ID",
 		Short: "List the calls that have no result yet",
-		Long: `List the calls that have no result yet, oldest first: what is left to run after
-a crash. A call whose arguments were cut off is not among them. The calls of
-OpenAI's shell, computer, apply_patch and tool_search tools are, and so are its
-requests for an MCP approval.`,
+		Long: `List the calls that have no result yet, oldest first. A call is stale once the
+user has spoken since, perhaps to decline it. After a crash, run only the others.
+
+A call whose arguments were cut off is not listed. The calls of OpenAI's shell,
+computer, apply_patch and tool_search tools are, and so are its requests for an
+MCP approval.`,
 		Example:           `  histctl pending support-42 --json`,
 		Args:              operands("ID"),
 		ValidArgsFunction: a.completeID,
@@ -33,21 +35,52 @@ func (a *app) pending(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	calls, err := chat.Pending(ctx)
+	calls, err := pendingCalls(ctx, chat)
 	switch {
 	case err != nil:
 		return err
 	case a.json:
-		return a.printJSON(callsJSON(calls))
+		return a.printJSON(calls)
 	case len(calls) == 0:
 		a.notef("no calls are pending")
 	}
 	t := newTable("ID", "TOOL", "ARGUMENTS")
 	for _, call := range calls {
-		t.add(call.ID, call.Name, words.Fit(call.Arguments, previewWidth))
+		tool := call.Tool
+		if call.Stale {
+			tool += " (stale)"
+		}
+		t.add(call.ID, tool, words.Fit(call.Arguments, previewWidth))
 	}
 	a.printTable(t)
 	return nil
+}
+
+// pendingJSON is a call as pending --json prints it.
+type pendingJSON struct {
+	callJSON
+	Stale bool `json:"stale"`
+}
+
+// pendingCalls reads the due calls last, so that one which is answered meanwhile is not offered to be run.
+func pendingCalls(ctx context.Context, chat *history.Conversation) ([]pendingJSON, error) {
+	pending, err := chat.Pending(ctx)
+	if err != nil {
+		return nil, err
+	}
+	due, err := chat.Due(ctx)
+	if err != nil {
+		return nil, err
+	}
+	isDue := map[string]bool{}
+	for _, call := range due {
+		isDue[call.ID] = true
+	}
+	calls := make([]pendingJSON, len(pending))
+	for i, call := range callsJSON(pending) {
+		calls[i] = pendingJSON{callJSON: call, Stale: !isDue[call.ID]}
+	}
+	return calls, nil
 }
 
 // answersCall reports whether a stored result has a call. One for a built-in call is
