@@ -2,10 +2,13 @@ package provider
 
 import (
 	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/formats"
 	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/mcp"
 	"github.com/histstore/histstore/internal/wire"
 )
 
@@ -57,16 +60,36 @@ func lookupOrDetect(f Format, body *jsonx.Value) (*wire.Format, error) {
 
 // DecodeTools reads tool definitions: a list as a format has it under "tools",
 // or a request that holds one. If f is empty it is detected. This is also how to
-// give a provider's own tools, or fields such as "strict", which then go to that
-// format alone.
+// give a provider's own tools, or fields such as "input_examples", which then go to that
+// format alone. A definition that is not understood is an error.
+//
+// If f is empty it also reads an MCP server's tools: the result of tools/list, the JSON-RPC
+// response around it, or its list alone. Of each it keeps what a model is sent: the name, the
+// description or else the title, and the input schema. If the result has a nextCursor,
+// decode the further pages too, and join the lists.
 func DecodeTools(f Format, data []byte) ([]canonical.Tool, error) {
 	v, err := jsonx.Parse(data)
+	if err != nil {
+		return nil, err
+	}
+	tools, err := readTools(f, v)
+	if err != nil {
+		return nil, err
+	}
+	return append([]canonical.Tool{}, tools...), nil // never nil, which would mean the conversation's last tools
+}
+
+func readTools(f Format, v *jsonx.Value) ([]canonical.Tool, error) {
+	v, err := mcp.Unwrap(v)
 	if err != nil {
 		return nil, err
 	}
 	list := toolListIn(v)
 	if list.Kind() != jsonx.Array {
 		return nil, errors.New(`want a list of tools, or an object with "tools"`)
+	}
+	if f == "" && slices.ContainsFunc(list.Items(), mcp.IsTool) {
+		return mcp.ReadTools(list)
 	}
 	format := formats.DetectTools(list)
 	if f != "" {
@@ -75,8 +98,13 @@ func DecodeTools(f Format, data []byte) ([]canonical.Tool, error) {
 			return nil, err
 		}
 	}
-	tools, err := format.ReadTools(list)
-	return append([]canonical.Tool{}, tools...), err // never nil, which would mean the conversation's last tools
+	if old := format.Layout.OldTools; old != "" && !v.Get(old).Empty() {
+		return nil, fmt.Errorf(`there are tools under %q too; move them to "tools"`, old)
+	}
+	if err := formats.ConfirmTools(format, list); err != nil {
+		return nil, err
+	}
+	return format.ReadToolsStrictly(list)
 }
 
 // toolListIn returns the tools of a request in any format, or else v.
@@ -87,4 +115,19 @@ func toolListIn(v *jsonx.Value) *jsonx.Value {
 		}
 	}
 	return v
+}
+
+// DecodeMCPResult reads the result of an MCP server's tools/call, or the JSON-RPC response
+// around it, as the turn that answers a call. callID is as for [canonical.Result].
+//
+// Images, audio and binary resources become attachments. Text resources and links become text
+// under their URI. Structured content is added as JSON, unless a text holds it already, and
+// content of an unknown type stays as its JSON. A result with isError, or a JSON-RPC error,
+// gives an error result, for the model to read.
+func DecodeMCPResult(callID string, data []byte) (canonical.Turn, error) {
+	v, err := jsonx.Parse(data)
+	if err != nil {
+		return canonical.Turn{}, err
+	}
+	return mcp.ReadResult(callID, v)
 }

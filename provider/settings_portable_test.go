@@ -11,41 +11,41 @@ import (
 )
 
 const (
-	citySchema = `{"type":"object","properties":{"city":{"type":"string"}},"required":["city"],"additionalProperties":false}`
-	cityTool   = `{"name":"weather","parameters":` + citySchema + `,"strict":true}`
+	townSchema = `{"type":"object","properties":{"city":{"type":"string"}},"required":["city"],"additionalProperties":false}`
+	cityTool   = `{"name":"weather","parameters":` + townSchema + `,"strict":true}`
 )
 
-// spellings say temperature 1, the stop sequence END, high effort and citySchema in each format, as far as it has them.
+// spellings say temperature 1, the stop sequence END, high effort and townSchema in each format, as far as it has them.
 var spellings = map[provider.Format]struct {
 	model   string
 	members []string
 }{
 	provider.OpenAIChat: {"gpt-oss-120b", []string{
 		`"temperature":1`, `"stop":["END"]`, `"reasoning_effort":"high"`,
-		`"response_format":{"type":"json_schema","json_schema":{"name":"answer","strict":true,"schema":` + citySchema + `}}`,
+		`"response_format":{"type":"json_schema","json_schema":{"name":"answer","strict":true,"schema":` + townSchema + `}}`,
 	}},
 	provider.OpenAIResponses: {"gpt-oss-120b", []string{
 		`"temperature":1`, `"reasoning":{"effort":"high"}`,
-		`"text":{"format":{"type":"json_schema","name":"answer","strict":true,"schema":` + citySchema + `}}`,
+		`"text":{"format":{"type":"json_schema","name":"answer","strict":true,"schema":` + townSchema + `}}`,
 	}},
 	provider.Anthropic: {"claude-sonnet-4-6", []string{
 		`"temperature":1`, `"stop_sequences":["END"]`, `"thinking":{"type":"adaptive"}`,
-		`"output_config":{"effort":"high","format":{"type":"json_schema","schema":` + citySchema + `}}`,
+		`"output_config":{"effort":"high","format":{"type":"json_schema","schema":` + townSchema + `}}`,
 	}},
 	provider.Bedrock: {onBedrock, []string{
 		`"inferenceConfig":{"temperature":1,"stopSequences":["END"]}`,
 		`"additionalModelRequestFields":{"thinking":{"type":"adaptive"},"output_config":{"effort":"high"}}`,
-		fmt.Sprintf(`"outputConfig":{"textFormat":{"type":"json_schema","structure":{"jsonSchema":{"name":"answer","schema":%q}}}}`, citySchema),
+		fmt.Sprintf(`"outputConfig":{"textFormat":{"type":"json_schema","structure":{"jsonSchema":{"name":"answer","schema":%q}}}}`, townSchema),
 	}},
 	provider.Gemini: {"gemini-3-flash-preview", []string{
 		`"generationConfig":{"temperature":1,"stopSequences":["END"],"thinkingConfig":{"thinkingLevel":"HIGH"},` +
-			`"responseMimeType":"application/json","responseJsonSchema":` + citySchema + `}`,
+			`"responseMimeType":"application/json","responseJsonSchema":` + townSchema + `}`,
 	}},
 	interactions: {"gemini-3-flash-preview", []string{
 		`"generation_config":{"temperature":1,"stop_sequences":["END"],"thinking_level":"high"}`,
-		`"response_format":{"type":"text","mime_type":"application/json","schema":` + citySchema + `}`,
+		`"response_format":{"type":"text","mime_type":"application/json","schema":` + townSchema + `}`,
 	}},
-	provider.Ollama: {"gpt-oss:20b", []string{`"options":{"temperature":1,"stop":["END"]}`, `"think":"high"`, `"format":` + citySchema}},
+	provider.Ollama: {"gpt-oss:20b", []string{`"options":{"temperature":1,"stop":["END"]}`, `"think":"high"`, `"format":` + townSchema}},
 }
 
 func TestImportedSettingsCrossBetweenAllFormats(t *testing.T) {
@@ -85,7 +85,7 @@ func TestImportedSettingsAreTranslated(t *testing.T) {
 		},
 		"from Responses": {
 			responses, chat, strings.Join(spellings[responses].members, ","), "gpt-oss-120b",
-			[]string{`"temperature":1`, `"reasoning_effort":"high"`, citySchema}, "",
+			[]string{`"temperature":1`, `"reasoning_effort":"high"`, townSchema}, "",
 		},
 		"no parallel calls":          {anthropic, chat, noFanOut, "gpt-4.1", []string{`"parallel_tool_calls":false`}, ""},
 		"nor a way to say so":        {anthropic, provider.Gemini, noFanOut, "gemini-2.5-flash", []string{"!arallel"}, "the ban on parallel calls is left out"},
@@ -158,8 +158,8 @@ func TestGivenSettingsAreFittedToTheModel(t *testing.T) {
 		"a map":               {anthropic, "claude-sonnet-4-6", settings{Schema: []byte(open)}, []string{"!format"}, "keys of any name"},
 		"a tree for Claude":   {anthropic, "claude-sonnet-4-6", settings{Schema: []byte(tree)}, []string{"!format"}, "recursive"},
 		"a tree for GPT":      {chat, "gpt-4.1", settings{Schema: []byte(tree)}, []string{`"strict":true`}, ""},
-		"an older model":      {anthropic, "claude-sonnet-4-0", settings{Schema: []byte(citySchema)}, []string{"!format"}, "takes none"},
-		"no schemas":          {provider.DeepSeek, "deepseek-v4-pro", settings{Schema: []byte(citySchema)}, []string{"!format"}, "no such setting"},
+		"an older model":      {anthropic, "claude-sonnet-4-0", settings{Schema: []byte(townSchema)}, []string{"!format"}, "takes none"},
+		"no schemas":          {provider.DeepSeek, "deepseek-v4-pro", settings{Schema: []byte(townSchema)}, []string{"!format"}, "no such setting"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := encode(t, c.f, []canonical.Turn{canonical.User("Hi")}, withSettings(c.f, c.model, c.settings))
@@ -171,15 +171,15 @@ func TestGivenSettingsAreFittedToTheModel(t *testing.T) {
 
 func TestASchemaGivesWayToToolsWhereBothAreRefused(t *testing.T) {
 	for model, want := range map[string]string{"gemini-2.5-flash": "!responseJsonSchema", "gemini-3-flash-preview": "responseJsonSchema"} {
-		opts := withSettings(provider.Gemini, model, canonical.Settings{Schema: []byte(citySchema)}, canonical.Tool{Name: "f"})
+		opts := withSettings(provider.Gemini, model, canonical.Settings{Schema: []byte(townSchema)}, canonical.Tool{Name: "f"})
 		expect(t, encode(t, provider.Gemini, []canonical.Turn{canonical.User("Hi")}, opts).Body, want, "functionDeclarations")
 	}
 }
 
 func TestGivenSettingsReplaceImportedOnes(t *testing.T) {
 	const members = onOpus48 + `"stop_sequences":["a"],"thinking":{"type":"adaptive","display":"summarized"},` +
-		`"output_config":{"effort":"low","format":{"type":"json_schema","schema":` + citySchema + `}},` +
-		`"tools":[{"name":"f","input_schema":` + citySchema + `,"strict":true}],"tool_choice":{"type":"any","disable_parallel_tool_use":true}`
+		`"output_config":{"effort":"low","format":{"type":"json_schema","schema":` + townSchema + `}},` +
+		`"tools":[{"name":"f","input_schema":` + townSchema + `,"strict":true}],"tool_choice":{"type":"any","disable_parallel_tool_use":true}`
 	turns := decode(t, provider.Anthropic, asking(provider.Anthropic, members))
 	setup := *turns[0].Setup
 	setup.Portable = canonical.Settings{Effort: "max", Stop: []string{}, Schema: []byte("null"), StrictTools: new(false), ParallelCalls: new(true)}
@@ -192,18 +192,18 @@ func TestGivenSettingsReplaceImportedOnes(t *testing.T) {
 }
 
 func TestAnImportedSchemaIsFittedToAnotherModel(t *testing.T) {
-	members := onOpus48 + `"output_config":{"format":{"type":"json_schema","schema":` + citySchema + `}},"tools":[{"name":"f","input_schema":` + citySchema + `,"strict":true}]`
+	members := onOpus48 + `"output_config":{"format":{"type":"json_schema","schema":` + townSchema + `}},"tools":[{"name":"f","input_schema":` + townSchema + `,"strict":true}]`
 	e := reexport(t, provider.Anthropic, "claude-sonnet-4-0", asking(provider.Anthropic, members), provider.EncodeOptions{})
 	expect(t, e.Body, "!output_config", "!strict")
 	reported(t, e, provider.ChangeSetting)
 }
 
 func TestSetHasTheLastWordOverSettings(t *testing.T) {
-	settings := canonical.Settings{Temperature: new(0.2), TopP: new(0.5), Effort: "low", Schema: []byte(citySchema)}
+	settings := canonical.Settings{Temperature: new(0.2), TopP: new(0.5), Effort: "low", Schema: []byte(townSchema)}
 	opts := withSettings(provider.OpenAIResponses, "qwen3-32b", settings)
 	opts.Set = map[string]json.RawMessage{"temperature": []byte("0.9"), "top_p": []byte("null"), "reasoning": []byte(`{"summary":"auto"}`)}
 	e := encode(t, provider.OpenAIResponses, []canonical.Turn{canonical.User("Hi")}, opts)
-	expect(t, e.Body, `"temperature":0.9`, "!top_p", `"reasoning":{"summary":"auto","effort":"low"}`, citySchema)
+	expect(t, e.Body, `"temperature":0.9`, "!top_p", `"reasoning":{"summary":"auto","effort":"low"}`, townSchema)
 }
 
 func TestSetAddsToWhatTheExportIncludes(t *testing.T) {
@@ -235,11 +235,11 @@ func TestStrictToolsKeepToTheModelsLimits(t *testing.T) {
 		tools []canonical.Tool
 		want  int
 	}{
-		{provider.Anthropic, "claude-sonnet-4-6", toolsOf(25, citySchema), 20},
+		{provider.Anthropic, "claude-sonnet-4-6", toolsOf(25, townSchema), 20},
 		{provider.Anthropic, "claude-sonnet-4-6", toolsOf(6, fiveOptional), 4},
 		{provider.OpenAIResponses, "gpt-5.5", toolsOf(25, ""), 25},
 		{provider.OpenAIResponses, "gpt-5.5", toolsOf(2, fiveOptional), 0},
-		{provider.Gemini, "gemini-2.5-flash", toolsOf(2, citySchema), 0},
+		{provider.Gemini, "gemini-2.5-flash", toolsOf(2, townSchema), 0},
 	} {
 		e := encode(t, c.f, []canonical.Turn{canonical.User("Hi")}, withSettings(c.f, c.model, canonical.Settings{StrictTools: new(true)}, c.tools...))
 		strict := strings.Count(string(e.Body), `"strict":true`)

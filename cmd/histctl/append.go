@@ -20,6 +20,7 @@ import (
 type appender struct {
 	*app
 	user, response, result, text, summary string
+	mcp                                   string
 	attach                                []string
 	from                                  provider.Format
 	isError, partial                      bool
@@ -59,7 +60,7 @@ func callsJSON(blocks []canonical.Block) []callJSON {
 func (a *app) appendCommand() *cobra.Command {
 	ap := &appender{app: a}
 	cmd := &cobra.Command{
-		Use:   "append ID {--user TEXT | --response FILE | --result CALL --text TEXT | --summary TEXT}",
+		Use:   "append ID {--user TEXT | --response FILE | --result CALL {--text TEXT | --mcp FILE} | --summary TEXT}",
 		Short: "Add a turn to a conversation",
 		Long: `Add a turn to a conversation, and print its seq.
 
@@ -74,6 +75,7 @@ and later exports avoid what the model refused.`,
   histctl append support-42 --user "What is this?" --attach photo.jpg
   histctl append support-42 --response answer.json
   histctl append support-42 --result call_abc --text "Light rain, 9 °C"
+  histctl append support-42 --result call_abc --mcp result.json
   histctl append support-42 --user "And in Bergen?" --replace 1`,
 		Args:              operands("ID"),
 		ValidArgsFunction: a.completeID,
@@ -99,6 +101,7 @@ func (ap *appender) flags(cmd *cobra.Command) {
 	f.BoolVar(&ap.partial, "partial", false, "store what has arrived of a stream that broke off")
 	f.StringVar(&ap.result, "result", "", "the result of `CALL`, an id in any spelling")
 	f.StringVar(&ap.text, "text", "", "the result's `TEXT`")
+	f.StringVar(&ap.mcp, "mcp", "", "the result as an MCP server gave it, from `FILE`")
 	f.BoolVar(&ap.isError, "error", false, "the result is an error")
 	f.StringVar(&ap.summary, "summary", "", "`TEXT` that stands in for the earlier turns in exports")
 	numberFlag(cmd, &ap.keepFrom, "keep-from", "still send the turns from `SEQ` on, after the summary")
@@ -121,13 +124,18 @@ func (ap *appender) check(cmd *cobra.Command) error {
 	if len(ap.attach) > 0 && len(given(cmd, "user", "result")) == 0 {
 		return usagef("--attach goes only with --user or --result")
 	}
+	if cmd.Flags().Changed("result") && len(given(cmd, "text", "mcp")) == 0 {
+		return usagef("--result needs --text or --mcp")
+	}
 	return cmp.Or(
 		oneStdin(ap.attach...),
-		notEmpty(cmd, "response", "result", "summary"),
+		notEmpty(cmd, "response", "result", "summary", "mcp"),
 		atMostOne(cmd, "parent", "replace"),
+		atMostOne(cmd, "mcp", "text"),
+		atMostOne(cmd, "mcp", "error"),
+		atMostOne(cmd, "mcp", "attach"),
 		onlyWith(cmd, "response", "from", "partial"),
-		onlyWith(cmd, "result", "text", "error"),
-		onlyWith(cmd, "text", "result"),
+		onlyWith(cmd, "result", "text", "mcp", "error"),
 		onlyWith(cmd, "summary", "keep-from"),
 		onlyWith(cmd, "user", "title"),
 		ap.checkRequest(cmd),
@@ -135,7 +143,7 @@ func (ap *appender) check(cmd *cobra.Command) error {
 }
 
 func (ap *appender) append(ctx context.Context, cmd *cobra.Command, id string) error {
-	attachments, err := readAttachments(ctx, ap.attach)
+	turn, err := ap.readTurn(ctx)
 	if err != nil {
 		return err
 	}
@@ -147,7 +155,7 @@ func (ap *appender) append(ctx context.Context, cmd *cobra.Command, id string) e
 	if ap.response != "" {
 		done, err = ap.appendResponse(ctx, cmd, chat)
 	} else {
-		done, err = ap.store(ctx, chat, ap.turn(attachments))
+		done, err = ap.store(ctx, chat, turn)
 	}
 	if err != nil {
 		return err
@@ -164,6 +172,20 @@ func (ap *appender) openConversation(ctx context.Context, id string, mayBeNew bo
 		return nil, err
 	}
 	return h.Conversation(id), nil
+}
+
+// readTurn reads the files that the flags name, and returns their turn.
+func (ap *appender) readTurn(ctx context.Context) (canonical.Turn, error) {
+	if ap.mcp == "" {
+		attachments, err := readAttachments(ctx, ap.attach)
+		return ap.turn(attachments), err
+	}
+	data, err := readText(ctx, ap.mcp)
+	if err != nil {
+		return canonical.Turn{}, err
+	}
+	turn, err := provider.DecodeMCPResult(ap.result, data)
+	return turn, fileError(ap.mcp, err)
 }
 
 // turn is the turn that the flags spell out.

@@ -60,7 +60,27 @@ func DetectTools(list *jsonx.Value) *wire.Format {
 			return firstOf(family)
 		}
 	}
+	for _, family := range families {
+		if family.IsProviderTool != nil && slices.ContainsFunc(list.Items(), family.IsProviderTool) {
+			return firstOf(family)
+		}
+	}
 	return All[0]
+}
+
+// ConfirmTools fails if a list has another family's definition that f could take for a tool of its provider's own, as it has no type.
+func ConfirmTools(f *wire.Format, list *jsonx.Value) error {
+	for i, tool := range list.Items() {
+		if tool.Get("type") != nil || f.Family.IsTool(tool) {
+			continue
+		}
+		for _, family := range families {
+			if family.IsTool(tool) {
+				return fmt.Errorf("tools[%d]: this tool belongs to %s, and the list is read as %s", i, firstOf(family).Name, f.Name)
+			}
+		}
+	}
+	return nil
 }
 
 // IsItem reports whether v is an entry of a history that is known by its type, as it has no role.

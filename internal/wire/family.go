@@ -20,6 +20,8 @@ type Family struct {
 
 	// IsTool reports whether a tool definition is in this family's shape.
 	IsTool func(tool *jsonx.Value) bool
+	// IsProviderTool does so for a provider's own tool. It is asked only of a list that shows no family. Nil means no.
+	IsProviderTool func(tool *jsonx.Value) bool
 }
 
 // Marks are the names of the members and types by which a request shows its family, in the order found.

@@ -51,6 +51,8 @@ type Reader struct {
 	Turns []canonical.Turn
 	Role  canonical.Role // of the message being read
 	err   error
+
+	strict bool // a tool that is not understood is an error
 }
 
 // ReadRequest reads a request, or a bare list of its entries. It changes body.

@@ -1,19 +1,31 @@
 package wire
 
 import (
+	"fmt"
+
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
 )
 
-// ReadTools reads a list of tool definitions. It changes list.
+// ReadTools reads a list of tool definitions as a request's are read: what is not understood is kept. It changes list.
 func (f *Format) ReadTools(list *jsonx.Value) ([]canonical.Tool, error) {
 	r := &Reader{Format: f}
 	tools := r.toolList(list.Items())
 	return tools, r.err
 }
 
+// ReadToolsStrictly is [Format.ReadTools], but fails for a definition that is not understood.
+func (f *Format) ReadToolsStrictly(list *jsonx.Value) ([]canonical.Tool, error) {
+	r := &Reader{Format: f, strict: true}
+	tools := r.toolList(list.Items())
+	return tools, r.err
+}
+
 // tools takes the definitions out of a request.
 func (r *Reader) tools(body *jsonx.Value) []canonical.Tool {
+	if r.err != nil {
+		return nil
+	}
 	var tools []canonical.Tool
 	if list := r.Layout.Tools.Get(body); list.Kind() == jsonx.Array {
 		tools = r.toolList(take(list).Items())
@@ -33,11 +45,15 @@ func (r *Reader) tools(body *jsonx.Value) []canonical.Tool {
 func (r *Reader) toolList(entries []*jsonx.Value) []canonical.Tool {
 	var tools []canonical.Tool
 	for i, entry := range entries {
-		if entry.Kind() != jsonx.Object {
-			r.Fail("tools[%d]: want a tool, not %s", i, entry.Kind())
+		if entry.Kind() == jsonx.Object {
+			tools = append(tools, r.Read.Tool(r, entry)...)
+		} else {
+			r.Fail("want a tool, not %s", entry.Kind())
+		}
+		if r.err != nil {
+			r.err = fmt.Errorf("tools[%d]: %w", i, r.err)
 			return nil
 		}
-		tools = append(tools, r.Read.Tool(r, entry)...)
 	}
 	return tools
 }
@@ -55,22 +71,62 @@ func (x *Export) IsOldTool(tool canonical.Tool) bool {
 }
 
 // Function reads the tool that entry defines in spec, which is entry itself or an object in it.
+// schemaKey is "" for a tool that takes no schema.
 func (r *Reader) Function(entry, spec *jsonx.Value, schemaKey string) canonical.Tool {
+	if schemaKey == "" {
+		return r.namedTool(entry, spec)
+	}
+	return r.FunctionWith(entry, spec, spec.Get(schemaKey).Cut(HoleSchema))
+}
+
+// FunctionWith is [Reader.Function] for a schema, or nil, that has been cut out of entry.
+// If there is none, one under another format's key is taken, so that no export is without it.
+func (r *Reader) FunctionWith(entry, spec, schema *jsonx.Value) canonical.Tool {
+	stray := straySchema(entry, spec, schema)
+	if r.strict {
+		r.checkFunction(spec, schema, stray)
+	}
+	adopted := schema.Empty() && stray != nil && !isFieldList(stray)
+	if adopted {
+		schema = stray.Cut(HoleSchema)
+	}
+	tool := r.namedTool(entry, spec)
+	if !schema.Missing() {
+		tool.Parameters = schema.Append(nil)
+	}
+	if adopted && r.Tools.NeedsSchema {
+		tool.Wire.Form = "" // it would be refused
+	}
+	return tool
+}
+
+// FlatFunction reads a function that lacks the object which the format has around it, and so cannot keep its form.
+func (r *Reader) FlatFunction(v *jsonx.Value, schemaKey string) canonical.Tool {
+	tool := r.Function(v, v, schemaKey)
+	schema, _ := jsonx.Parse(tool.Parameters) // nil if there is none
+	if lost := straySchema(v, v, schema); lost != nil {
+		r.failStray(tool.Name, lost)
+	}
+	tool.Wire.Form = ""
+	return tool
+}
+
+func (r *Reader) namedTool(entry, spec *jsonx.Value) canonical.Tool {
 	if spec.Get("name").Str() == "" {
-		r.Fail("tools: a tool has no name")
+		r.Fail("a tool has no name")
 	}
 	tool := canonical.Tool{Format: r.Name}
 	tool.Name = spec.Get("name").Cut(HoleName).Str()
 	tool.Description = spec.CutMember("description", HoleDescription).Str()
-	if schema := spec.Get(schemaKey).Cut(HoleSchema); !schema.Missing() {
-		tool.Parameters = schema.Append(nil)
-	}
 	tool.Wire.Form = entry.Template()
 	return tool
 }
 
 // ProviderTool keeps the definition of a tool that the provider runs itself.
 func (r *Reader) ProviderTool(v *jsonx.Value) []canonical.Tool {
+	if r.strict {
+		r.checkProviderTool(v)
+	}
 	return []canonical.Tool{{Format: r.Name, Wire: canonical.Wire{Form: v.Template()}}}
 }
 

@@ -2,6 +2,7 @@ package anthropic
 
 import (
 	"cmp"
+	"regexp"
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
@@ -11,11 +12,15 @@ import (
 )
 
 var family = &wire.Family{
-	Name:         "anthropic",
-	MarkHistory:  markHistory,
-	MarkSettings: markSettings,
-	IsTool:       func(tool *jsonx.Value) bool { return tool.Get("input_schema") != nil },
+	Name:           "anthropic",
+	MarkHistory:    markHistory,
+	MarkSettings:   markSettings,
+	IsTool:         func(tool *jsonx.Value) bool { return tool.Get("input_schema") != nil },
+	IsProviderTool: func(tool *jsonx.Value) bool { return datedType.MatchString(tool.Get("type").Str()) },
 }
+
+// datedType matches the type of each of Anthropic's own tools, such as web_search_20250305.
+var datedType = regexp.MustCompile(`_\d{8}$`)
 
 func markHistory(m *wire.Marks, _, history *jsonx.Value) {
 	for _, msg := range history.Items() {

@@ -111,12 +111,11 @@ func readTool(r *wire.Reader, v *jsonx.Value) []canonical.Tool {
 	if spec == nil {
 		return r.ProviderTool(v)
 	}
-	schema := spec.Child("inputSchema").CutMember("json", wire.HoleSchema)
-	tool := r.Function(v, spec, "")
-	if !schema.Missing() {
-		tool.Parameters = schema.Append(nil)
+	var schema *jsonx.Value
+	if input := spec.Field("inputSchema"); input.Empty() || input.Get("json") != nil {
+		schema = spec.Child("inputSchema").CutMember("json", wire.HoleSchema)
 	}
-	return []canonical.Tool{tool}
+	return []canonical.Tool{r.FunctionWith(v, spec, schema)}
 }
 
 func readChoice(v *jsonx.Value) wire.Choice {

@@ -240,10 +240,8 @@ func readTool(r *wire.Reader, v *jsonx.Value) []canonical.Tool {
 	if kind := v.Get("type").Str(); kind != "" && kind != "function" {
 		return r.ProviderTool(v)
 	}
-	function := v.Get("function")
-	tool := r.Function(v, cmp.Or(function, v), "parameters")
-	if function == nil {
-		tool.Wire.Form = "" // it is flattened, and cannot go back so
+	if function := v.Get("function"); function != nil {
+		return []canonical.Tool{r.Function(v, function, "parameters")}
 	}
-	return []canonical.Tool{tool}
+	return []canonical.Tool{r.FlatFunction(v, "parameters")}
 }

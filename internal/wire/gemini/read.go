@@ -1,6 +1,7 @@
 package gemini
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/histstore/histstore/canonical"
@@ -9,9 +10,15 @@ import (
 )
 
 var family = &wire.Family{
-	Name:        "gemini",
-	MarkHistory: markHistory,
-	IsTool:      func(tool *jsonx.Value) bool { return tool.Field("functionDeclarations") != nil },
+	Name:           "gemini",
+	MarkHistory:    markHistory,
+	IsTool:         func(tool *jsonx.Value) bool { return tool.Field("functionDeclarations") != nil },
+	IsProviderTool: isProviderTool,
+}
+
+func isProviderTool(tool *jsonx.Value) bool {
+	names := []string{"googleSearch", "googleSearchRetrieval", "googleMaps", "urlContext", "codeExecution", "fileSearch", "computerUse"}
+	return slices.ContainsFunc(names, func(name string) bool { return tool.Field(name) != nil })
 }
 
 func markHistory(m *wire.Marks, _, history *jsonx.Value) {
@@ -118,6 +125,9 @@ func readResult(r *wire.Reader, v *jsonx.Value) canonical.Block {
 
 func readTool(r *wire.Reader, v *jsonx.Value) []canonical.Tool {
 	declarations := v.Field("functionDeclarations")
+	if !declarations.Missing() && declarations.Kind() != jsonx.Array {
+		r.FailIfStrict("%s: want a list, not %s", declarations.Name, declarations.Kind())
+	}
 	if len(declarations.Items()) == 0 {
 		return r.ProviderTool(v)
 	}

@@ -18,7 +18,8 @@ var family = &wire.Family{
 }
 
 func isTool(tool *jsonx.Value) bool {
-	return tool.Get("type").Str() == "function" && tool.Get("function") == nil
+	kind := tool.Get("type").Str()
+	return slices.Contains([]string{"function", "custom", "namespace"}, kind) && tool.Get(kind) == nil
 }
 
 func markHistory(m *wire.Marks, _, history *jsonx.Value) {
