@@ -69,17 +69,6 @@ func (f *Format) ReadAnswer(response *jsonx.Value) (canonical.Turn, error) {
 	return turn, nil
 }
 
-// shortStops are looked for in every format, as gateways pass on the words of the vendor behind them.
-var shortStops = []string{
-	"length", "model_length", "max_tokens", "max_output_tokens", "MAX_TOKENS", "model_context_window_exceeded",
-	"content_filter", "content_filtered", "guardrail_intervened", "refusal",
-}
-
-// StoppedShort reports whether a stop reason is that of an answer that ran into a limit or a filter.
-func (f *Format) StoppedShort(stop string) bool {
-	return stop == f.Answers.Stops.Full || slices.Contains(shortStops, stop)
-}
-
 // Unfinished reports whether a call lacks some of its arguments, in an answer that ended early.
 // f is the format of the answer, or nil if it has none.
 func (f *Format) Unfinished(t *canonical.Turn, call canonical.Block) bool {
