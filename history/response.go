@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/events"
 	"github.com/histstore/histstore/provider"
 )
 
@@ -16,6 +17,10 @@ type ResponseOptions struct {
 	Metadata map[string]string
 	// OnDelta gets text and reasoning as they arrive.
 	OnDelta func(provider.Delta)
+	// OnEvent gets every block as it arrives, calls too, with the names and arguments that
+	// are stored. Arguments whose keys an export had to rename come in one piece, once they are
+	// whole. All events precede the append, which may still fail.
+	OnEvent func(provider.Event)
 	// AnyHead stores the answer even if the head has moved since the export. It
 	// still follows the turn that it answers, so it then begins a branch.
 	AnyHead bool
@@ -54,15 +59,13 @@ func (c *Conversation) AppendResponseWith(ctx context.Context, req *Request, bod
 	if err != nil {
 		return Appended{}, err
 	}
-	turn, err := provider.DecodeResponse(to.format, body, opts.OnDelta)
+	body = events.Restored{Reader: body, Restorer: c.newRestorer(ctx, req, to.setup)}
+	turn, err := provider.DecodeResponseWith(to.format, body, provider.ResponseOptions{OnDelta: opts.OnDelta, OnEvent: opts.OnEvent})
 	if turn.Role == "" {
 		return Appended{}, err
 	}
 	turn.Key = opts.Key
 	turn.Metadata = opts.Metadata
-	if err := c.restoreCalls(ctx, &turn, req, to.setup); err != nil {
-		return Appended{Turns: []canonical.Turn{turn}}, err
-	}
 	if req != nil {
 		req.attachTo(&turn)
 	}

@@ -4,45 +4,98 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/events"
 	"github.com/histstore/histstore/internal/formats"
 	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/internal/models"
 	"github.com/histstore/histstore/internal/toolset"
 )
 
-// restoreCalls undoes in an answer's calls what an export did to their tools. req may be nil.
-func (c *Conversation) restoreCalls(ctx context.Context, answer *canonical.Turn, req *Request, setup *canonical.Setup) error {
-	if setup == nil || len(setup.Tools) == 0 || len(answer.Calls()) == 0 {
+// A restorer undoes in the calls of one answer what an export did to their tools.
+type restorer struct {
+	setup *canonical.Setup // may be nil
+	asked string           // the model, if the request is known
+	load  func() ([]toolset.Loaded, error)
+
+	tools  *toolset.Set // nil until there is a call
+	loaded bool         // tools has those that the history defines
+}
+
+// newRestorer returns the restorer for an answer to req, which may be nil.
+func (c *Conversation) newRestorer(ctx context.Context, req *Request, setup *canonical.Setup) *restorer {
+	r := &restorer{setup: setup}
+	r.load = sync.OnceValues(func() ([]toolset.Loaded, error) { return c.loadedTools(ctx) })
+	if req != nil {
+		r.asked = req.how.Model
+	}
+	return r
+}
+
+func (r *restorer) hasTools() bool { return r.setup != nil && len(r.setup.Tools) > 0 }
+
+// RestoreStart takes the setup's model for the one that answers, if the request is not known.
+func (r *restorer) RestoreStart(format string, call *canonical.Block) events.Filter {
+	if !r.hasTools() {
 		return nil
 	}
-	asked := answer.Origin.Model
-	if req != nil {
-		asked = cmp.Or(req.how.Model, asked)
+	if r.tools == nil {
+		r.useTools(format, r.setup.Models[format])
 	}
-	in := toolset.Input{Target: formats.Find(answer.Origin.Format), Tools: setup.Tools, Template: parseTemplate}
-	in.Model = new(models.Lookup(asked))
-	if in.Model.Line == "" {
-		in.Model = &models.Traits{} // an alias may stand for one of the vendor's models
+	filter, known := r.tools.RestoreStart(call)
+	if !known && r.addLoadedTools() == nil { // RestoreTurn reports the error
+		filter, _ = r.tools.RestoreStart(call)
 	}
+	return filter
+}
 
-	blocks, complete := restored(answer.Blocks, in)
-	if !complete && mayLoadTools(setup) {
-		var err error
-		in.Loaded, err = c.loadedTools(ctx)
-		if err != nil {
+func (r *restorer) RestoreTurn(answer *canonical.Turn) error {
+	if !r.hasTools() || len(answer.Calls()) == 0 {
+		return nil
+	}
+	r.useTools(answer.Origin.Format, answer.Origin.Model)
+	blocks, complete := restored(answer.Blocks, r.tools)
+	if !complete {
+		if err := r.addLoadedTools(); err != nil {
 			return err
 		}
-		blocks, _ = restored(answer.Blocks, in)
+		blocks, _ = restored(answer.Blocks, r.tools)
 	}
 	answer.Blocks = blocks
 	return nil
 }
 
+// useTools takes the setup's tools as they are sent in a format to the model that was asked, or else to this one.
+func (r *restorer) useTools(format, model string) {
+	in := toolset.Input{Target: formats.Find(format), Tools: r.setup.Tools, Template: parseTemplate}
+	in.Model = new(models.Lookup(cmp.Or(r.asked, model)))
+	if in.Model.Line == "" {
+		in.Model = &models.Traits{} // an alias may stand for one of the vendor's models
+	}
+	r.tools = new(toolset.New(in))
+	r.loaded = false
+}
+
+// addLoadedTools adds the tools that the history defines. Finding them reads every turn.
+func (r *restorer) addLoadedTools() error {
+	if r.loaded || !mayLoadTools(r.setup) {
+		return nil
+	}
+	loaded, err := r.load()
+	if err != nil {
+		return err
+	}
+	in := r.tools.Input
+	in.Loaded = loaded
+	r.tools = new(toolset.New(in))
+	r.loaded = true
+	return nil
+}
+
 // restored returns blocks with their calls restored, and whether each is to a known tool.
-func restored(blocks []canonical.Block, in toolset.Input) (_ []canonical.Block, complete bool) {
-	tools := toolset.New(in)
+func restored(blocks []canonical.Block, tools *toolset.Set) (_ []canonical.Block, complete bool) {
 	blocks = slices.Clone(blocks)
 	complete = true
 	for i := range blocks {

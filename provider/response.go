@@ -1,11 +1,13 @@
 package provider
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/events"
 	"github.com/histstore/histstore/internal/formats"
 	"github.com/histstore/histstore/internal/stream"
 )
@@ -27,6 +29,30 @@ var ErrCut = stream.ErrCut
 // with what had arrived, as a turn marked Partial. With any other error the
 // turn is zero.
 func DecodeResponse(f Format, body io.Reader, onDelta func(Delta)) (canonical.Turn, error) {
+	return DecodeResponseWith(f, body, ResponseOptions{OnDelta: onDelta})
+}
+
+// ResponseOptions are the choices of [DecodeResponseWith].
+type ResponseOptions struct {
+	// OnDelta gets text and reasoning as they arrive.
+	OnDelta func(Delta)
+	// OnEvent gets every block as it arrives, calls too.
+	OnEvent func(Event)
+}
+
+// DecodeResponseWith is [DecodeResponse] with options.
+func DecodeResponseWith(f Format, body io.Reader, opts ResponseOptions) (canonical.Turn, error) {
+	restored, _ := body.(events.Restored)
+	sender := newSender(opts.OnEvent, restored.Restorer)
+	turn, err := decodeResponse(f, body, opts.OnDelta, sender)
+	if restored.Restorer != nil {
+		err = cmp.Or(restored.RestoreTurn(&turn), err)
+	}
+	sender.Finish(turn, formats.Find(turn.Origin.Format))
+	return turn, err
+}
+
+func decodeResponse(f Format, body io.Reader, onDelta func(Delta), sender *events.Sender) (canonical.Turn, error) {
 	if f != "" {
 		if _, err := formats.Lookup(string(f)); err != nil {
 			return canonical.Turn{}, err
@@ -36,10 +62,10 @@ func DecodeResponse(f Format, body io.Reader, onDelta func(Delta)) (canonical.Tu
 		onDelta = func(Delta) {}
 	}
 	streamed := false
-	response, detected, err := formats.ReadResponse(string(f), body, func(d stream.Delta) {
+	response, detected, err := formats.ReadResponseWithEvents(string(f), body, func(d stream.Delta) {
 		streamed = true
 		onDelta(Delta(d))
-	})
+	}, sender)
 	err = withPublicError(err)
 	if response == nil {
 		return canonical.Turn{}, err

@@ -293,6 +293,7 @@ func FuzzRead(f *testing.F) {
 				t.Errorf("delta %q", d.Text)
 			}
 		})
+		checkEvents(t, answer)
 		again, _, errAgain := ReadResponse("", iotest.OneByteReader(strings.NewReader(answer)), nil)
 		if resp.JSON() != again.JSON() || fmt.Sprint(err) != fmt.Sprint(errAgain) {
 			t.Fatalf("whole: %s, %v\nby byte: %s, %v", resp.JSON(), err, again.JSON(), errAgain)

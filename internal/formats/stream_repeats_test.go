@@ -26,6 +26,7 @@ func callDelta(head, name, arguments string) string {
 // callsIn returns each call of a streamed answer as its name and arguments.
 func callsIn(t *testing.T, events string, wantErr error) (found []string) {
 	t.Helper()
+	checkEvents(t, events)
 	response, format, err := ReadResponse("", strings.NewReader(events), nil)
 	if !errors.Is(err, wantErr) {
 		t.Fatalf("error %v in %s", err, events)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/histstore/histstore/internal/events"
 	"github.com/histstore/histstore/internal/jsonx"
 )
 
@@ -16,22 +17,27 @@ import (
 // is meant: after {"a": the fragment {"a":1} may be a repeat, or the inside of {"a":{"a":1}}.
 // So a node keeps both readings, and the choice is made at the end.
 
-// JoinArguments adds a fragment of a call's arguments. [Node.SettleArguments] must follow the last.
-func (n *Node) JoinArguments(fragment *jsonx.Value) {
+// JoinArguments adds a fragment of a call's arguments, and gives live what is new in it.
+// [Node.SettleArguments] must follow the last.
+func (n *Node) JoinArguments(fragment *jsonx.Value, live *events.Block) {
 	if n.kind != jsonx.String || fragment.Kind() != jsonx.String {
 		n.Join(fragment)
+		live.Add(fragment)
 		return
 	}
 	n.open(jsonx.String)
 	length := n.size() - len(`""`)
 	escaped := jsonx.Bytes(fragment.JSON())[1:]
+	repeated := 0
 	switch {
 	case n.Tail() == "{}" && escaped[0] == '{': // some servers begin every call so
 		*n = Node{}
 	case length > 0 && len(escaped) > length && bytes.HasPrefix(escaped, n.appendText(nil)):
 		*n = Node{kind: jsonx.String, repeats: append(n.repeats, length)}
+		repeated = length
 	}
 	n.Join(fragment)
+	live.AddAfter(fragment, repeated)
 }
 
 // SettleArguments makes joined arguments what [Node.Arguments] returns.

@@ -1,6 +1,9 @@
 package stream
 
-import "github.com/histstore/histstore/internal/jsonx"
+import (
+	"github.com/histstore/histstore/internal/events"
+	"github.com/histstore/histstore/internal/jsonx"
+)
 
 // Blocks finds the items of a list by the index that a stream gives them.
 type Blocks struct {
@@ -12,8 +15,14 @@ type Blocks struct {
 // Block is an item of such a list.
 type Block struct {
 	*Node
-	Closed  bool // its last event has come
-	Emitted bool // its text has been passed on
+	Closed bool          // its last event has come
+	Live   *events.Block // nil until its events have begun
+}
+
+// Close notes that the block's last event has come.
+func (b *Block) Close() {
+	b.Closed = true
+	b.Live.End()
 }
 
 // NewBlocks makes list an empty one, to add blocks to.
@@ -40,7 +49,7 @@ func (b *Blocks) Get(index int) *Block {
 // Close notes that the last event of a block has come.
 func (b *Blocks) Close(index int) {
 	if item := b.byIndex[index]; item != nil {
-		item.Closed = true
+		item.Close()
 	}
 }
 

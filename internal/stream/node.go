@@ -198,6 +198,23 @@ func (n *Node) Str() string {
 	return jsonx.Unescape(string(n.appendText(nil)))
 }
 
+// StrOf returns the text of a member, or "". Unlike [Node.At] it adds none, so the order of members stays.
+func (n *Node) StrOf(name string) string {
+	if member := n.byName[name]; member != nil {
+		return member.Str()
+	}
+	return n.whole.Get(name).Str()
+}
+
+// Value returns what n holds by now, or nil. It takes time in proportion to the size of that.
+func (n *Node) Value() *jsonx.Value {
+	if n.whole != nil {
+		return n.whole
+	}
+	v, _ := jsonx.Parse(n.append(nil)) // too deep a value fails when the answer ends
+	return v
+}
+
 // Tail returns the end of a string that was joined, still escaped, without the cost of [Node.Str].
 func (n *Node) Tail() string { return jsonx.View(n.text) }
 

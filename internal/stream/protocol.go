@@ -9,6 +9,7 @@ package stream
 import (
 	"cmp"
 
+	"github.com/histstore/histstore/internal/events"
 	"github.com/histstore/histstore/internal/jsonx"
 )
 
@@ -54,7 +55,8 @@ type Assembler interface {
 type Draft struct {
 	Root Node
 	Deltas
-	MayEnd bool // the answer is whole, so the stream can end here without its last event
+	Events *events.Sender // nil if nobody listens
+	MayEnd bool           // the answer is whole, so the stream can end here without its last event
 }
 
 // Has returns an IsResponse for the responses that have the named member.

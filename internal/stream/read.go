@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/histstore/histstore/internal/events"
 	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/internal/stored"
 )
@@ -19,6 +20,8 @@ type Format struct {
 	Protocol *Protocol
 	// IsAnswer tells its answers from those of the first format with that protocol. It may be nil.
 	IsAnswer func(*jsonx.Value) bool
+	// Blocks reads the pieces of its answers, if there are events to send.
+	Blocks events.Format
 }
 
 // Read reads an answer in one of the formats: a JSON response, server-sent events, JSON
@@ -31,7 +34,13 @@ type Format struct {
 // unfinished arguments are a string of the bytes so far, and unfinished
 // reasoning has no signature.
 func Read(formats []Format, want string, r io.Reader, onDelta func(Delta)) (response *jsonx.Value, format string, err error) {
+	return ReadWithEvents(formats, want, r, onDelta, nil)
+}
+
+// ReadWithEvents is [Read], and tells sender of a stream's blocks as they arrive. The caller finishes it.
+func ReadWithEvents(formats []Format, want string, r io.Reader, onDelta func(Delta), sender *events.Sender) (response *jsonx.Value, format string, err error) {
 	a := &answer{formats: formats, format: want, measureAt: stored.MaxTurnSize}
+	a.draft.Events = sender
 	a.draft.fn = onDelta
 	for i := range formats {
 		if formats[i].Name == want {
@@ -150,6 +159,7 @@ func (a *answer) add(e Event) (last bool, err error) {
 		return false, nil
 	}
 	if a.assembler == nil {
+		a.draft.Events.SetFormat(a.format, a.first.Blocks)
 		a.assembler = a.first.Protocol.Assemble(&a.draft)
 	}
 	return a.assembler.Add(e)

@@ -76,6 +76,28 @@ func (s *Set) IsCalledWith(t *Tool, arguments string) bool {
 // Restore undoes in a call of the target's answer what was done to its tool, so that the app gets the name,
 // the properties and the free text that it declared. It reports whether the call is to a tool of the set.
 func (s *Set) Restore(call *canonical.Block) bool {
+	t := s.restoreName(call)
+	switch {
+	case t == nil:
+		return false
+	case !t.FreeText:
+		call.Arguments = s.Fit(t).Renamed.Inverse().Apply(call.Arguments)
+	case s.wrapsFreeText(t, call):
+		arguments, _ := jsonx.ParseString(call.Arguments) // nil if the answer was cut off
+		if text := arguments.Get(freeTextProperty); text.Kind() == jsonx.String {
+			call.Arguments = text.Str()
+		}
+	}
+	return true
+}
+
+// wrapsFreeText reports whether a call to t has its free text in the arguments of a function.
+func (s *Set) wrapsFreeText(t *Tool, call *canonical.Block) bool {
+	return t.FreeText && !s.Template(call.Wire.Form).Has(wire.HoleInput)
+}
+
+// restoreName gives a call the name that the app knows, and returns its tool, or nil.
+func (s *Set) restoreName(call *canonical.Block) *Tool {
 	namespace := s.NamespaceOf(s.Target.Name, call.Wire.Form)
 	i := slices.IndexFunc(s.All, func(t *Tool) bool {
 		inOtherNamespace := namespace != "" && namespace != call.Name && namespace != t.Namespace.Name
@@ -83,21 +105,12 @@ func (s *Set) Restore(call *canonical.Block) bool {
 		return t.Name != "" && t.SentAs == call.Name && !inOtherNamespace && !isShadowed
 	})
 	if i < 0 {
-		return false
+		return nil
 	}
 	t := s.All[i]
 	call.Name = t.Alias
 	if t.KeepsNamespace() {
 		call.Name = t.Name // its form has the namespace
 	}
-	switch {
-	case !t.FreeText:
-		call.Arguments = s.Fit(t).Renamed.Inverse().Apply(call.Arguments)
-	case !s.Template(call.Wire.Form).Has(wire.HoleInput):
-		arguments, _ := jsonx.ParseString(call.Arguments) // nil if the answer was cut off
-		if text := arguments.Get(freeTextProperty); text.Kind() == jsonx.String {
-			call.Arguments = text.Str()
-		}
-	}
-	return true
+	return t
 }

@@ -23,7 +23,7 @@ func (a *assembler) Add(e stream.Event) (bool, error) {
 	case "message_start":
 		a.Root.Overlay(v.Get("message"), "content")
 		for i, whole := range v.Get("message", "content").Items() {
-			a.start(i, whole).Closed = true
+			a.start(i, whole).Close()
 		}
 	case "content_block_start":
 		a.start(index, v.Get("content_block"))
@@ -45,7 +45,9 @@ func (a *assembler) Add(e stream.Event) (bool, error) {
 
 func (a *assembler) start(index int, v *jsonx.Value) *stream.Block {
 	a.emit(v.Get("type").Str(), v)
-	return a.content.Start(index, v)
+	b := a.content.Start(index, v)
+	b.Live = a.Events.StartContent(v)
+	return b
 }
 
 func (a *assembler) emit(kind string, v *jsonx.Value) {
@@ -65,8 +67,11 @@ func (a *assembler) addDelta(b *stream.Block, delta *jsonx.Value) {
 		case "type":
 		case "partial_json":
 			if !v.Empty() {
-				b.At("input").JoinArguments(v)
+				b.At("input").JoinArguments(v, b.Live)
 			}
+		case "text", "thinking":
+			b.At(v.Name).Join(v)
+			b.Live.Add(v)
 		case "citation":
 			b.At("citations").Push(v)
 		default:

@@ -1,6 +1,7 @@
 package bedrock
 
 import (
+	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/internal/stream"
 	"github.com/histstore/histstore/internal/wire/claude"
@@ -27,7 +28,7 @@ func (b *assembler) Add(e stream.Event) (bool, error) {
 		b.message.At("role").Update(v.Get("role"))
 	case "contentBlockStart":
 		if start := v.Get("start"); !start.Empty() {
-			b.content.Start(index, start)
+			b.content.Start(index, start).Live = b.Events.StartContent(start)
 		}
 	case "contentBlockDelta":
 		for _, delta := range v.Get("delta").Members() {
@@ -47,9 +48,10 @@ func (b *assembler) addDelta(to *stream.Block, v *jsonx.Value) {
 	case "text":
 		to.At("text").Join(v)
 		b.Say(v)
+		b.sendText(to, canonical.KindText, v)
 	case "toolUse":
 		to.At("toolUse").Overlay(v, "input")
-		to.At("toolUse", "input").JoinArguments(v.Get("input"))
+		to.At("toolUse", "input").JoinArguments(v.Get("input"), to.Live)
 	case "citation":
 		to.At("citationsContent", "citations").Push(v)
 	case "toolResult":
@@ -64,6 +66,7 @@ func (b *assembler) addDelta(to *stream.Block, v *jsonx.Value) {
 			}
 		}
 		b.Think(v.Get("text"))
+		b.sendText(to, canonical.KindReasoning, v.Get("text"))
 	default:
 		if v.Kind() == jsonx.Object {
 			to.At(v.Name).Merge(v)
@@ -71,6 +74,14 @@ func (b *assembler) addDelta(to *stream.Block, v *jsonx.Value) {
 			to.At(v.Name).Join(v)
 		}
 	}
+}
+
+// sendText sends a piece of text or reasoning. Those blocks begin with their first delta.
+func (b *assembler) sendText(to *stream.Block, kind canonical.Kind, piece *jsonx.Value) {
+	if to.Live == nil {
+		to.Live = b.Events.Start(canonical.Block{Kind: kind})
+	}
+	to.Live.Add(piece)
 }
 
 func (b *assembler) Finish() bool {

@@ -49,15 +49,20 @@ func writeOllamaAnswer(_ string, a wire.Answer) *jsonx.Value {
 type ollamaAssembler struct {
 	*stream.Draft
 	calls    callFinder
+	live     *liveMessage
 	restated []*jsonx.Value // the calls of the last line that nothing tells from earlier ones
 }
 
-func newOllamaAssembler(d *stream.Draft) stream.Assembler { return &ollamaAssembler{Draft: d} }
+func newOllamaAssembler(d *stream.Draft) stream.Assembler {
+	return &ollamaAssembler{Draft: d, live: newLiveMessage(d.Events)}
+}
 
 func (o *ollamaAssembler) Add(e stream.Event) (bool, error) {
 	message := e.Data.Get("message")
 	o.Root.Overlay(e.Data, "message", "logprobs")
 	o.Root.At("logprobs").Extend(e.Data.Get("logprobs"))
+	o.live.think(message.Get("thinking"))
+	o.live.say(message.Get("content"))
 	done := e.Data.Get("done").True()
 	for _, v := range message.Members() {
 		switch field := o.Root.At("message", v.Name); {
@@ -84,7 +89,9 @@ func (o *ollamaAssembler) addCalls(calls []*jsonx.Value, lastLine bool) {
 		if lastLine && index == "" && v.Get("id").Empty() {
 			o.restated = append(o.restated, v)
 		} else {
-			o.calls.begin(v, index)
+			call := o.calls.begin(v, index)
+			o.live.noteCall(call, index)
+			o.live.calls[call].End()
 		}
 	}
 }

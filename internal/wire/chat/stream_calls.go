@@ -3,6 +3,7 @@ package chat
 import (
 	"strings"
 
+	"github.com/histstore/histstore/internal/events"
 	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/internal/stream"
 )
@@ -14,12 +15,16 @@ type callFinder struct {
 	byIndex map[string]*stream.Node // under "", the call of the latest fragment
 	byID    map[string]*stream.Node
 	calls   []streamedCall
+	live    *liveMessage
 
 	namedAgain map[*stream.Node]bool // the calls of custom tools whose name came again after some input
 }
 
-func newCallFinder(list *stream.Node) callFinder {
-	return callFinder{list: list, byIndex: map[string]*stream.Node{}, byID: map[string]*stream.Node{}, namedAgain: map[*stream.Node]bool{}}
+func newCallFinder(list *stream.Node, live *liveMessage) callFinder {
+	return callFinder{
+		list: list, live: live,
+		byIndex: map[string]*stream.Node{}, byID: map[string]*stream.Node{}, namedAgain: map[*stream.Node]bool{},
+	}
 }
 
 // begin adds a call to the list.
@@ -52,9 +57,10 @@ func (c *callFinder) add(fragments *jsonx.Value) {
 			if function := v.Get(name); function.Empty() {
 				call.At(name).Ensure(function)
 			} else {
-				addFunction(call.At(name), function)
+				addFunction(call.At(name), function, c.live.calls[call].Block)
 			}
 		}
+		c.live.noteCall(call, index)
 	}
 }
 
@@ -113,7 +119,7 @@ func beginsCall(before *stream.Node, function *jsonx.Value, anonymous bool) bool
 }
 
 // addFunction adds a fragment of a name and arguments. A name may be repeated, or come in pieces.
-func addFunction(function *stream.Node, v *jsonx.Value) {
+func addFunction(function *stream.Node, v *jsonx.Value, live *events.Block) {
 	if name := v.Get("name"); name.Str() == "" || len(function.At("name").Tail()) > maxName || function.At("name").Str() == name.Str() {
 		function.At("name").Ensure(name)
 	} else {
@@ -122,6 +128,7 @@ func addFunction(function *stream.Node, v *jsonx.Value) {
 	function.Overlay(v, "name", "arguments", "input")
 	if v.Name == "custom" {
 		function.At("input").Join(v.Get("input"))
+		live.Add(v.Get("input"))
 		return
 	}
 	switch arguments := v.Get("arguments"); {
@@ -130,7 +137,7 @@ func addFunction(function *stream.Node, v *jsonx.Value) {
 	case arguments.Empty():
 		function.At("arguments").Ensure(stream.EmptyString)
 	default:
-		function.At("arguments").Ensure(stream.EmptyString).JoinArguments(arguments)
+		function.At("arguments").Ensure(stream.EmptyString).JoinArguments(arguments, live)
 	}
 }
 

@@ -25,6 +25,7 @@ type assembler struct {
 	*stream.Draft
 	choice, message *stream.Node
 	calls           callFinder
+	live            *liveMessage
 	entries         map[entryKey]*stream.Node
 
 	hasDeltas bool
@@ -35,10 +36,10 @@ type assembler struct {
 type entryKey struct{ list, index, kind string }
 
 func newAssembler(d *stream.Draft) stream.Assembler {
-	c := &assembler{Draft: d, entries: map[entryKey]*stream.Node{}}
+	c := &assembler{Draft: d, live: newLiveMessage(d.Events), entries: map[entryKey]*stream.Node{}}
 	c.choice = d.Root.At("choices").Push(jsonx.Must(`{"index":0,"message":{"role":"assistant"}}`))
 	c.message = c.choice.At("message")
-	c.calls = newCallFinder(c.message.At("tool_calls"))
+	c.calls = newCallFinder(c.message.At("tool_calls"), c.live)
 	return c
 }
 
@@ -87,7 +88,12 @@ func choiceError(choice *jsonx.Value) error {
 }
 
 func (c *assembler) addDelta(delta *jsonx.Value) {
-	c.Think(reasoningOf(delta))
+	reasoning, isPlain := reasoningOf(delta)
+	c.Think(reasoning)
+	if isPlain {
+		c.live.plainReasoning = true
+		c.live.think(reasoning)
+	}
 	for _, v := range delta.Members() {
 		switch field := c.message.At(v.Name); {
 		case v.Missing():
@@ -97,10 +103,11 @@ func (c *assembler) addDelta(delta *jsonx.Value) {
 		case v.Name == "refusal":
 			field.Join(v)
 			c.Say(v)
+			c.live.refuse(v)
 		case v.Name == "tool_calls":
 			c.calls.add(v)
 		case v.Name == "function_call":
-			addFunction(field, v)
+			c.live.addOldCall(field, v)
 		case v.Name == "reasoning_details" || v.Name == "executed_tools":
 			c.addEntries(field, v)
 		case v.Name == "audio":
@@ -119,17 +126,18 @@ func (c *assembler) addDelta(delta *jsonx.Value) {
 }
 
 // reasoningOf returns a delta's reasoning once, though gateways send it under several names.
-func reasoningOf(delta *jsonx.Value) *jsonx.Value {
+// isPlain says that it is from a member of its own, not from the details.
+func reasoningOf(delta *jsonx.Value) (_ *jsonx.Value, isPlain bool) {
 	for _, name := range reasoningFields {
 		if v := delta.Get(name); !v.Empty() {
-			return v
+			return v, true
 		}
 	}
 	var text []byte
 	for _, detail := range delta.Get("reasoning_details").Items() {
 		text = append(text, detail.Any("text", "summary").Str()...)
 	}
-	return jsonx.Text(jsonx.View(text))
+	return jsonx.Text(jsonx.View(text)), false
 }
 
 // addContent takes a string or Mistral's chunks, between which one answer may change.
@@ -140,6 +148,7 @@ func (c *assembler) addContent(content *stream.Node, v *jsonx.Value) {
 			text := *content
 			content.Push(textChunk).WithNode("text", &text)
 		}
+		c.live.addChunks(v)
 		addChunks(content, v)
 		for _, chunk := range v.Items() {
 			c.Say(chunk.Get("text"))
@@ -158,6 +167,7 @@ func (c *assembler) addContent(content *stream.Node, v *jsonx.Value) {
 		last.At("text").Join(v)
 	}
 	c.Say(v)
+	c.live.say(v)
 }
 
 var textChunk = jsonx.Must(`{"type":"text"}`)
@@ -191,8 +201,13 @@ func (c *assembler) addEntries(list *stream.Node, fragments *jsonx.Value) {
 	for i, v := range fragments.Items() {
 		key := entryKey{fragments.Name, v.Get("index").Str(), v.Get("type").Str()}
 		unnumberedSequel := i > 0 && key.index == ""
-		switch entry := c.entries[key]; {
-		case entry == nil || unnumberedSequel || beginsEntry(entry, v):
+		entry := c.entries[key]
+		isNew := entry == nil || unnumberedSequel || beginsEntry(entry, v)
+		if fragments.Name == detailsField {
+			c.live.addDetail(v, isNew)
+		}
+		switch {
+		case isNew:
 			c.entries[key] = list.Push(v)
 		case fragments.Name == "executed_tools": // repeated in full, with the output
 			entry.Overlay(v)

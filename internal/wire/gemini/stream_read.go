@@ -3,6 +3,7 @@ package gemini
 import (
 	"cmp"
 
+	"github.com/histstore/histstore/internal/events"
 	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/internal/stream"
 )
@@ -10,9 +11,10 @@ import (
 // An assembler takes responses that each hold the next parts.
 type assembler struct {
 	*stream.Draft
-	candidate  *stream.Node // nil until one comes
-	open       *stream.Node // the last part, if it is plain text
-	thought    bool         // and whether it is a thought
+	candidate  *stream.Node  // nil until one comes
+	open       *stream.Node  // the last part, if it is plain text
+	thought    bool          // and whether it is a thought
+	live       *events.Block // the events of the last part
 	calls      []stream.Call
 	hasContent bool
 }
@@ -58,15 +60,25 @@ func (g *assembler) addParts(list *stream.Node, parts *jsonx.Value) {
 			continue
 		case plain && continues:
 			g.open.At("text").Join(text)
+			g.live.Add(text)
 		case plain:
+			g.startLive(part)
 			g.open = list.Push(part)
 			g.thought = thought
 		default:
+			g.startLive(part)
+			g.live.End()
 			g.open = nil
 			g.addWhole(list.Push(part), part)
 		}
 		g.hasContent = true
 	}
+}
+
+// startLive ends the events of the last part, and begins those of the next.
+func (g *assembler) startLive(part *jsonx.Value) {
+	g.live.End()
+	g.live = g.Events.StartContent(part)
 }
 
 // addWhole notes a part that is a call. One with no id is known by its signature.

@@ -47,23 +47,31 @@ func (a *assembler) start(index int, step *jsonx.Value) *stream.Block {
 			a.Say(block.Get("text"))
 		}
 	}
-	return a.steps.Start(index, step)
+	b := a.steps.Start(index, step)
+	b.Live = a.Events.StartEntry(step)
+	return b
 }
 
 func (a *assembler) addDelta(step *stream.Block, delta *jsonx.Value) {
 	switch kind := typeOf(delta); {
 	case isContentBlock(delta):
 		step.At("type").Ensure(jsonx.Text(modelOutput))
-		a.addContent(step.At("content"), delta)
+		if a.addContent(step.At("content"), delta) {
+			step.Live.Add(delta.Get("text"))
+		} else {
+			step.Live.End()
+			step.Live = a.Events.StartContent(delta)
+		}
 		a.Say(delta.Get("text"))
 	case kind == "thought_summary":
 		a.addContent(step.At("summary"), delta.Get("content"))
 		a.Think(delta.Get("content", "text"))
+		step.Live.Add(delta.Get("content", "text"))
 	case kind == "thought_signature":
 		step.At("signature").Update(delta.Get("signature"))
 	case kind == "arguments_delta":
 		if piece := delta.Get("arguments"); !piece.Empty() { // the pieces replace the {} that the step began with
-			step.At("arguments").JoinArguments(piece)
+			step.At("arguments").JoinArguments(piece, step.Live)
 		}
 	case kind == "text_annotation_delta":
 		if text := step.At("content").Last(); text != nil {
@@ -75,7 +83,7 @@ func (a *assembler) addDelta(step *stream.Block, delta *jsonx.Value) {
 }
 
 // addContent adds a block to a list. Text and audio come in pieces, and continue the block before them.
-func (a *assembler) addContent(list *stream.Node, block *jsonx.Value) {
+func (a *assembler) addContent(list *stream.Node, block *jsonx.Value) (continued bool) {
 	kind := typeOf(block)
 	last := list.Last()
 	inPieces := kind == "text" || kind == "audio"
@@ -83,18 +91,20 @@ func (a *assembler) addContent(list *stream.Node, block *jsonx.Value) {
 	case block == nil:
 	case inPieces && last != nil && last.At("type").Str() == kind:
 		last.Merge(block, "text", "data")
+		return true
 	case kind == "audio":
 		a.audio = append(a.audio, list.Push(block).At("data"))
 	default:
 		list.Push(block)
 	}
+	return false
 }
 
 func (a *assembler) end(interaction *jsonx.Value) error {
 	a.ended = true
 	if len(a.steps.Order) == 0 { // nothing was streamed, so they may all be here
 		for i, step := range interaction.Get("steps").Items() {
-			a.start(i, step).Closed = true
+			a.start(i, step).Close()
 		}
 	}
 	if err := failure(interaction); err != nil {

@@ -41,6 +41,8 @@ type streamedItem struct {
 	whole     bool // so have all of its arguments
 	emitted   bool // its text has been passed on
 	echo      bool // it is an item that was done already, sent again
+
+	live liveItem
 }
 
 func (item *streamedItem) closed() bool { return item.final != nil }

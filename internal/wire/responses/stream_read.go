@@ -81,11 +81,12 @@ func (r *assembler) addItem(event *jsonx.Value) {
 	item.announced = true
 	if isNew {
 		item.Set(event.Get("item"))
-		return
+	} else {
+		for _, member := range event.Get("item").Members() {
+			item.At(member.Name).Ensure(member)
+		}
 	}
-	for _, member := range event.Get("item").Members() {
-		item.At(member.Name).Ensure(member)
-	}
+	r.startLive(item, event.Get("item"))
 }
 
 func (r *assembler) setPart(event *jsonx.Value, list, index string) {
@@ -106,15 +107,17 @@ func (r *assembler) addText(place textPlace, step string, event *jsonx.Value) {
 		holder.At("type").Ensure(jsonx.Text(place.part))
 	}
 	text, delta := holder.At(place.field), event.Get("delta")
+	live := r.livePart(item, place, holder)
 	switch {
 	case step != "delta":
 		text.Update(event.Get(place.field))
 		item.whole = place.list == "" && !event.Get(place.field).Empty()
 	case item.whole:
 	case place.field == "arguments":
-		text.JoinArguments(delta)
+		text.JoinArguments(delta, live)
 	default:
 		text.Join(delta)
+		live.Add(delta)
 		if place.list != "" && !item.echo {
 			item.emitted = true
 			r.Emit(delta, place.item == "reasoning")
@@ -133,6 +136,7 @@ func (r *assembler) closeItem(item *streamedItem, final *jsonx.Value) {
 		}
 	}
 	item.Node = finalNode(final, item)
+	r.endLive(item, final)
 	item.final = final
 	item.emitted = true
 }
