@@ -90,7 +90,7 @@ type destination struct {
 
 func (c *Conversation) destinationOf(ctx context.Context, req *Request, opts ResponseOptions) (destination, error) {
 	if req != nil {
-		to := destination{format: provider.Format(req.how.Format), place: AppendOptions{Parent: req.parent}, setup: req.setup, born: req.born}
+		to := destination{format: provider.Format(req.how.Format), place: AppendOptions{Parent: req.parent}, setup: req.sent(), born: req.born}
 		if !opts.AnyHead {
 			to.place.IfHead = &req.head
 		}

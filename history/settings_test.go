@@ -110,3 +110,12 @@ func TestBadSettingsAreInvalid(t *testing.T) {
 	say(c, canonical.User("Hi"))
 	fails(t, errOf(c.Export(background, provider.OpenAIChat, history.ExportOptions{Settings: canonical.Settings{Schema: []byte("{")}})), history.ErrInvalid)
 }
+
+func TestCallsToToolsForOneRequestGetTheirNamesBack(t *testing.T) {
+	c := inMemory(t).Conversation("c")
+	say(c, canonical.User("Hi"))
+	req := chatRequest(c, history.ExportOptions{Once: true, Model: "gpt-4.1", Tools: []canonical.Tool{{Name: "files.read"}}})
+	sent := must(provider.DecodeTools("", req.Body))[0].Name
+	body := `{"choices":[{"message":{"tool_calls":[{"id":"a","type":"function","function":{"name":"` + sent + `","arguments":"{}"}}]}}]}`
+	equal(t, must(c.AppendResponse(background, req, strings.NewReader(body))).Calls()[0].Name, "files.read")
+}
