@@ -56,6 +56,12 @@ type Request struct {
 	Cache bool `json:"cache,omitzero"`
 	// Once is nil unless the model, and what it holds, were for this request alone.
 	Once *Override `json:"once,omitzero"`
+	// KeepScreenshots is how many of the newest images in results were sure to be sent, or zero for all.
+	KeepScreenshots int `json:"keep_screenshots,omitzero"`
+	// Prompt is the message that asked for a summary. It is empty for any other request.
+	Prompt string `json:"prompt,omitzero"`
+	// Estimate is the size of the request as a budget counts by default. Beside the answer's usage, it tells how the model counts.
+	Estimate int `json:"estimate,omitzero"`
 	// Digest is a checksum of the body. It is zero if none is known, and 1 once a redaction has erased it.
 	Digest uint32 `json:"digest,omitzero"`
 }

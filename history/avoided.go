@@ -81,17 +81,32 @@ func (w *writer) fitToVersion(t *canonical.Turn) error {
 			return err
 		}
 	}
-	if t.Request == nil || t.Request.Digest == 0 && !t.Request.CutNewest && !t.Request.Cache {
+	if t.Request == nil {
 		return nil
+	}
+	if err := w.requireRoomFor(t.Request); err != nil {
+		return err
 	}
 	version, err := w.version()
 	if version == record.Version1 {
 		t.Request = new(*t.Request)
 		t.Request.Digest = 0
 		t.Request.CutNewest = false // a repeated request works it out again
+		t.Request.Estimate = 0      // and a later export this
 		t.Request.Cache = false     // markers change no answer
 	}
 	return err
+}
+
+// requireRoomFor fails in version 1 if a request had options that could not be repeated from there.
+func (t *tx) requireRoomFor(how *canonical.Request) error {
+	switch {
+	case asksForSummary(how):
+		return t.requireVersion2("storing the request for a summary")
+	case how.KeepScreenshots > 0:
+		return t.requireVersion2("storing how many screenshots a request kept")
+	}
+	return nil
 }
 
 // renumberAvoided returns the setup of an input's turn i, with the seqs under which the turns that it avoids are stored.

@@ -81,7 +81,8 @@ func (x *export) asksTheSame() bool {
 	}
 	sameTarget := now.Format == then.Format && now.Model == then.Model
 	sameChoices := now.IDs == then.IDs && now.ToolChoice == then.ToolChoice && now.Stream == then.Stream && now.Cache == then.Cache
-	return sameTarget && sameChoices && now.MaxOutput == then.MaxOutput && bytes.Equal(now.Set, then.Set)
+	sameOutput := now.MaxOutput == then.MaxOutput && now.KeepScreenshots == then.KeepScreenshots
+	return sameTarget && sameChoices && sameOutput && bytes.Equal(now.Set, then.Set)
 }
 
 // eraseBodyDigest takes the digest from an answer whose request may have held redacted text, as

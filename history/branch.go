@@ -22,6 +22,12 @@ type branch struct {
 	links  []record.Link // of turns
 	next   int           // the seq to read next
 	floor  int           // the lowest seq that is neither in front nor replaced by the summary
+
+	// question is the seq of a user's message that the summary replaced while the work on it went on,
+	// until it has been read. It is the oldest of the turns.
+	question int
+	first    int  // the lowest seq that turns can have
+	borrowed bool // the summary is on another branch
 }
 
 var branches = sync.Pool{New: func() any { return new(branch) }}
@@ -36,11 +42,16 @@ func (b *branch) release() {
 	branches.Put(b)
 }
 
-// begin starts at the turn with that seq and link, and reads the front.
-func (b *branch) begin(s *snapshot, at int, link record.Link) error {
+// begin starts at the turn with that seq and link, and reads the front. borrowed may be zero.
+func (b *branch) begin(s *snapshot, at int, link record.Link, borrowed loan) error {
+	b.borrowed = borrowed.summary > 0
 	b.end = link
+	b.end.Summary = cmp.Or(borrowed.summary, link.Summary)
 	b.next = at
 	b.floor = link.Lead + 1
+	b.first = b.floor
+	b.question = 0
+	b.front = nil
 	for seq := link.Lead; seq > 0; seq = b.front[len(b.front)-1].Parent {
 		t, err := b.readOne(s, seq)
 		if err != nil {
@@ -49,13 +60,46 @@ func (b *branch) begin(s *snapshot, at int, link record.Link) error {
 		b.front = append(b.front, t)
 	}
 	slices.Reverse(b.front)
-	if link.Summary == 0 {
+	if b.end.Summary == 0 {
 		return nil
 	}
-	summary, err := b.readOne(s, link.Summary)
+	summary, err := b.readOne(s, b.end.Summary)
+	if err != nil {
+		return err
+	}
 	b.front = append(b.front, summary)
-	b.floor = max(b.floor, cmp.Or(summary.KeepFrom, summary.Seq))
-	return err
+	if b.borrowed {
+		b.floor = max(b.floor, borrowed.replaced+1)
+	} else {
+		b.floor = max(b.floor, cmp.Or(summary.KeepFrom, summary.Seq))
+	}
+	if asksForSummary(summary.Request) {
+		kept, err := s.link(summary.KeepFrom)
+		if err != nil {
+			return err
+		}
+		if kept.Ask < b.floor {
+			b.question = kept.Ask
+		}
+	}
+	b.first = cmp.Or(b.question, b.floor)
+	return nil
+}
+
+// summary returns the one in front, or nil.
+func (b *branch) summary() *stored.Turn {
+	if b.end.Summary == 0 {
+		return nil
+	}
+	return &b.front[len(b.front)-1]
+}
+
+// leaveOutBefore must be called before any turn is read.
+func (b *branch) leaveOutBefore(seq int) {
+	b.floor = max(b.floor, seq)
+	if b.question < seq {
+		b.question = 0
+	}
 }
 
 func (b *branch) readOne(s *snapshot, seq int) (t stored.Turn, err error) {
@@ -84,14 +128,16 @@ func (b *branch) handOver(turns []stored.Turn) *stored.Branch {
 	return out
 }
 
-func (b *branch) exhausted() bool { return b.next < b.floor }
+func (b *branch) atFloor() bool { return b.next < b.floor }
+
+func (b *branch) exhausted() bool { return b.atFloor() && b.question == 0 }
 
 // skipLimit is how many abandoned turns are passed over before a new scan is cheaper.
 const skipLimit = 16
 
 // load reads until b has n turns or there are no more.
 func (b *branch) load(s *snapshot, n int) error {
-	for len(b.turns) < n && !b.exhausted() {
+	for len(b.turns) < n && !b.atFloor() {
 		from := b.next
 		r := store.Range{From: record.TurnKey(s.id, b.floor), To: record.TurnKey(s.id, from+1), Reverse: true, Limit: n - len(b.turns)}
 		var failed error
@@ -100,7 +146,7 @@ func (b *branch) load(s *snapshot, n int) error {
 				return seq > b.next && seq-b.next < skipLimit
 			}
 			failed = b.decode(data)
-			return failed == nil && !b.exhausted()
+			return failed == nil && !b.atFloor()
 		})
 		if failed == nil && b.next == from {
 			failed = errMissing
@@ -109,7 +155,22 @@ func (b *branch) load(s *snapshot, n int) error {
 			return err
 		}
 	}
-	return nil
+	return b.loadQuestion(s)
+}
+
+// loadQuestion reads the question, once all the turns after it have been read.
+func (b *branch) loadQuestion(s *snapshot) error {
+	seq := b.question
+	if seq == 0 || !b.atFloor() {
+		return nil
+	}
+	data, err := s.record(seq)
+	if err != nil {
+		return err
+	}
+	b.next = seq
+	b.question = 0
+	return s.damagedTurn(seq, b.decode(data))
 }
 
 func (b *branch) decode(data []byte) error {

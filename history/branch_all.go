@@ -36,7 +36,7 @@ func (b *branch) loadAll(s *snapshot) error {
 		spans[i].first = max(spans[i].first, b.floor)
 		n += max(spans[i].len(), 0)
 	}
-	b.resize(n + len(b.front) + 1) // room for what inOrder adds
+	b.resize(n + len(b.front) + 2) // room for the question, and what inOrder adds
 	b.resize(n)
 
 	chunks := make(chan chunk, n/chunkSize+1)
@@ -115,8 +115,8 @@ func (b *branch) follow(s *snapshot) error {
 		n++
 	}
 	b.resize(n)
-	if !b.exhausted() {
+	if !b.atFloor() {
 		return s.damagedTurn(b.next, errOffIndex)
 	}
-	return nil
+	return b.loadQuestion(s)
 }

@@ -2,10 +2,8 @@ package history
 
 import (
 	"cmp"
-	"fmt"
 	"math/bits"
 	"slices"
-	"strings"
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/stored"
@@ -20,9 +18,15 @@ type start struct {
 	asks   bool // the turn is a user's message
 }
 
+// start returns the place that the walk is at.
+func (w *walk) start(tokens int) start {
+	seq, link := w.branch.turns[w.n-1].Seq, &w.branch.links[w.n-1]
+	return start{turns: w.n, tokens: tokens, seq: seq, offset: link.Tokens, asks: link.Ask == seq}
+}
+
 // fit returns how many turns to send within the budget.
 func (w *walk) fit() (int, error) {
-	fixed := w.fixedTokens()
+	fixed := w.fixedTokens(w.count)
 	room := w.Budget - fixed
 	tokens := 0
 	var starts []start              // newest first
@@ -37,7 +41,7 @@ func (w *walk) fit() (int, error) {
 				return w.n, nil
 			}
 			if w.n == 0 {
-				return 0, &BudgetError{Budget: w.Budget, Need: fixed}
+				return 0, w.overBudget(fixed)
 			}
 			starts = append(starts, start{turns: w.n, tokens: tokens})
 			break
@@ -50,10 +54,12 @@ func (w *walk) fit() (int, error) {
 		if w.Last > 0 && w.n >= w.Last && tokens <= room {
 			return w.n, nil
 		}
-		link := &w.branch.links[w.n-1]
-		starts = append(starts, start{turns: w.n, tokens: tokens, seq: t.Seq, offset: link.Tokens, asks: link.Ask == t.Seq})
+		starts = append(starts, w.start(tokens))
+		if w.FitWindow && w.hadSameBudget(previous) && previous.From == t.Seq && t.Seq > w.branch.first {
+			break // a budget that has grown a little must not bring older turns back
+		}
 	}
-	if previous != nil && previous.Budget != w.Budget {
+	if !w.hadSameBudget(previous) {
 		previous = nil
 	}
 	fitting, edge, err := w.candidates(starts, fixed)
@@ -103,7 +109,7 @@ func (w *walk) candidatesInLoop(starts []start, fixed int) (fitting []start, edg
 		}
 	}
 	if len(fitting) == 0 {
-		return nil, 0, &BudgetError{Budget: w.Budget, Need: fixed + pinned + starts[0].tokens}
+		return nil, 0, w.overBudget(fixed + pinned + starts[0].tokens)
 	}
 	return fitting, edge, nil
 }
@@ -111,7 +117,7 @@ func (w *walk) candidatesInLoop(starts []start, fixed int) (fitting []start, edg
 // mustPin reports whether a window that begins at that seq would lack the user's last message.
 func (x *export) mustPin(from int) bool {
 	ask := x.branch.end.Ask
-	return ask >= x.branch.floor && ask < from
+	return ask >= x.branch.first && ask < from
 }
 
 // askTokens counts the user's last message.
@@ -130,7 +136,7 @@ func (x *export) askTokens() (int, error) {
 // leastTokens counts the smallest window: the newest turns that part no call from its result, and the user's last message.
 func (x *export) leastTokens() (int, error) {
 	w := walk{export: x}
-	tokens := x.fixedTokens()
+	tokens := x.fixedTokens(x.count)
 	from := 0
 	for w.n == 0 || !w.whole() {
 		t, err := w.step()
@@ -145,15 +151,6 @@ func (x *export) leastTokens() (int, error) {
 	}
 	pinned, err := x.askTokens()
 	return tokens + pinned, err
-}
-
-// selectedTokens counts all that the export sends.
-func (x *export) selectedTokens() int {
-	tokens := x.fixedTokens()
-	for i := len(x.branch.front); i < len(x.selected); i++ {
-		tokens += x.count(&x.selected[i])
-	}
-	return tokens
 }
 
 // choose picks a start that stays put for as long as it can, and then moves far.
@@ -176,7 +173,7 @@ func (w *walk) choose(fitting []start, room, edge int, previous *canonical.Reque
 	// No answer remembers where the window began, so it begins at fixed offsets on the
 	// branch, 30% of the room apart: at the first after the newest start that is too long.
 	step := max(room*3/10, 1)
-	if w.CountTokens != nil || w.MaxOutput > 0 {
+	if w.CountTokens != nil || w.MaxOutput > 0 || w.KeepScreenshots > 0 {
 		// Offsets are then in other units than the room. A power of two seldom changes as turns are added.
 		step = 1 << max(bits.Len(uint((w.branch.end.Tokens-edge)/2))-1, 0)
 	}
@@ -184,36 +181,4 @@ func (w *walk) choose(fitting []start, room, edge int, previous *canonical.Reque
 		return s
 	}
 	return fitting[len(fitting)-1]
-}
-
-// count counts the tokens of a turn.
-func (x *export) count(t *stored.Turn) int {
-	if x.CountTokens == nil {
-		return estimateStored(t.Blocks)
-	}
-	whole, err := x.detach(t)
-	x.countErr = cmp.Or(x.countErr, err)
-	return x.CountTokens(whole)
-}
-
-// fixedTokens counts what is sent whatever the window: the system prompt, the tools and any summary.
-func (x *export) fixedTokens() int {
-	setup := x.req.sent()
-	tokens := 0
-	for i := range x.branch.front {
-		if t := &x.branch.front[i]; t.Summary || setup.System == "" {
-			tokens += x.count(t)
-		}
-	}
-	var tools strings.Builder
-	for _, tool := range setup.Tools {
-		fmt.Fprintf(&tools, "%s %s %s %s\n", tool.Name, tool.Description, tool.Parameters, tool.Wire.Form)
-	}
-	for _, text := range []string{setup.System, tools.String()} {
-		if text != "" {
-			turn := stored.Escape(new(canonical.System(text)))
-			tokens += x.count(&turn)
-		}
-	}
-	return tokens
 }

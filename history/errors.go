@@ -20,6 +20,10 @@ var (
 	ErrInvalid = errors.New("invalid input")
 	// ErrTooLarge is for input past a limit: 64 MiB for a turn, 512 bytes for an id, a key or an owner.
 	ErrTooLarge = stored.ErrTooLarge
+	// ErrNothingToSummarize is for a history that has no answer before the turns that a summary would keep.
+	ErrNothingToSummarize = errors.New("there is nothing to summarize")
+	// ErrNoSummary is for an answer that must not replace the history: it has no text, calls a tool, or stopped early.
+	ErrNoSummary = errors.New("the answer is no summary")
 )
 
 // ConflictError is the error of a write that expected another head.

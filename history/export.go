@@ -61,12 +61,22 @@ type ExportOptions struct {
 	// or fails with a [*BudgetError]. The start stays put until it must move, and then
 	// leaves the window about 70% full, so that prompt caches keep hitting.
 	Budget int
+	// FitWindow is a Budget from the model's window, less the answer's limit, in tokens as [Request.Tokens]
+	// counts them. If the window is not known, the report has a note, and Models can give it.
+	FitWindow bool
 	// CountTokens counts for Budget; tool definitions reach it as a system turn. The
-	// default errs high: a token for every three bytes, 8 for each block and 1,600 for an image.
+	// default errs high: a token for every three bytes, 8 for each block, 1,600 for an image and 2,400 for a page of a PDF.
 	CountTokens func(canonical.Turn) int
 	// MaxOutput cuts tool output from before the latest user message to that many bytes, with a mark.
 	// The newest output is cut too if nothing else would fit the budget.
 	MaxOutput int
+	// KeepScreenshots sends at least that many of the newest images in tool results, and a short text for older ones.
+	// They go several at a time, so that prompt caches keep hitting. It needs format version 2.
+	KeepScreenshots int
+	// Summarize asks the model for a summary of the older turns, or fails with [ErrNothingToSummarize].
+	// [Conversation.AppendResponse] stores the answer as one, or fails with [ErrNoSummary]. It implies Once and
+	// FitWindow, forbids calls, and ignores Last. It needs format version 2.
+	Summarize *SummaryOptions
 
 	// Refused makes the export avoid the cause of a provider's error, or fail with [ErrUnavoidable]. The answer is
 	// stored with what was avoided, which needs format version 2, and later exports to that model avoid it too.
@@ -80,6 +90,11 @@ type Request struct {
 	Body json.RawMessage
 	// Model is for the URL of Gemini and Bedrock. It is empty if none is known.
 	Model string
+	// Tokens is about how many the request holds: an estimate that errs high, until it is
+	// corrected by the usage of this model's latest answer.
+	Tokens int
+	// Window is how many tokens the model takes, its answer included, or zero if that is not known.
+	Window int
 	// Report lists every repair and omission.
 	Report []provider.Change
 
@@ -90,6 +105,8 @@ type Request struct {
 	setup        *canonical.Setup // that the answer is stored with
 	how          canonical.Request
 	exported     exportedBody
+	summarize    *SummaryOptions // as the export was given them
+	keepFrom     int             // of the summary that it asks for
 }
 
 // Export returns a request that the format takes, whatever state the history is in. It
@@ -122,19 +139,27 @@ type export struct {
 	limited  bool               // the budget is one that a refusal set
 	cutting  bool               // the output that the walk is at is cut, although it is not old
 
+	screenshots screenshots
+	correction  correction
+	room        int            // the model's tokens that the budget stands for, if it is from its window
+	pages       map[string]int // of the documents that have been counted, by their hash or data
+
 	// read runs fn in a transaction on the conversation as it was when the export began.
 	read       func(fn func(*snapshot) error) error
 	redactions int
-	countErr   error // the first of reading an attachment for the caller's counter
+	countErr   error // the first of reading an attachment to count it
 }
 
 var errRedacted = errors.New("the conversation was redacted during the export")
 
 // export selects turns and calls use, outside any transaction. They are valid until it returns.
 func (c *Conversation) export(ctx context.Context, format provider.Format, opts ExportOptions, use func(*export) error) error {
-	negative := min(opts.At, opts.Repeat, opts.Last, opts.Budget, opts.MaxOutput, opts.MaxTokens) < 0
+	negative := min(opts.At, opts.Repeat, opts.Last, opts.Budget, opts.MaxOutput, opts.MaxTokens, opts.KeepScreenshots) < 0
 	if negative || opts.At != 0 && opts.Repeat != 0 {
 		return fmt.Errorf("%w: export options cannot be negative, and At excludes Repeat", ErrInvalid)
+	}
+	if opts.FitWindow && opts.Budget != 0 {
+		return fmt.Errorf("%w: FitWindow excludes Budget", ErrInvalid)
 	}
 	x := &export{ExportOptions: opts, branch: branches.Get().(*branch)}
 	defer x.branch.release()

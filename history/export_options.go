@@ -5,6 +5,7 @@ import (
 	"maps"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/record"
 	"github.com/histstore/histstore/provider"
 )
 
@@ -37,10 +38,22 @@ func (x *export) begin(s *snapshot, format provider.Format) error {
 			return err
 		}
 		at = answer.Parent
+		x.req.keepFrom = answer.KeepFrom
 	}
 	x.req.parent = cmp.Or(at, root)
+	x.req.how.KeepScreenshots = x.KeepScreenshots
+	if err := x.settleSummary(); err != nil {
+		return err
+	}
+	if err := s.requireRoomFor(&x.req.how); err != nil {
+		return err
+	}
 	if err := x.settleSetup(s, setup, format); err != nil {
 		return err
+	}
+	x.req.Window = x.Models.Lookup(x.req.Model).Window
+	if x.Summarize != nil {
+		x.forbidCalls()
 	}
 	if err := x.describe(format); err != nil {
 		return err
@@ -49,7 +62,23 @@ func (x *export) begin(s *snapshot, format provider.Format) error {
 		return err
 	}
 	x.limitWindow()
-	return x.branch.begin(s, at, link)
+	return x.beginBranch(s, at, link)
+}
+
+// beginBranch gives the branch a summary to borrow, if there is one. A request that borrows is
+// stored with a From that is none of the replaced turns, by which it is known when it is repeated.
+func (x *export) beginBranch(s *snapshot, at int, link record.Link) error {
+	borrowed, err := s.borrowSummary(at, link.Summary)
+	if err != nil {
+		return err
+	}
+	if err := x.branch.begin(s, at, link, borrowed); err != nil {
+		return err
+	}
+	if x.branch.borrowed && x.repeatsWindow() && x.repeated.From < x.branch.first {
+		return x.branch.begin(s, at, link, loan{})
+	}
+	return nil
 }
 
 // repeat takes the options that were not given from an earlier request.
@@ -63,9 +92,11 @@ func (x *export) repeat(then *canonical.Request, format provider.Format) error {
 	x.Stream = x.Stream || then.Stream
 	x.Cache = x.Cache || then.Cache
 	x.MaxOutput = cmp.Or(x.MaxOutput, then.MaxOutput)
+	x.KeepScreenshots = cmp.Or(x.KeepScreenshots, then.KeepScreenshots)
 	if x.repeatsWindow() {
 		x.req.how = canonical.Request{From: then.From, Pinned: then.Pinned, Budget: then.Budget, CutNewest: then.CutNewest}
 	}
+	x.req.how.Prompt = then.Prompt
 	if then.Format != string(format) || len(then.Set) == 0 {
 		return nil
 	}
@@ -76,7 +107,9 @@ func (x *export) repeat(then *canonical.Request, format provider.Format) error {
 }
 
 // repeatsWindow reports whether the export has the window of an earlier request.
-func (x *export) repeatsWindow() bool { return x.repeated != nil && x.Last == 0 && x.Budget == 0 }
+func (x *export) repeatsWindow() bool {
+	return x.repeated != nil && x.Last == 0 && x.Budget == 0 && !x.FitWindow && x.Summarize == nil
+}
 
 // describe notes the options that the answer is stored with.
 func (x *export) describe(format provider.Format) error {

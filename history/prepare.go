@@ -42,7 +42,7 @@ func (p *preparedTurn) prepare(splitter *record.Splitter) (err error) {
 	}
 	p.tokens = estimateTokens(&p.Turn)
 	if pairing.MayHoldBuiltins(&p.Turn) {
-		p.tokens = estimateStored(pairing.Shown(&p.Turn).Blocks) // as a window counts it: a screenshot is no text
+		p.tokens = estimateStored(pairing.Shown(&p.Turn).Blocks, tokensBySize) // as a window counts it: a screenshot is no text
 	}
 	if p.Key == "" {
 		return nil

@@ -83,6 +83,9 @@ func (c *Conversation) exportAfterRefusal(ctx context.Context, format provider.F
 
 func (c *Conversation) findRemedies(ctx context.Context, format provider.Format, opts ExportOptions) (refused *Request, remedies []avoid.Remedy, err error) {
 	r := opts.Refused
+	if r.Request != nil { // an app may ask for a summary because its request was refused, and then go on
+		opts.Summarize = r.Request.summarize
+	}
 	err = c.export(ctx, format, opts, func(x *export) error {
 		refused, err = x.request(format)
 		if err != nil {
@@ -103,7 +106,7 @@ func (c *Conversation) findRemedies(ctx context.Context, format provider.Format,
 		f := formats.Find(string(format))
 		remedies, err = avoid.Remedies(&avoid.Refused{
 			Refusal: refusal.Read(r.Err.Type, r.Err.Message), Target: refused.target(), Layout: &f.Layout, Spell: f.IDs.Names.Spell,
-			Body: body, Size: len(sent), Tokens: x.selectedTokens(), Set: set, Turns: x.selected, Tools: refused.sent().Tools,
+			Body: body, Size: len(sent), Tokens: x.selectedTokens(x.count), Set: set, Turns: x.selected, Tools: refused.sent().Tools,
 		})
 		if err != nil {
 			return r.unavoidable(err)

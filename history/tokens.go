@@ -23,23 +23,23 @@ func estimateBlocks(blocks []canonical.Block) int {
 	tokens := 0
 	for i := range blocks {
 		b := &blocks[i]
-		tokens += estimateBlock(b, len(b.Text)) + estimateBlocks(b.Content)
+		tokens += estimateBlock(b, len(b.Text), tokensBySize) + estimateBlocks(b.Content)
 	}
 	return tokens
 }
 
 // estimateStored is estimateBlocks for blocks as they are stored. It counts their text with its escapes.
-func estimateStored(blocks []stored.Block) int {
+func estimateStored(blocks []stored.Block, document func(*canonical.Media) int) int {
 	tokens := 0
 	for i := range blocks {
 		b := &blocks[i]
-		tokens += estimateBlock(new(b.WithoutText()), len(b.Text)) + estimateStored(b.Content)
+		tokens += estimateBlock(new(b.WithoutText()), len(b.Text), document) + estimateStored(b.Content, document)
 	}
 	return tokens
 }
 
-// estimateBlock counts a block with that many bytes of text, less its content.
-func estimateBlock(b *canonical.Block, textSize int) int {
+// estimateBlock counts a block with that many bytes of text, less its content. document counts media that is neither an image nor text.
+func estimateBlock(b *canonical.Block, textSize int, document func(*canonical.Media) int) int {
 	tokens := tokensPerBlock
 	size := textSize + len(b.Name) + len(b.Arguments)
 	switch {
@@ -53,7 +53,11 @@ func estimateBlock(b *canonical.Block, textSize int) int {
 	case strings.HasPrefix(b.Media.Type, "text/"):
 		size += media.DataLen(b.Media)
 	default:
-		tokens += max(tokensPerImage, media.DataLen(b.Media)/base64PerToken)
+		tokens += document(b.Media)
 	}
 	return tokens + (size+bytesPerToken-1)/bytesPerToken
+}
+
+func tokensBySize(m *canonical.Media) int {
+	return max(tokensPerImage, media.DataLen(m)/base64PerToken)
 }

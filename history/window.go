@@ -13,13 +13,20 @@ import (
 // selectTurns sets x.selected.
 func (x *export) selectTurns() error {
 	b, how := x.branch, &x.req.how
-	n, err := x.windowSize()
+	selectSome := x.selectWindow
+	if asksForSummary(how) {
+		selectSome = x.selectToSummarize
+	}
+	n, err := selectSome()
 	if err != nil {
 		return err
 	}
 	leavesOut := n < len(b.turns) || !b.exhausted()
 	if n > 0 && leavesOut {
 		how.From = b.turns[n-1].Seq
+	}
+	if b.borrowed {
+		how.From = max(how.From, b.first)
 	}
 	err = x.read(func(s *snapshot) (err error) {
 		var pinned []stored.Turn
@@ -33,8 +40,27 @@ func (x *export) selectTurns() error {
 		x.selected, err = b.inOrder(s, n, pinned)
 		return err
 	})
+	if err != nil {
+		return err
+	}
+	how.Estimate = x.selectedTokens(x.estimate)
+	x.req.Tokens = x.correction.tokens(how.Estimate)
 	x.reportWindow()
-	return err
+	return nil
+}
+
+// selectWindow is windowSize, and also corrects the count.
+func (x *export) selectWindow() (int, error) {
+	if x.FitWindow {
+		if err := x.fitWindow(); err != nil {
+			return 0, err
+		}
+	}
+	n, err := x.windowSize()
+	if err != nil || x.correction != (correction{}) {
+		return n, err
+	}
+	return n, x.calibrate(n)
 }
 
 // windowSize reads the branch as far as the window reaches, and returns how many of its turns to send.
@@ -44,7 +70,7 @@ func (x *export) windowSize() (int, error) {
 	x.cutting = x.req.how.CutNewest
 	switch {
 	case x.req.how.From > 0: // a request is repeated with the window that it had
-		b.floor = max(b.floor, x.req.how.From)
+		b.leaveOutBefore(x.req.how.From)
 	case x.Budget > 0:
 		if err := x.cutNewestToFit(); err != nil {
 			return 0, err
@@ -64,27 +90,35 @@ func (x *export) windowSize() (int, error) {
 	for i := range b.turns {
 		pairing.Show(&b.turns[i])
 		x.cutOutput(&b.turns[i])
+		x.leaveOutScreenshots(i)
 	}
 	return len(b.turns), nil
 }
 
+func (x *export) noteWindow(seq int, detail string) {
+	x.report = append(x.report, provider.Change{Kind: provider.ChangeWindow, Seq: seq, Detail: detail})
+}
+
 func (x *export) reportWindow() {
-	note := func(seq int, detail string) {
-		x.report = append(x.report, provider.Change{Kind: provider.ChangeWindow, Seq: seq, Detail: detail})
-	}
+	note := x.noteWindow
+	leavesOut := x.req.how.From > x.branch.first
 	if seq := x.branch.end.Summary; seq > 0 {
 		note(seq, "this summary stands in for earlier turns")
 	}
 	if how := x.req.how; how.Pinned > 0 {
 		note(how.From, fmt.Sprintf("the turns before this one are left out, except the question in turn %d", how.Pinned))
-	} else if how.From > 0 {
+	} else if leavesOut {
 		note(how.From, "the turns before this one are left out")
 	}
-	if how := x.req.how; x.limited && how.From > 0 {
-		note(0, fmt.Sprintf("the budget is %d tokens, as the model has refused a larger request", how.Budget))
+	if x.limited && leavesOut {
+		note(0, fmt.Sprintf("the budget is %d tokens, as the model has refused a larger request", x.req.how.Budget))
 	}
 	for i := range x.selected {
-		switch seq := x.selected[i].Seq; {
+		seq := x.selected[i].Seq
+		if x.screenshots.leftOut[seq] {
+			note(seq, "old screenshots are left out")
+		}
+		switch {
 		case !x.cut[seq]:
 		case seq > x.branch.end.Ask:
 			note(seq, "tool output is cut short, as it does not fit the budget whole")
@@ -117,8 +151,9 @@ func (w *walk) step() (*stored.Turn, error) {
 		return nil, err
 	}
 	t := &b.turns[w.n]
-	w.n++
 	w.cutOutput(t)
+	w.leaveOutScreenshots(w.n)
+	w.n++
 	for _, block := range slices.Backward(t.Blocks) {
 		if block.Kind == canonical.KindResult && block.ID != "" {
 			w.waiting = append(w.waiting, block.ID)

@@ -23,7 +23,7 @@ func (ap *appender) addRequestFlags(cmd *cobra.Command) {
 	choiceFlag(cmd, &ap.asked.to, "to", provider.Formats(), "the `FORMAT` of the request that was exported")
 	ap.asked.addRequestFlags(cmd)
 	for _, name := range requestFlags {
-		cmd.Flags().Lookup(name).Hidden = name != "refused"
+		cmd.Flags().Lookup(name).Hidden = name != "refused" && name != "summarize"
 	}
 }
 
@@ -44,13 +44,17 @@ func (ap *appender) checkRequest(cmd *cobra.Command) error {
 	)
 }
 
-// request returns the request that body answers. It is nil if the answer is stored already, under its key.
+// request returns the request that body answers. It may be nil if the answer is stored already, under its key.
 func (ap *appender) request(ctx context.Context, cmd *cobra.Command, chat *history.Conversation, body []byte) (*history.Request, error) {
 	if err := ap.asked.loadRequest(ctx, cmd); err != nil {
 		return nil, err
 	}
 	if ap.key != "" {
-		if _, err := chat.TurnByKey(ctx, ap.key); !errors.Is(err, history.ErrNotFound) {
+		stored, err := chat.TurnByKey(ctx, ap.key)
+		if err == nil && stored.Summary && stored.Request != nil { // only its request makes a summary of the answer
+			return chat.Export(ctx, provider.Format(stored.Request.Format), history.ExportOptions{Repeat: stored.Seq})
+		}
+		if !errors.Is(err, history.ErrNotFound) {
 			return nil, err
 		}
 	}

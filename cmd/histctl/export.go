@@ -40,6 +40,7 @@ If the provider refuses a request all the same, export again with its error as
 model avoid the cause too.` + formatsHelp(", and canonical,\nwhich holds a conversation whole, for import into another database."),
 		Example: `  histctl export support-42 --to anthropic --model claude-sonnet-4-5
   histctl export support-42 --to gemini --budget 8000 --tools tools.json
+  histctl export support-42 --to anthropic --summarize
   histctl export support-42 --to anthropic --refused error.json
   histctl export --import request.json --to mistral --temperature 0.2
   histctl export --all --to canonical > dump.jsonl`,
@@ -162,8 +163,26 @@ func (ex *exporter) print(ctx context.Context, chat *history.Conversation, opts 
 		return err
 	}
 	ex.report.add(chat.ID(), req.Report)
+	if ex.tokens {
+		return ex.printTokens(chat, req)
+	}
 	ex.printBody(req.Body)
 	return nil
+}
+
+// tokensJSON is what --tokens prints.
+type tokensJSON struct {
+	Conversation string `json:"conversation"`
+	Tokens       int    `json:"tokens"`
+	Window       int    `json:"window"`
+}
+
+func (ex *exporter) printTokens(chat *history.Conversation, req *history.Request) error {
+	line, err := marshal(tokensJSON{chat.ID(), req.Tokens, req.Window}, "")
+	if err == nil {
+		ex.printBody(line)
+	}
+	return err
 }
 
 func (ex *exporter) printCanonical(ctx context.Context, chat *history.Conversation) error {

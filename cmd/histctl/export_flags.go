@@ -19,8 +19,11 @@ type exportFlags struct {
 	options                           history.ExportOptions
 	systemFile, toolsFile, reportFile string
 	modelsFile, schemaFile            string
+	summarize                         bool
+	summary                           history.SummaryOptions
 	refusedFiles                      []string
 	refusals                          []refusalFile
+	tokens                            bool // print the request's size in its place
 }
 
 // requestFlags shape a request, and so mean nothing to the canonical format.
@@ -28,6 +31,7 @@ var requestFlags = []string{
 	"model", "models", "system", "tools", "max-tokens", "tool-choice", "stream", "set", "ids", "strict", "continue",
 	"at", "repeat", "last", "budget", "max-output", "refused", "forget-refusals", "cache", "once", "forget-settings",
 	"temperature", "top-p", "stop", "effort", "thinking-budget", "schema", "strict-tools", "parallel-calls",
+	"fit-window", "keep-screenshots", "summarize", "summary-keep", "summary-prompt",
 }
 
 func targets() []provider.Format { return append(provider.Formats(), provider.Canonical) }
@@ -36,6 +40,7 @@ func (e *exportFlags) addExportFlags(cmd *cobra.Command) {
 	choiceFlag(cmd, &e.to, "to", targets(), "the `FORMAT` to write")
 	e.addRequestFlags(cmd)
 	cmd.Flags().StringVar(&e.reportFile, "report", "", "write every change to `FILE`, as JSON")
+	cmd.Flags().BoolVar(&e.tokens, "tokens", false, "print the request's tokens and the model's window, as JSON, in place of the request")
 }
 
 func (e *exportFlags) addRequestFlags(cmd *cobra.Command) {
@@ -60,7 +65,12 @@ func (e *exportFlags) addRequestFlags(cmd *cobra.Command) {
 	numberFlag(cmd, &o.Repeat, "repeat", "print the request that led to turn `SEQ`, with the options it had")
 	numberFlag(cmd, &o.Last, "last", "send the system prompt and the last `N` turns")
 	numberFlag(cmd, &o.Budget, "budget", "send what fits in `TOKENS`, tools and system prompt included")
+	f.BoolVar(&o.FitWindow, "fit-window", false, "send what fits in the model's window, beside its answer")
 	numberFlag(cmd, &o.MaxOutput, "max-output", "cut old tool output to `BYTES`, and the newest if it must be")
+	numberFlag(cmd, &o.KeepScreenshots, "keep-screenshots", "leave out old images in tool results, but not the newest `N`")
+	f.BoolVar(&e.summarize, "summarize", false, "ask the model for a summary of the older turns")
+	numberFlag(cmd, &e.summary.Keep, "summary-keep", "still send about `TOKENS` of the newest turns after that summary")
+	f.StringVar(&e.summary.Prompt, "summary-prompt", "", "ask for that summary with `TEXT`")
 	f.StringArrayVar(&e.refusedFiles, "refused", nil, "avoid the cause of the provider's error in `FILE` (repeatable, in order)")
 	f.BoolVar(&o.ForgetRefusals, "forget-refusals", false, "send what the model has refused before")
 }
@@ -94,7 +104,7 @@ func (e *exportFlags) load(ctx context.Context, cmd *cobra.Command) error {
 	if e.to == "" {
 		return usagef("missing --to: use %s", strings.Join(names(targets()), ", "))
 	}
-	if set := given(cmd, requestFlags...); e.to == provider.Canonical && len(set) > 0 {
+	if set := given(cmd, append([]string{"tokens"}, requestFlags...)...); e.to == provider.Canonical && len(set) > 0 {
 		return usagef("%s does not go with --to canonical, which holds a conversation whole", set[0])
 	}
 	if err := notEmpty(cmd, "report"); err != nil {
@@ -105,8 +115,17 @@ func (e *exportFlags) load(ctx context.Context, cmd *cobra.Command) error {
 
 // loadRequest is load for the flags that shape a request.
 func (e *exportFlags) loadRequest(ctx context.Context, cmd *cobra.Command) error {
-	if err := cmp.Or(atMostOne(cmd, "at", "repeat"), notEmpty(cmd, "models", "system", "tools", "schema")); err != nil {
+	err := cmp.Or(
+		atMostOne(cmd, "at", "repeat"),
+		atMostOne(cmd, "budget", "fit-window"),
+		onlyWith(cmd, "summarize", "summary-keep", "summary-prompt"),
+		notEmpty(cmd, "models", "system", "tools", "schema", "summary-prompt"),
+	)
+	if err != nil {
 		return err
+	}
+	if e.summarize {
+		e.options.Summarize = &e.summary
 	}
 	if err := e.loadSettings(ctx); err != nil {
 		return err

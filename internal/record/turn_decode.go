@@ -241,6 +241,12 @@ func (d *decoder) request() *canonical.Request {
 			r.Cache = d.int() != 0
 		case requestOnce:
 			r.Once = d.override()
+		case requestKeepScreenshots:
+			r.KeepScreenshots = d.int()
+		case requestPrompt:
+			r.Prompt = d.copied()
+		case requestEstimate:
+			r.Estimate = d.int()
 		default:
 			d.unknownTurnField(inRequest, field)
 		}

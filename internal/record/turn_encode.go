@@ -67,6 +67,10 @@ const (
 	requestCutNewest = FirstPrimary + 1
 	requestCache     = FirstPrimary + 2
 	requestOnce      = FirstPrimary + 3
+
+	requestKeepScreenshots = FirstPrimary + 4
+	requestPrompt          = FirstPrimary + 5
+	requestEstimate        = FirstPrimary + 6
 )
 
 // The fields of a block.
@@ -123,6 +127,9 @@ func (s *Splitter) EncodeBody(t *canonical.Turn, unknown TurnFields) (Body, erro
 	}
 	for key, value := range t.Metadata {
 		size += len(key) + len(value)
+	}
+	if t.Request != nil {
+		size += len(t.Request.Prompt)
 	}
 	if t.Request != nil && t.Request.Once != nil {
 		o := t.Request.Once
@@ -291,6 +298,9 @@ func (w *writer) request(r *canonical.Request, unknown Fields) {
 	if r.Once != nil {
 		m.field(requestOnce).override(r.Once)
 	}
+	m.int(requestKeepScreenshots, r.KeepScreenshots)
+	m.str(requestPrompt, r.Prompt)
+	m.int(requestEstimate, r.Estimate)
 	m.close(unknown)
 }
 

@@ -30,6 +30,7 @@ func (s *Scrubber) Request(r *canonical.Request) {
 	}
 	s.Keep(r.Format, r.Model, r.IDs, r.ToolChoice)
 	r.Set = s.object(r.Set, false)
+	r.Prompt = s.Text(r.Prompt)
 	if r.Once != nil {
 		s.override(r.Once)
 	}
