@@ -45,6 +45,7 @@ type Request struct {
 	MaxOutput  int             `json:"max_output,omitzero"`
 	Budget     int             `json:"budget,omitzero"`
 	// From is the seq at which the window began, or zero if there was none.
+	// With a summary from another branch, it is at least the first seq that could be sent.
 	From int `json:"from,omitzero"`
 	// Pinned is the seq of a user turn before From that was sent too.
 	Pinned int `json:"pinned,omitzero"`

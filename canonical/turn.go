@@ -43,7 +43,8 @@ type Turn struct {
 	// Summary marks a turn that stands in for those before it in exports.
 	Summary bool `json:"summary,omitzero"`
 	// KeepFrom, on a summary, is the seq of the first earlier turn that is
-	// still sent, after the summary. Zero keeps none.
+	// still sent, after the summary. Zero keeps none. A branch that an edit of
+	// a kept turn begins is sent with the summary too.
 	KeepFrom int `json:"keep_from,omitzero"`
 	// Partial marks an answer that was cut off.
 	Partial bool `json:"partial,omitzero"`

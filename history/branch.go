@@ -16,6 +16,7 @@ import (
 // reads only what it needs. Its memory is reused, and its text stays escaped.
 type branch struct {
 	arenas [parallel.MaxWorkers]record.Arena
+	shape  tree
 	end    record.Link
 	front  []stored.Turn // the leading system turns and the summary, which are always sent
 	turns  []stored.Turn // newest first
@@ -36,6 +37,7 @@ func (b *branch) release() {
 	for i := range b.arenas {
 		b.arenas[i].Reset()
 	}
+	b.shape = tree{}
 	b.front = nil
 	b.turns = b.turns[:0]
 	b.links = b.links[:0]

@@ -26,11 +26,7 @@ const chunkSize = 64
 // loadAll reads the whole branch. Decoding is the larger part of that, so for a long
 // one other cores decode chunks of records while this one is still scanning.
 func (b *branch) loadAll(s *snapshot) error {
-	shape, err := s.tree()
-	if err != nil {
-		return err
-	}
-	spans := shape.branch(b.next)
+	spans := b.shape.branch(b.next)
 	n := 0
 	for i := range spans {
 		spans[i].first = max(spans[i].first, b.floor)
@@ -40,6 +36,7 @@ func (b *branch) loadAll(s *snapshot) error {
 	b.resize(n)
 
 	chunks := make(chan chunk, n/chunkSize+1)
+	var err error
 	var failed [parallel.MaxWorkers]error
 	parallel.Do(parallel.Workers(n, 4*chunkSize), func(worker int) {
 		if worker == 0 {

@@ -22,13 +22,18 @@ const (
 	maxRate   = 2.0
 )
 
-// rate is that of further text. A short request says little of it, as most of its cost is the provider's own additions.
+// rate is that of further text.
 func (c correction) rate() float64 {
-	const short = 2000
+	const (
+		additions = 4000 // the most that a provider is taken to add, such as its instructions for tools
+		short     = 2000 // a request of this size says as much of the rate as the usual one does
+	)
 	if c.estimate == 0 {
 		return 1
 	}
-	return min(max((float64(c.reported)+usualRate*short)/float64(c.estimate+short), minRate), maxRate)
+	forText := max(c.reported-additions, min(c.reported, c.estimate))
+	rate := (float64(forText) + usualRate*short) / float64(c.estimate+short)
+	return min(max(rate, minRate), maxRate)
 }
 
 // share is the rate for a request that has lost turns. It errs high, as what was cheap may be what has gone.
@@ -74,8 +79,10 @@ func (x *export) calibrate(walked int) error {
 			continue
 		}
 		estimate, err := x.estimateAsked(i, walked)
-		x.correctBy(t, estimate)
-		return err // one try, as it reads turns
+		if err == nil {
+			x.correctBy(t, estimate)
+		}
+		return unlessUnreadable(err) // one try, as it reads turns
 	}
 	return nil
 }

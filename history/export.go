@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/errkind"
 	"github.com/histstore/histstore/internal/stored"
 	"github.com/histstore/histstore/provider"
 )
@@ -139,10 +140,11 @@ type export struct {
 	limited  bool               // the budget is one that a refusal set
 	cutting  bool               // the output that the walk is at is cut, although it is not old
 
-	screenshots screenshots
-	correction  correction
-	room        int            // the model's tokens that the budget stands for, if it is from its window
-	pages       map[string]int // of the documents that have been counted, by their hash or data
+	unsummarized *unsummarized
+	screenshots  screenshots
+	correction   correction
+	room         int            // the model's tokens that the budget stands for, if it is from its window
+	pages        map[string]int // of the documents that have been counted, by their hash or data
 
 	// read runs fn in a transaction on the conversation as it was when the export began.
 	read       func(fn func(*snapshot) error) error
@@ -151,6 +153,14 @@ type export struct {
 }
 
 var errRedacted = errors.New("the conversation was redacted during the export")
+
+// unlessUnreadable is for the error of reading a turn that is not sent. If that is damaged or newer, the export does without it.
+func unlessUnreadable(err error) error {
+	if errkind.IsDamage(err) || errkind.IsNewer(err) {
+		return nil
+	}
+	return err
+}
 
 // export selects turns and calls use, outside any transaction. They are valid until it returns.
 func (c *Conversation) export(ctx context.Context, format provider.Format, opts ExportOptions, use func(*export) error) error {
@@ -161,7 +171,7 @@ func (c *Conversation) export(ctx context.Context, format provider.Format, opts 
 	if opts.FitWindow && opts.Budget != 0 {
 		return fmt.Errorf("%w: FitWindow excludes Budget", ErrInvalid)
 	}
-	x := &export{ExportOptions: opts, branch: branches.Get().(*branch)}
+	x := &export{ExportOptions: opts, unsummarized: &c.h.unsummarized, branch: branches.Get().(*branch)}
 	defer x.branch.release()
 
 	callerCounts := opts.Budget > 0 && opts.CountTokens != nil

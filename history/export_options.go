@@ -68,7 +68,12 @@ func (x *export) begin(s *snapshot, format provider.Format) error {
 // beginBranch gives the branch a summary to borrow, if there is one. A request that borrows is
 // stored with a From that is none of the replaced turns, by which it is known when it is repeated.
 func (x *export) beginBranch(s *snapshot, at int, link record.Link) error {
-	borrowed, err := s.borrowSummary(at, link.Summary)
+	shape, err := s.tree()
+	if err != nil {
+		return err
+	}
+	x.branch.shape = shape
+	borrowed, err := s.borrowSummary(shape, at, link.Summary, x.unsummarized)
 	if err != nil {
 		return err
 	}

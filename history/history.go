@@ -46,9 +46,10 @@ type History struct {
 
 // A database is what all handles on one store share.
 type database struct {
-	store  store.Store
-	listed atomic.Int64 // the latest time that this process has listed a conversation under
-	scans  builtinScans
+	store        store.Store
+	listed       atomic.Int64 // the latest time that this process has listed a conversation under
+	scans        builtinScans
+	unsummarized unsummarized
 }
 
 // Open opens the bbolt database at path, and creates it if need be. One that is

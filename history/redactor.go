@@ -17,9 +17,10 @@ type redactor struct {
 	scrubber *scrub.Scrubber
 	done     Redaction
 
-	setupChanged bool
-	outdated     map[int]bool // the seqs of the turns that were changed, or follow one that was
-	derivedKeys  [][]byte     // which go if anything matches, as they may hold it in another form
+	setupChanged   bool
+	summaryChanged bool         // in the turns so far
+	outdated       map[int]bool // the seqs of the turns that were changed, or follow one that was
+	derivedKeys    [][]byte     // which go if anything matches, as they may hold it in another form
 
 	splitter record.Splitter
 	attached map[record.Hash]bool // what the turns refer to afterwards
@@ -104,7 +105,9 @@ func (r *redactor) turn(t *record.Turn) error {
 	}
 	r.outdated[t.Seq] = changed || r.outdated[t.Parent]
 	requestChanged := r.outdated[t.Parent] || firstAfterChangedSetup || askedOtherwise
-	erased := requestChanged && eraseBodyDigest(&t.Turn)
+	mayHaveBorrowed := r.summaryChanged && t.Request != nil && t.Request.From > 0
+	r.summaryChanged = r.summaryChanged || changed && t.Summary
+	erased := (requestChanged || mayHaveBorrowed) && eraseBodyDigest(&t.Turn)
 	if !changed && !erased {
 		for _, ref := range t.References {
 			r.attached[ref.Hash] = true

@@ -1,6 +1,9 @@
 package history
 
-import "slices"
+import (
+	"slices"
+	"sync"
+)
 
 // A summary is stored after the turns that it keeps, so an edit of one of those begins a branch without it.
 // That branch borrows the summary. This follows from the turns alone, and from no later one than the
@@ -12,51 +15,59 @@ type loan struct {
 	replaced int // the seq of the last turn that it replaces
 }
 
-// borrowSummary returns the newest summary that the branch which ends at seq can borrow. own is its latest, or zero.
-func (s *snapshot) borrowSummary(seq, own int) (best loan, err error) {
-	shape, err := s.tree()
-	if err != nil {
-		return best, err
-	}
-	l := borrower{snapshot: s, shape: shape, branch: shape.branch(seq), own: own}
-	if len(l.branch) == 0 {
-		return best, nil
-	}
-	lastFork := l.branch[len(l.branch)-1].first
-	tried := map[int]bool{}
-	// Each summary is on the branch of some turn that was the newest when a fork was made.
-	for _, f := range slices.Backward(shape.forks) {
-		if f.seq > lastFork {
-			continue
-		}
-		for at := f.seq - 1; at > max(own, best.summary); {
-			link, err := s.link(at)
-			if err != nil {
-				return best, err
-			}
-			if link.Summary <= max(own, best.summary) || tried[link.Summary] {
-				break
-			}
-			tried[link.Summary] = true
-			replaced, err := l.lastReplaced(link.Summary)
-			if err != nil {
-				return best, err
-			}
-			if replaced > 0 {
-				best = loan{link.Summary, replaced}
-			}
-			at = shape.parent(link.Summary)
-		}
-	}
-	return best, nil
-}
-
 // A borrower is a branch that looks for a summary.
 type borrower struct {
 	*snapshot
 	shape  tree
 	branch []span
-	own    int
+	own    int // the seq of its latest summary, or zero
+	best   loan
+	tried  map[int]bool
+}
+
+// borrowSummary returns the newest summary that the branch which ends at seq can borrow. own is its latest, or zero.
+func (s *snapshot) borrowSummary(shape tree, seq, own int, known *unsummarized) (loan, error) {
+	lastFork := shape.runStart(seq).seq
+	searched := max(own, known.before(s.header.Born), 1)
+	if lastFork <= searched {
+		return loan{}, nil
+	}
+	l := borrower{snapshot: s, shape: shape, branch: shape.branch(seq), own: own, tried: map[int]bool{}}
+	for _, f := range slices.Backward(shape.forks) {
+		if f.seq > lastFork || f.seq <= searched {
+			continue
+		}
+		// Each summary is on the branch of some turn that was the newest when a fork was made.
+		if err := unlessUnreadable(l.search(f.seq - 1)); err != nil {
+			return loan{}, err
+		}
+	}
+	if own == 0 && len(l.tried) == 0 {
+		known.note(s.header.Born, lastFork)
+	}
+	return l.best, nil
+}
+
+// search tries the summaries of the branch that ends at seq, as long as they are newer than any so far.
+func (l *borrower) search(seq int) error {
+	newest := max(l.own, l.best.summary)
+	for seq > newest {
+		link, err := l.link(seq)
+		if err != nil || link.Summary <= newest || l.tried[link.Summary] {
+			return err
+		}
+		l.tried[link.Summary] = true
+		replaced, err := l.lastReplaced(link.Summary)
+		if err != nil {
+			return err
+		}
+		if replaced > 0 {
+			l.best = loan{link.Summary, replaced}
+			return nil
+		}
+		seq = l.shape.parent(link.Summary)
+	}
+	return nil
 }
 
 // lastReplaced returns the seq of the last turn that a summary replaces, or zero if the branch cannot borrow it.
@@ -83,4 +94,26 @@ func (l *borrower) lastReplaced(seq int) (int, error) {
 		return 0, err
 	}
 	return replaced, nil
+}
+
+// unsummarized spares a conversation with many edits and no summary a read for each of them at every export.
+type unsummarized struct {
+	mu     sync.Mutex
+	byBorn map[uint64]int // a seq before which the conversation has no summary
+}
+
+func (u *unsummarized) before(born uint64) int {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	return u.byBorn[born]
+}
+
+func (u *unsummarized) note(born uint64, seq int) {
+	const maxHeld = 1 << 14 // all are dropped when there are more
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.byBorn == nil || len(u.byBorn) >= maxHeld {
+		u.byBorn = map[uint64]int{}
+	}
+	u.byBorn[born] = seq
 }
