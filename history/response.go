@@ -40,7 +40,7 @@ type ResponseOptions struct {
 // Partial turn, if the stream broke off ([provider.ErrCut]) or carried a
 // [*provider.Error]. The caller may append either; if req was exported at an
 // earlier turn, it then follows that turn. Where there was nothing to read,
-// as in an error body, the turn is zero.
+// as in an error body, the turn is zero. So it is for a summary that failed.
 func (c *Conversation) AppendResponse(ctx context.Context, req *Request, body io.Reader) (canonical.Turn, error) {
 	done, err := c.AppendResponseWith(ctx, req, body, ResponseOptions{})
 	if len(done.Turns) == 0 {
@@ -61,6 +61,7 @@ func (c *Conversation) AppendResponseWith(ctx context.Context, req *Request, bod
 	}
 	body = events.Restored{Reader: body, Restorer: c.newRestorer(ctx, req, to.setup)}
 	turn, err := provider.DecodeResponseWith(to.format, body, provider.ResponseOptions{OnDelta: opts.OnDelta, OnEvent: opts.OnEvent})
+	turn, err = req.turnFor(turn, err)
 	if turn.Role == "" {
 		return Appended{}, err
 	}

@@ -3,6 +3,9 @@ package history
 import (
 	"slices"
 	"sync"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/record"
 )
 
 // A summary is stored after the turns that it keeps, so an edit of one of those begins a branch without it.
@@ -88,12 +91,23 @@ func (l *borrower) lastReplaced(seq int) (int, error) {
 		return 0, nil
 	}
 	// A branch that another program made is sent as that program sent it.
-	since := slices.IndexFunc(l.branch, func(p span) bool { return p.first > seq })
-	edit, err := l.turnWithoutSetup(l.branch[since].first)
+	edit, err := l.firstAfter(seq)
 	if err != nil || edit.Imported {
 		return 0, err
 	}
+	// A call that had no result on the summary's branch may have one on this.
+	kept, err := l.firstAfter(replaced)
+	isOutput := kept.Role == canonical.RoleTool || hasResult(&kept.Turn)
+	if err != nil || isOutput && kept.Seq != summary.KeepFrom {
+		return 0, err
+	}
 	return replaced, nil
+}
+
+// firstAfter reads the branch's first turn with a higher seq. There must be one.
+func (l *borrower) firstAfter(seq int) (record.Turn, error) {
+	i := slices.IndexFunc(l.branch, func(p span) bool { return p.last > seq })
+	return l.turnWithoutSetup(max(l.branch[i].first, seq+1))
 }
 
 // unsummarized spares a conversation with many edits and no summary a read for each of them at every export.
