@@ -18,6 +18,9 @@ type ImportOptions struct {
 	Branch bool
 	// DryRun says what would happen, and stores nothing.
 	DryRun bool
+	// After makes a list of turns follow the stored turn with this seq, in place of beginning
+	// at the root. It needs an ID. A summary's KeepFrom is then a stored seq too.
+	After int
 }
 
 // Imported is the outcome of an import.
@@ -158,7 +161,9 @@ func (w *writer) merge(in *input, m *match) (added int, err error) {
 // mergeTurn stores turn i of an input, and notes it in m.
 func (w *writer) mergeTurn(in *input, m *match, i int) error {
 	p := in.prepared[i]
-	p.KeepFrom = m.seq(p.KeepFrom)
+	if in.After == 0 {
+		p.KeepFrom = m.seq(p.KeepFrom)
+	}
 	p.Setup = m.renumberAvoided(p.Setup, i)
 	if err := w.moveHead(m.seq(p.Parent)); err != nil {
 		return err

@@ -39,6 +39,9 @@ func (in *input) prepare() (err error) {
 			return err
 		}
 	}
+	if in.After < 0 || in.After > 0 && (in.ID == "" || !in.isList()) {
+		return fmt.Errorf("%w: After takes a seq, a conversation's id, and turns that have no seqs", ErrInvalid)
+	}
 	in.prepared, err = prepareTurns(in.Turns)
 	if err != nil {
 		return err
@@ -50,7 +53,8 @@ func (in *input) prepare() (err error) {
 			p.Parent = i
 		}
 		earlier := span{0, i}
-		if p.Seq != i+1 || !earlier.contains(p.Parent) || !earlier.contains(p.KeepFrom) {
+		keepsEarlier := in.After > 0 || earlier.contains(p.KeepFrom)
+		if p.Seq != i+1 || !earlier.contains(p.Parent) || !keepsEarlier {
 			return fmt.Errorf("%w: turn %d has seq %d and parent %d: seqs count from 1, and a turn refers only to earlier ones", ErrInvalid, i+1, p.Seq, p.Parent)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 // A match says which turns of an input are stored.
 type match struct {
 	turns    []canonical.Turn // as stored, for each of the input's; zero for a new one
+	after    int              // the stored turn that the input's first follows, or zero
 	firstNew int              // len(turns) if there is none
 	diverged bool             // the new turns do not simply continue the live branch
 }
@@ -17,17 +18,24 @@ type match struct {
 // seq returns the stored seq of the input's.
 func (m *match) seq(inputSeq int) int {
 	if inputSeq == 0 {
-		return 0
+		return m.after
 	}
 	return m.turns[inputSeq-1].Seq
 }
 
-func (in *input) unmatched() *match { return &match{turns: make([]canonical.Turn, len(in.prepared))} }
+func (in *input) unmatched() *match {
+	return &match{turns: make([]canonical.Turn, len(in.prepared)), after: in.After}
+}
 
 func (s *snapshot) match(in *input) (*match, error) {
 	m := in.unmatched()
-	if s.header == nil {
+	switch {
+	case s.header == nil && in.After > 0:
+		return nil, s.notFound()
+	case s.header == nil:
 		return m, nil
+	case in.After > s.header.Last:
+		return nil, s.has(in.After)
 	}
 	shape, err := s.tree()
 	if err != nil {
@@ -60,7 +68,7 @@ func (s *snapshot) match(in *input) (*match, error) {
 		m.firstNew = len(m.turns)
 		return m, nil
 	}
-	m.diverged = m.index(s.header.Head) < 0
+	m.diverged = in.After != s.header.Head && m.index(s.header.Head) < 0
 	return m, nil
 }
 
@@ -101,7 +109,7 @@ func (f *turnFinder) take(in *input, i, parent int) (*canonical.Turn, error) {
 		if err != nil {
 			return nil, err
 		}
-		if f.taken[seq] || !slices.Contains(keysOf(t), key) || !in.digest(i).matches(t) {
+		if f.taken[seq] || !slices.Contains(keysOf(t), key) || !in.digest(i).matches(t) || isAnotherTry(&in.prepared[i].Turn, t) {
 			continue
 		}
 		if found == nil || onBranch(f.live, seq) {
@@ -115,6 +123,15 @@ func (f *turnFinder) take(in *input, i, parent int) (*canonical.Turn, error) {
 		f.taken[found.Seq] = true
 	}
 	return found, nil
+}
+
+// isAnotherTry reports whether two answers that say the same are from calls that went differently:
+// only one was cut off, or they were given other windows.
+func isAnotherTry(a, b *canonical.Turn) bool {
+	if a.Request == nil || b.Request == nil {
+		return false
+	}
+	return a.Partial != b.Partial || a.Request.From != b.Request.From
 }
 
 // candidates returns the seqs of the turns that may have a likeness, oldest first.

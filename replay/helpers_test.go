@@ -123,12 +123,12 @@ func urlOf(f provider.Format, stream bool) string {
 	return url
 }
 
-func send(t *testing.T, rt http.RoundTripper, id, url, body string) *http.Response {
+func send(t testing.TB, rt http.RoundTripper, id, url, body string) *http.Response {
 	ctx := replay.WithConversation(t.Context(), id)
 	return must(rt.RoundTrip(must(http.NewRequestWithContext(ctx, http.MethodPost, url, strings.NewReader(body)))))
 }
 
-func post(t *testing.T, rt http.RoundTripper, id, url, body string) (status int, reply string) {
+func post(t testing.TB, rt http.RoundTripper, id, url, body string) (status int, reply string) {
 	resp := send(t, rt, id, url, body)
 	defer func() { _ = resp.Body.Close() }()
 	return resp.StatusCode, string(must(io.ReadAll(resp.Body)))

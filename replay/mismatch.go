@@ -5,7 +5,6 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/histstore/histstore/provider"
 	"github.com/histstore/histstore/replay/internal/content"
 )
 
@@ -22,33 +21,57 @@ func (e *MismatchError) Error() string {
 	return fmt.Sprintf("the request leaves the recording at turn %d: the recording has %s, but the request has %s", e.Seq, e.Recorded, e.Requested)
 }
 
+// nearest returns the recording that a request agrees with for longest, and where it leaves that.
+func nearest(recordings []*recording, q *query) (best *recording, mismatch *MismatchError) {
+	fewest := 0
+	for _, r := range recordings {
+		if e, left := r.explain(q); best == nil || left < fewest {
+			best, mismatch, fewest = r, e, left
+		}
+	}
+	return best, mismatch
+}
+
 // explain compares a request with the recording, from the last step that it agrees with.
-func (p *Player) explain(format provider.Format, asked *content.Run) *MismatchError {
-	answers := slices.Concat(p.live, p.other)
-	for agreed := asked; agreed != nil; agreed = agreed.Before {
-		i := slices.IndexFunc(answers, func(seq int) bool { return p.asRecorded(agreed, seq) })
+// It also returns how many of the request's items are left where they differ.
+func (r *recording) explain(q *query) (*MismatchError, int) {
+	answers := slices.Concat(r.live, only(r.answers, func(seq int) bool { return !r.isLive(seq) }))
+	answers = only(answers, func(seq int) bool { return !r.turn(seq).Summary })
+	from := func(agreed *content.Run, answer int) (*MismatchError, int) {
+		tip := r.tip(answer)
+		return firstDifference(r.said[tip].Since(r.before(answer)), q.said.Since(agreed), tip)
+	}
+	for agreed := q.said; agreed != nil; agreed = agreed.Before {
+		i := slices.IndexFunc(answers, func(seq int) bool { return r.asRecorded(agreed, seq) })
 		if i < 0 {
-			i = slices.IndexFunc(answers, func(seq int) bool { return p.asExported(agreed, seq, format) })
+			i = slices.IndexFunc(answers, func(seq int) bool { return r.asExported(agreed, seq, q.format) })
 		}
 		switch {
 		case i < 0:
-		case agreed == asked:
-			return &MismatchError{answers[i], "this answer to the same turns", "something that the player's Match refuses"}
+		case agreed == q.said:
+			return &MismatchError{answers[i], "this answer to the same turns", "something that the player's Match refuses"}, 0
 		default:
-			tip := p.tip(answers[i])
-			return firstDifference(p.said[tip].Since(p.before(answers[i])), asked.Since(agreed), tip)
+			return from(agreed, answers[i])
 		}
 	}
-	return firstDifference(p.said[p.whole.Head].Since(nil), asked.Since(nil), p.whole.Head)
+	// A window that has slid begins like no step, so it is looked for from its end.
+	for _, end := range q.last.TurnEnds() {
+		for _, seq := range answers {
+			if w, ok := content.Fit(end, r.pieces[r.turn(seq).Parent]); ok && w.Preface == nil && end != q.last {
+				return from(q.said.UpTo(end.Turn.Seq), seq)
+			}
+		}
+	}
+	return firstDifference(r.said[r.whole.Head].Since(nil), q.said.Since(nil), r.whole.Head)
 }
 
 // tip returns the end of the live branch if an answer is on it, and else of its own.
-func (p *Player) tip(answer int) int {
-	if slices.Contains(p.live, answer) {
-		return p.whole.Head
+func (r *recording) tip(answer int) int {
+	if r.isLive(answer) {
+		return r.whole.Head
 	}
 	tip := answer
-	for _, t := range p.whole.Turns[answer:] {
+	for _, t := range r.whole.Turns[answer:] {
 		if t.Parent == tip {
 			tip = t.Seq
 		}
@@ -56,7 +79,7 @@ func (p *Player) tip(answer int) int {
 	return tip
 }
 
-func firstDifference(recorded, asked []content.Item, last int) *MismatchError {
+func firstDifference(recorded, asked []content.Item, last int) (*MismatchError, int) {
 	for len(recorded) > 0 && len(asked) > 0 && recorded[0].Equal(asked[0]) {
 		recorded, asked = recorded[1:], asked[1:]
 	}
@@ -74,7 +97,7 @@ func firstDifference(recorded, asked []content.Item, last int) *MismatchError {
 	if len(asked) > 0 {
 		e.Requested = describe(asked[0], same)
 	}
-	return e
+	return e, len(asked)
 }
 
 // describe quotes the part of an item around the byte at which it differs.

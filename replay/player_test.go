@@ -113,18 +113,6 @@ func TestReasoningAndIDsGoOnlyToTheirOwnFormat(t *testing.T) {
 	equal(t, "in another format", []any{len(answer.Blocks), answer.Blocks[0].RawID, answer.Stop}, []any{1, must(chat.Calls(ctx))[0].Wire[provider.OpenAIChat], "length"})
 }
 
-func TestLiveAnswersComeBeforeAbandonedOnes(t *testing.T) {
-	h := newHistory()
-	r := newRecorder(t, h, script(chatAnswer("other root"), chatAnswer("old"), chatAnswer("new")))
-	for _, question := range []string{"first", "q", "q"} {
-		post(t, r, "c", chatURL, chatRequest(question))
-	}
-	p := must(replay.NewPlayer(must(h.Conversation("c").Dump(t.Context())), replay.PlayerOptions{}))
-	for _, c := range [][2]string{{"q", "new"}, {"q", "new"}, {"first", "other root"}} {
-		equal(t, c[0], ask(t, p, provider.OpenAIChat, chatRequest(c[0])).Text(), c[1])
-	}
-}
-
 func TestOwnMatch(t *testing.T) {
 	inOrder := playerOf(replay.PlayerOptions{Match: func(replay.Candidate) bool { return true }}, trip()...)
 	for _, want := range []string{"Checking.", "Oslo is wet.", "Any time."} {

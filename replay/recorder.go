@@ -56,6 +56,11 @@ func WithConversation(ctx context.Context, id string) context.Context {
 	return context.WithValue(ctx, conversationKey{}, id)
 }
 
+func conversationIn(ctx context.Context) string {
+	id, _ := ctx.Value(conversationKey{}).(string)
+	return id
+}
+
 const (
 	maxRecorded  = 256 << 20        // bytes of a request; a larger one is only passed on
 	storeTimeout = 30 * time.Second // how long a stalled database may hold up the app
@@ -67,7 +72,7 @@ func (r *Recorder) RoundTrip(req *http.Request) (*http.Response, error) {
 	if next == nil {
 		next = http.DefaultTransport
 	}
-	id, _ := req.Context().Value(conversationKey{}).(string)
+	id := conversationIn(req.Context())
 	e := endpointAt(req.URL)
 	isCall := e.format != nil && req.Method == http.MethodPost && req.Body != nil
 	wanted := id != "" || r.opts.ByContextID
@@ -108,7 +113,8 @@ type exchange struct {
 	ctx      context.Context // outlives the call: what was paid for is stored even if the app gives up
 	id       string
 	endpoint endpoint
-	turns    []canonical.Turn
+	request  []canonical.Turn
+	answer   []canonical.Turn // one turn, or none
 }
 
 // try reports whether fn succeeded, and tells OnError if not. The URL stays out of it, as it may hold a key.
@@ -122,7 +128,7 @@ func (x *exchange) try(fn func() error) bool {
 		return fn()
 	}()
 	if err != nil {
-		x.opts.OnError(fmt.Errorf("record a call to %s in conversation %q: %w", x.endpoint.format.Name, cmp.Or(x.id, canonical.ContextID(x.turns)), err))
+		x.opts.OnError(fmt.Errorf("record a call to %s in conversation %q: %w", x.endpoint.format.Name, cmp.Or(x.id, canonical.ContextID(x.request)), err))
 	}
 	return err == nil
 }
@@ -133,7 +139,7 @@ func (x *exchange) readRequest(sent []byte, header http.Header) error {
 		data, err = forStorage(x.endpoint.format, data)
 	}
 	if err == nil {
-		x.turns, err = x.endpoint.decode(data)
+		x.request, err = x.endpoint.decode(data)
 	}
 	if err != nil {
 		return fmt.Errorf("the request: %w", err)
@@ -141,7 +147,7 @@ func (x *exchange) readRequest(sent []byte, header http.Header) error {
 	return nil
 }
 
-// readAnswer adds the answer to the turns, or as much of it as arrived.
+// readAnswer reads the answer, or as much of it as arrived.
 func (x *exchange) readAnswer(body io.Reader, encoding string) error {
 	var answer canonical.Turn
 	format := provider.Format(x.endpoint.format.Name)
@@ -151,11 +157,11 @@ func (x *exchange) readAnswer(body io.Reader, encoding string) error {
 	}
 	if answer.Role != "" {
 		// The request's earlier turns may be stored with other tools, so the answer carries its own.
-		answer.Setup = x.turns[0].Setup
+		answer.Setup = x.request[0].Setup
 		answer.Request = &canonical.Request{Format: string(format), Model: answer.Setup.Models[string(format)]}
 		answer.Origin.Model = cmp.Or(answer.Origin.Model, answer.Request.Model)
 		answer.Imported = true // the app knows its calls by their raw ids
-		x.turns = append(x.turns, answer)
+		x.answer = []canonical.Turn{answer}
 	}
 	// The app sees a provider's refusal itself. A proxy's page under a status of success is a fault to report.
 	_, refused := errors.AsType[*provider.Error](err)
@@ -163,15 +169,4 @@ func (x *exchange) readAnswer(body io.Reader, encoding string) error {
 		return nil
 	}
 	return fmt.Errorf("the answer: %w", err)
-}
-
-// store imports request and answer as one, so that no other call can come between them.
-func (x *exchange) store() error {
-	ctx, cancel := context.WithTimeout(x.ctx, storeTimeout)
-	defer cancel()
-	if x.id != "" {
-		x.turns = underStoredPrompt(ctx, x.h.Conversation(x.id), x.turns)
-	}
-	_, err := x.h.Import(ctx, canonical.Conversation{ID: x.id, Turns: x.turns}, history.ImportOptions{Branch: x.id != ""})
-	return err
 }

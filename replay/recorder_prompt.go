@@ -2,48 +2,49 @@ package replay
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strings"
 
 	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/history"
 )
 
-// maxLeading is the most system turns that are looked at for a prompt.
-const maxLeading = 16
-
-// underStoredPrompt lets a request continue its conversation although its system prompt
-// has changed, as one with the time in it always has. The stored prompt stays the first
-// turn, and the new one goes in the setup, as an export's does. Otherwise the request
-// would differ at turn 1, and all its turns would be stored again.
-func underStoredPrompt(ctx context.Context, chat *history.Conversation, turns []canonical.Turn) []canonical.Turn {
-	var stored []canonical.Turn
-	for t, err := range chat.Turns(ctx, history.TurnsOptions{Limit: maxLeading}) {
-		if err != nil || t.Role == canonical.RoleSystem && t.Redacted != "" { // a setup would bring that text back
-			return turns
-		}
-		t.Seq, t.Parent = 0, 0
-		stored = append(stored, t)
-		if t.Role != canonical.RoleSystem {
-			break
-		}
-	}
+// setupUnder returns the setup of a request that continues a branch, which begins with the
+// stored turns. The system prompt may have changed, as one with the time in it always has.
+// The stored prompt then stays the first turn, and the new one goes in the setup, as an export's does.
+func setupUnder(stored, request []canonical.Turn) *canonical.Setup {
 	old, had := promptOf(stored)
-	prompt, has := promptOf(turns)
-	if old == prompt || had == len(stored) || has == len(turns) {
-		return turns
+	prompt, _ := promptOf(request)
+	setup := request[0].Setup
+	if old == prompt || anyRedacted(stored[:had]) { // a setup would bring that text back
+		return setup
 	}
-	if stored[had].Text() != turns[has].Text() { // it does not continue this conversation anyway
-		return turns
-	}
-	setup := *turns[has].Setup
+	setup = new(*setup)
 	setup.System = cmp.Or(prompt, " ") // white space stands for none
+	return setup
+}
+
+// underStoredPrompt puts the stored prompt in the place of a request's own, if both go on alike.
+// Otherwise the request would differ at turn 1, and all its turns would be stored again.
+func underStoredPrompt(stored, turns []canonical.Turn) []canonical.Turn {
+	_, had := promptOf(stored)
+	_, has := promptOf(turns)
+	setup := setupUnder(stored, turns)
+	if setup == turns[0].Setup || had == len(stored) || has == len(turns) || stored[had].Text() != turns[has].Text() {
+		return turns
+	}
 	rebased := slices.Concat(stored[:had], turns[has:])
-	for i := had; i < len(rebased); i++ {
-		rebased[i].Setup = &setup
+	for i := range rebased {
+		rebased[i].Seq = 0
+		rebased[i].Parent = 0
+		if i >= had {
+			rebased[i].Setup = setup
+		}
 	}
 	return rebased
+}
+
+func anyRedacted(turns []canonical.Turn) bool {
+	return slices.ContainsFunc(turns, func(t canonical.Turn) bool { return t.Redacted != "" })
 }
 
 // promptOf returns the text of the leading system turns, and their number.

@@ -22,7 +22,7 @@ import (
 
 var chatURL = urlOf(provider.OpenAIChat, false)
 
-func newRecorder(t *testing.T, h *history.History, next http.RoundTripper) *replay.Recorder {
+func newRecorder(t testing.TB, h *history.History, next http.RoundTripper) *replay.Recorder {
 	return replay.NewRecorder(h, replay.RecorderOptions{Transport: next, OnError: func(err error) { t.Error(err) }})
 }
 

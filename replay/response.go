@@ -15,10 +15,21 @@ import (
 
 // responseFor returns a stored assistant turn as a format's JSON response. model
 // is the one that was asked for. The same arguments give the same bytes.
-func responseFor(f *wire.Format, t canonical.Turn, model string) (*jsonx.Value, error) {
+func responseFor(f *wire.Format, t canonical.Turn, model string, cut bool) (*jsonx.Value, error) {
+	if t.Summary {
+		t.Role = canonical.RoleAssistant
+		t.Blocks = []canonical.Block{canonical.Text(t.Text())}
+		t.Wire = ""
+	}
+	if cut {
+		t.Blocks = withStandIns(t.Blocks)
+	}
 	entries, err := entriesOf(f, t)
 	if err != nil {
 		return nil, err
+	}
+	if cut {
+		entries = withoutStandIns(entries)
 	}
 	if t.Origin.Format == f.Name {
 		model = cmp.Or(t.Origin.Model, model)
@@ -44,6 +55,7 @@ func entriesOf(f *wire.Format, t canonical.Turn) ([]*jsonx.Value, error) {
 	t.Setup = opts.Setup
 	t.Request = nil
 	t.Summary = false
+	t.KeepFrom = 0
 	encoded, err := provider.Encode(provider.Format(f.Name), []canonical.Turn{canonical.User("?"), t}, opts)
 	if err != nil {
 		return nil, err
@@ -62,7 +74,7 @@ func stopOf(f *wire.Format, t *canonical.Turn) string {
 	from := formats.Find(t.Origin.Format)
 	ranOut := outOfTokens.MatchString(t.Stop) || from != nil && t.Stop == from.Answers.Stops.Full
 	switch {
-	case from == f && t.Stop != "" && t.Stop != "in_progress":
+	case from == f && t.Stop != "" && t.Stop != "in_progress" && !wasCut(t):
 		return t.Stop
 	case t.Partial || ranOut:
 		return f.Answers.Stops.Full

@@ -15,9 +15,8 @@ import (
 
 	"github.com/histstore/histstore/history"
 	"github.com/histstore/histstore/internal/formats"
-	"github.com/histstore/histstore/internal/jsonx"
-	"github.com/histstore/histstore/internal/stream"
 	"github.com/histstore/histstore/provider"
+	"github.com/histstore/histstore/replay/internal/content"
 )
 
 // Listen listens on a TCP address, for [Player.Serve]. A bare port, or an empty
@@ -35,7 +34,7 @@ func Listen(addr string) (net.Listener, error) {
 
 // Serve answers requests until ctx ends, and then closes the listener and returns nil.
 func (p *Player) Serve(ctx context.Context, l net.Listener) error {
-	timeout := p.opts.ReadTimeout
+	timeout := p.options().ReadTimeout
 	server := &http.Server{Handler: p, ReadHeaderTimeout: timeout, ReadTimeout: timeout, WriteTimeout: timeout + time.Minute}
 	server.Protocols = new(http.Protocols)
 	server.Protocols.SetHTTP1(true)
@@ -60,9 +59,12 @@ func (p *Player) Serve(ctx context.Context, l net.Listener) error {
 
 // ServeHTTP answers a request to any provider's usual path, under any prefix.
 func (p *Player) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	status, body := p.respond(r, w.Header())
-	w.WriteHeader(status)
-	_, _ = w.Write(body) // the client has gone
+	out := p.respond(r, w.Header())
+	if out.cut { // a server breaks the connection when a body is shorter than was announced
+		w.Header().Set("Content-Length", strconv.Itoa(len(out.body)+1))
+	}
+	w.WriteHeader(out.status)
+	_, _ = w.Write(out.body) // the client has gone
 }
 
 // RoundTrip answers a request, whatever its host, without using the network. A
@@ -75,29 +77,38 @@ func (p *Player) RoundTrip(r *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	header := http.Header{}
-	status, body := p.respond(r, header)
-	return &http.Response{
-		StatusCode: status, Status: fmt.Sprintf("%d %s", status, http.StatusText(status)), Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
-		Header: header, Body: io.NopCloser(bytes.NewReader(body)), ContentLength: int64(len(body)), Request: r,
-	}, nil
+	out := p.respond(r, header)
+	resp := &http.Response{
+		StatusCode: out.status, Status: fmt.Sprintf("%d %s", out.status, http.StatusText(out.status)), Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
+		Header: header, Body: io.NopCloser(bytes.NewReader(out.body)), ContentLength: int64(len(out.body)), Request: r,
+	}
+	if out.cut {
+		resp.Body = io.NopCloser(io.MultiReader(resp.Body, brokenConnection{}))
+		resp.ContentLength = -1
+	}
+	return resp, nil
 }
+
+type brokenConnection struct{}
+
+func (brokenConnection) Read([]byte) (int, error) { return 0, io.ErrUnexpectedEOF }
 
 var errNoEndpoint = errors.New("a player answers only POST to " + formats.Paths())
 
-func (p *Player) respond(r *http.Request, header http.Header) (status int, body []byte) {
-	header.Set("Content-Type", "application/json")
-	header.Set("X-Content-Type-Options", "nosniff")
+func (p *Player) respond(r *http.Request, header http.Header) reply {
 	e := endpointAt(r.URL)
-	seq, body, err := p.play(r, e, header)
-	if p.opts.OnPlay != nil {
-		p.opts.OnPlay(seq, err)
+	out, err := p.play(r, e)
+	if err != nil {
+		out.status = statusOf(err)
+		format := cmp.Or(e.format, formats.All[0]) // whose errors the clients of all can read
+		out.body = format.Answers.WriteError(out.status, "histstore player: "+err.Error()).Append(nil)
 	}
-	if err == nil {
-		return http.StatusOK, body
+	header.Set("Content-Type", cmp.Or(out.contentType, "application/json"))
+	header.Set("X-Content-Type-Options", "nosniff")
+	if onPlay := cmp.Or(out.from, p.recordings[0]).opts.OnPlay; onPlay != nil {
+		onPlay(out.seq, err)
 	}
-	status = statusOf(err)
-	format := cmp.Or(e.format, formats.All[0]) // whose errors the clients of all can read
-	return status, format.Answers.WriteError(status, "histstore player: "+err.Error()).Append(nil)
+	return out
 }
 
 func statusOf(err error) int {
@@ -113,41 +124,27 @@ func statusOf(err error) int {
 	}
 }
 
-func (p *Player) play(r *http.Request, e endpoint, header http.Header) (seq int, body []byte, err error) {
+func (p *Player) play(r *http.Request, e endpoint) (reply, error) {
 	if r.Method != http.MethodPost || e.format == nil {
-		return 0, nil, fmt.Errorf("%w, not %s to %.200q", errNoEndpoint, r.Method, r.URL.Path)
+		return reply{}, fmt.Errorf("%w, not %s to %.200q", errNoEndpoint, r.Method, r.URL.Path)
 	}
-	data, err := readBody(r.Body, r.Header, p.opts.MaxBody)
+	data, err := readBody(r.Body, r.Header, p.options().MaxBody)
 	if err != nil {
-		return 0, nil, fmt.Errorf("the request: %w", err)
+		return reply{}, fmt.Errorf("the request: %w", err)
 	}
-	request, err := e.decode(data)
+	turns, err := e.decode(data)
 	if err != nil {
-		return 0, nil, fmt.Errorf("the request: %w", err)
+		return reply{}, fmt.Errorf("the request: %w", err)
 	}
-	answer, err := p.find(provider.Format(e.format.Name), request)
+	d := deliveryOf(e.format, r.URL, turns[0].Setup)
+	from, answer, err := p.find(&query{
+		format: provider.Format(e.format.Name), turns: turns, streamed: d.streamed(), conversation: conversationIn(r.Context()),
+		said: content.OfRequest(turns), last: content.ReadRequest(turns),
+	})
 	if err != nil {
-		return 0, nil, err
+		return reply{from: from}, err
 	}
-	setup := request[0].Setup
-	response, err := responseFor(e.format, *answer, setup.Models[e.format.Name])
-	if err != nil {
-		return 0, nil, err
-	}
-
-	settings, _ := jsonx.Parse(setup.Settings) // nil for a bare list
-	streamed := settings.Get("stream").True()
-	if deliver := e.format.Answers.Deliver; deliver != nil {
-		response, streamed = deliver(r.URL, settings, response)
-	}
-	if !streamed {
-		return answer.Seq, response.Append(nil), nil
-	}
-	var events bytes.Buffer
-	protocol := e.format.Answers.Protocol
-	if err := stream.Write(&events, protocol, response); err != nil {
-		return 0, nil, err
-	}
-	header.Set("Content-Type", protocol.ContentType)
-	return answer.Seq, events.Bytes(), nil
+	out, err := d.reply(*answer)
+	out.from = from
+	return out, err
 }

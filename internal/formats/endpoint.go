@@ -25,6 +25,12 @@ func AtURL(u *url.URL) (format *wire.Format, model string) {
 	return format, model
 }
 
+// MayStandFor reports whether a URL that [AtURL] takes for f may be a stand-in for a vendor that
+// shares its path, as only a vendor's own host tells them apart. vendor may be nil.
+func MayStandFor(f, vendor *wire.Format) bool {
+	return vendor != nil && len(f.Endpoint.Domains) == 0 && vendor.Endpoint.Path == f.Endpoint.Path
+}
+
 func matchPath(e *wire.Endpoint, path string) (model string, ok bool) {
 	if e.Pattern == nil {
 		return "", strings.HasSuffix(path, e.Path)

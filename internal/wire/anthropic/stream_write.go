@@ -16,19 +16,23 @@ func writeStream(w *stream.Writer, resp *jsonx.Value) {
 	w.Typed("message_start", stream.Object().WithNode("message", message))
 	for i, block := range resp.Get("content").Items() {
 		at := func() *stream.Node { return stream.Object().With("index", jsonx.Int(i)) }
-		start, deltas := splitBlock(block)
+		start, deltas := splitBlock(w, block)
 		w.Typed("content_block_start", at().WithNode("content_block", start))
 		for _, d := range deltas {
 			w.Typed("content_block_delta", at().WithNode("delta", d))
 		}
+		w.Arrived()
 		w.Typed("content_block_stop", at())
+		if !block.Get("signature").Empty() { // which counts only in a block that has ended
+			w.Arrived()
+		}
 	}
 	w.Typed("message_delta", stream.Object().WithNode("delta", delta.With("container", resp.Get("container"))).With("usage", resp.Get("usage")))
 	w.Typed("message_stop", stream.Object())
 }
 
 // splitBlock returns how a block starts, and the deltas that fill it.
-func splitBlock(block *jsonx.Value) (start *stream.Node, deltas []*stream.Node) {
+func splitBlock(w *stream.Writer, block *jsonx.Value) (start *stream.Node, deltas []*stream.Node) {
 	start = stream.NodeOf(block)
 	add := func(kind, name string, v *jsonx.Value) {
 		deltas = append(deltas, stream.Object().With("type", jsonx.Text(kind)).With(name, v))
@@ -49,12 +53,9 @@ func splitBlock(block *jsonx.Value) (start *stream.Node, deltas []*stream.Node) 
 	case "thinking":
 		move("thinking")
 		move("signature")
+		start.With("signature", stream.EmptyString)
 	case "tool_use", "server_tool_use", "mcp_tool_use":
-		input := block.Get("input")
-		if input.Kind() == jsonx.Object {
-			input = jsonx.Text(input.JSON())
-		}
-		if input.Kind() == jsonx.String {
+		if input := w.Arguments(block.Get("input")); !input.Missing() {
 			start.With("input", stream.EmptyObject)
 			add("input_json_delta", "partial_json", input)
 		}

@@ -10,14 +10,18 @@ func writeStream(w *stream.Writer, resp *jsonx.Value) {
 	w.Frame("messageStart", stream.Object().With("role", jsonx.Text("assistant")))
 	for i, block := range resp.Get("output", "message", "content").Items() {
 		at := func() *stream.Node { return stream.Object().With("contentBlockIndex", jsonx.Int(i)) }
-		start, deltas := splitBlock(block)
+		start, deltas := splitBlock(w, block)
 		if start != nil {
 			w.Frame("contentBlockStart", at().WithNode("start", start))
 		}
 		for _, delta := range deltas {
 			w.Frame("contentBlockDelta", at().WithNode("delta", delta))
 		}
+		w.Arrived()
 		w.Frame("contentBlockStop", at())
+		if !block.Get("reasoningContent", "reasoningText", "signature").Empty() { // which counts only in a block that has ended
+			w.Arrived()
+		}
 	}
 	stop := stream.Object()
 	metadata := stream.NodeOf(resp).With("output", nil)
@@ -30,7 +34,7 @@ func writeStream(w *stream.Writer, resp *jsonx.Value) {
 }
 
 // splitBlock returns how a block starts, or nil if it has no such event, and the deltas that fill it.
-func splitBlock(block *jsonx.Value) (start *stream.Node, deltas []*stream.Node) {
+func splitBlock(w *stream.Writer, block *jsonx.Value) (start *stream.Node, deltas []*stream.Node) {
 	add := func(v *jsonx.Value, path ...string) {
 		if v != nil {
 			delta := stream.Object()
@@ -56,7 +60,7 @@ func splitBlock(block *jsonx.Value) (start *stream.Node, deltas []*stream.Node) 
 		add(inner.Get("redactedContent"), inner.Name, "redactedContent")
 	case inner.Name == "toolUse":
 		start = stream.Object().WithNode(inner.Name, stream.NodeOf(inner).With("input", nil))
-		add(jsonx.Text(inner.Get("input").Literal()), inner.Name, "input")
+		add(w.Arguments(inner.Get("input")), inner.Name, "input")
 	default:
 		start = stream.Object().WithNode(inner.Name, stream.NodeOf(inner).With("content", nil))
 		add(inner.Get("content"), inner.Name)

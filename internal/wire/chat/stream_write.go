@@ -14,6 +14,7 @@ func writeStream(w *stream.Writer, resp *jsonx.Value) {
 	send := func(delta *stream.Node) {
 		part := stream.Object().With("index", jsonx.Int(0)).WithNode("delta", delta).With("finish_reason", choice.Get("finish_reason"))
 		w.Data(chunk(stream.ListOf(part.Reset("finish_reason", stream.Null))))
+		w.Arrived()
 	}
 	message := choice.Get("message")
 	calls := message.Get("tool_calls").Items()
@@ -27,7 +28,11 @@ func writeStream(w *stream.Writer, resp *jsonx.Value) {
 		send(stream.Object().With("content", content))
 	}
 	for i, call := range calls {
-		send(stream.Object().WithNode("tool_calls", stream.ListOf(stream.NodeOf(call).With("index", jsonx.Int(i)))))
+		fragment := stream.NodeOf(call).With("index", jsonx.Int(i))
+		if arguments := call.Get("function", "arguments"); arguments.Kind() == jsonx.String {
+			fragment.At("function").With("arguments", w.Arguments(arguments))
+		}
+		send(stream.Object().WithNode("tool_calls", stream.ListOf(fragment)))
 	}
 	w.Data(chunk(stream.ListOf(stream.NodeOf(choice).With("index", jsonx.Int(0)).With("message", nil).With("delta", stream.EmptyObject))))
 	if usage := resp.Get("usage"); usage != nil {

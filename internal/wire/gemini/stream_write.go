@@ -23,8 +23,11 @@ func writeStream(w *stream.Writer, resp *jsonx.Value) {
 	if start > 0 {
 		last.At("content").With("parts", jsonx.List(parts[start:]...))
 	}
-	if candidate.Field("finishReason").Empty() { // only that ends a stream
+	if w.IsCut() {
+		last.With("finishReason", nil)
+	} else if candidate.Field("finishReason").Empty() { // only that ends a stream
 		last.With("finishReason", jsonx.Text("STOP"))
 	}
 	w.Data(stream.NodeOf(resp).WithNode("candidates", stream.ListOf(last)))
+	w.Arrived()
 }

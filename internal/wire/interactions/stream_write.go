@@ -13,19 +13,23 @@ func writeStream(w *stream.Writer, resp *jsonx.Value) {
 	send("interaction.created", stream.Object().WithNode("interaction", begun))
 	for i, step := range resp.Get("steps").Items() {
 		at := func() *stream.Node { return stream.Object().With("index", jsonx.Int(i)) }
-		start, deltas := splitStep(step)
+		start, deltas := splitStep(w, step)
 		send("step.start", at().WithNode("step", start))
 		for _, delta := range deltas {
 			send("step.delta", at().WithNode("delta", delta))
 		}
+		w.Arrived()
 		send("step.stop", at())
+		if !step.Get("signature").Empty() { // which counts only in a step that has ended
+			w.Arrived()
+		}
 	}
 	send("interaction.completed", stream.Object().WithNode("interaction", stream.NodeOf(resp).With("steps", nil)))
 	w.Done()
 }
 
 // splitStep returns how a step starts, and the deltas that fill it.
-func splitStep(step *jsonx.Value) (start *stream.Node, deltas []*stream.Node) {
+func splitStep(w *stream.Writer, step *jsonx.Value) (start *stream.Node, deltas []*stream.Node) {
 	start = stream.NodeOf(step)
 	add := func(kind, name string, v *jsonx.Value) {
 		if !v.Empty() {
@@ -47,7 +51,7 @@ func splitStep(step *jsonx.Value) (start *stream.Node, deltas []*stream.Node) {
 		add("thought_signature", "signature", step.Get("signature"))
 	case functionCall:
 		start.With("arguments", stream.EmptyObject)
-		add("arguments_delta", "arguments", jsonx.Text(step.Get("arguments").Literal()))
+		add("arguments_delta", "arguments", w.Arguments(step.Get("arguments")))
 	}
 	return start, deltas
 }

@@ -44,6 +44,7 @@ func (w *eventWriter) item(index, item *jsonx.Value) {
 	begun := stream.NodeOf(item).Reset("status", inProgress)
 	added := func() {
 		w.send("output_item.added", stream.Object().With("output_index", index).WithNode("item", begun))
+		w.Arrived()
 	}
 	switch kind := item.Get("type").Str(); kind {
 	case "message", "reasoning":
@@ -54,12 +55,16 @@ func (w *eventWriter) item(index, item *jsonx.Value) {
 	case "function_call":
 		begun.Reset("arguments", stream.EmptyString)
 		added()
-		w.send("function_call_arguments.delta", at().With("delta", item.Get("arguments")))
+		w.send("function_call_arguments.delta", at().With("delta", w.Arguments(item.Get("arguments"))))
+		w.Arrived()
 		w.send("function_call_arguments.done", at().With("name", item.Get("name")).With("arguments", item.Get("arguments")))
 	default:
 		added()
 	}
 	w.send("output_item.done", stream.Object().With("output_index", index).With("item", item))
+	if !item.Get("encrypted_content").Empty() { // which only that event has
+		w.Arrived()
+	}
 }
 
 func (w *eventWriter) parts(event, indexName string, parts *jsonx.Value, inItem func() *stream.Node) {
@@ -76,6 +81,7 @@ func (w *eventWriter) parts(event, indexName string, parts *jsonx.Value, inItem 
 				logprobs = stream.EmptyList
 			}
 			w.send(name+".delta", at().With("delta", part.Get(place.field)).With("logprobs", logprobs))
+			w.Arrived()
 			w.send(name+".done", at().With(place.field, part.Get(place.field)).With("logprobs", logprobs))
 		}
 		w.send(event+".done", at().With("part", part))

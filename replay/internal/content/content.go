@@ -1,6 +1,9 @@
 // Package content reduces a conversation to what it says, whichever format carried
 // it: texts, media, calls and results. Ids, reasoning, the system prompt and the
 // way that things are cut into messages are left out.
+//
+// A [Run] has a digest, by which two whole branches are compared at once. A [Piece] is
+// for [Fit], which compares them from their ends, and so finds a window on a branch.
 package content
 
 import (
@@ -11,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/ident"
@@ -35,10 +39,19 @@ func (i Item) Equal(other Item) bool { return i.What == other.What && i.key() ==
 
 func (i Item) key() string {
 	if i.text && i.model {
-		// Clients join an answer's blocks and chunks with a line feed, or with nothing.
-		return strings.Join(strings.Fields(i.Text), "")
+		return withoutSpace(i.Text)
 	}
 	return i.Text
+}
+
+// withoutSpace is for an answer's text. Clients join its blocks and chunks with a line feed, or with nothing.
+func withoutSpace(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) {
+			return -1
+		}
+		return r
+	}, text)
 }
 
 // Sum is a digest of a branch.
@@ -97,6 +110,14 @@ func (r *Run) Since(start *Run) []Item {
 	return slices.Concat(runs...)
 }
 
+// UpTo returns the last run that ends no later than a turn.
+func (r *Run) UpTo(seq int) *Run {
+	for r != nil && r.added[0].Turn > seq {
+		r = r.Before
+	}
+	return r
+}
+
 // MayEndLike is a cheap test that spares an export: if it is false, r is no
 // export of the recorded branch, as it lacks what its last turn says.
 func (r *Run) MayEndLike(recorded *Run, lastTurn int) bool {
@@ -114,7 +135,10 @@ func (r *Run) MayEndLike(recorded *Run, lastTurn int) bool {
 }
 
 // OfRequest returns the content of turns that were never stored.
-func OfRequest(turns []canonical.Turn) *Run {
+func OfRequest(turns []canonical.Turn) *Run { return OfTree(paired(turns))[len(turns)] }
+
+// paired returns a copy of a request's turns that has seqs and canonical ids.
+func paired(turns []canonical.Turn) []canonical.Turn {
 	turns = slices.Clone(turns)
 	for i := range turns {
 		turns[i].Seq = i + 1
@@ -122,7 +146,7 @@ func OfRequest(turns []canonical.Turn) *Run {
 		turns[i].Key = strconv.Itoa(i)
 	}
 	pairing.Tree(turns, func(paired canonical.Turn, _ pairing.Counts) { turns[paired.Seq-1] = paired })
-	return OfTree(turns)[len(turns)]
+	return turns
 }
 
 // OfTree returns the content of the branch that ends at each seq. turns[i] has seq i+1.
@@ -199,7 +223,7 @@ func (r *Run) read(t *canonical.Turn, b *canonical.Block, calls map[string]call)
 		return item, true
 	case canonical.KindMedia:
 		// Few formats let an answer hold media, so it would not come back.
-		return Item{What: "attachment", Text: media(b), rank: rankRest}, !model
+		return Item{What: "attachment", Text: describeMedia(b), rank: rankRest}, !model
 	default:
 		return Item{}, false
 	}
@@ -218,7 +242,7 @@ func joinTexts(items []Item) []Item {
 	return joined
 }
 
-func media(b *canonical.Block) string {
+func describeMedia(b *canonical.Block) string {
 	m := cmp.Or(b.Media, &canonical.Media{})
 	if m.URL != "" {
 		return m.URL
@@ -231,7 +255,7 @@ func output(result *canonical.Block) string {
 	text := unwrap(jsonx.ToValidText(result.Output()))
 	for i := range result.Content {
 		if b := &result.Content[i]; b.Kind == canonical.KindMedia {
-			text += "\n" + media(b)
+			text += "\n" + describeMedia(b)
 		}
 	}
 	return text

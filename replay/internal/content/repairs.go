@@ -1,0 +1,125 @@
+package content
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/media"
+)
+
+// This file knows the words that exports add. A recorder sees them as part of a
+// request, and the next request may be in a format that does without them.
+
+const (
+	summaryLabel    = "[Summary of the conversation so far]\n"
+	userBridge      = "Continue."
+	assistantBridge = "OK."
+	noResult        = "The call did not finish, so there is no result."
+	redacted        = "[redacted]"
+)
+
+var (
+	noOutput = []string{"(no output)", "The output is attached to the next message.", "The tool failed, and gave no message."}
+	labels   = regexp.MustCompile(`(?m)^\[(Attachment from the .+|System message|Summary of the conversation so far)\]$\n?`)
+	standIns = regexp.MustCompile(`(?m)^\[(An attachment .*could not be included: .*|An old screenshot is left out)\]$\n?`)
+	cutMark  = regexp.MustCompile(`^\[\d+ more bytes cut\]$`)
+)
+
+// cutLines returns a text without some lines in brackets, trimmed, and how many they were.
+func cutLines(text string, lines *regexp.Regexp) (rest string, n int) {
+	if strings.HasPrefix(text, "[") || strings.Contains(text, "\n[") {
+		text = lines.ReplaceAllStringFunc(text, func(string) string {
+			n++
+			return ""
+		})
+	}
+	return strings.TrimSpace(text), n
+}
+
+// withoutThinking drops the reasoning that some servers leave at the start of a text.
+func withoutThinking(text string) string {
+	if !strings.HasPrefix(strings.TrimSpace(text), "<think>") {
+		return text
+	}
+	_, rest, _ := strings.Cut(text, "</think>")
+	return rest
+}
+
+// isBridge reports whether an export may have put it between two roles that cannot be neighbours.
+func (p *Piece) isBridge() bool {
+	if !p.is(canonical.KindText) || p.Turn.Request != nil {
+		return false
+	}
+	if p.isModels() {
+		return p.text == assistantBridge && p.Before != nil && !p.Before.isModels() && p.Before.calls > 0
+	}
+	return p.text == userBridge && (p.Before == nil || p.Before.isModels())
+}
+
+// mayLack reports whether a branch that ends with other can say the same without p.
+func (p *Piece) mayLack(other *Piece) bool {
+	if p == nil {
+		return false
+	}
+	// Some formats have no place for these, and an app then moves a system message into its prompt.
+	particular := p.is(canonical.KindOpaque) || p.Turn.Role == canonical.RoleSystem
+	translated := other != nil && p.Turn.Imported && other.Turn.Imported && !p.sameFormat(other)
+	madeUp := p.isBridge() || p.is(canonical.KindResult) && p.text == noResult
+	return madeUp || particular && translated
+}
+
+func (p *Piece) sameFormat(other *Piece) bool {
+	return p.Turn.Origin.Format == other.Turn.Origin.Format
+}
+
+// isCutOf reports whether an output is what an export leaves of a longer one.
+func isCutOf(output, whole string) bool {
+	lastLine := strings.LastIndexByte(output, '\n') + 1
+	if !cutMark.MatchString(output[lastLine:]) {
+		return false
+	}
+	start := strings.TrimSpace(output[:lastLine])
+	wasJSON := strings.IndexAny(start, `{["`) == 0 // so the whole has been respelled
+	return wasJSON || strings.HasPrefix(whole, start)
+}
+
+// standsFor reports whether an attachment of a request is a recorded one: as it is, scaled, or left out.
+func (p *Piece) standsFor(recorded *Piece) bool {
+	return p.text == recorded.text || p.text == "" || recorded.text != "" && isScaled(p.Block.Media, recorded.Block.Media)
+}
+
+// isScaled reports whether two images have the sizes that a large one has before and after an export.
+func isScaled(a, b *canonical.Media) bool {
+	const leastLimit = 1000 // pixels of a side; no provider needs less
+	small, errA := media.Inspect(a.Type, a.Data)
+	large, errB := media.Inspect(b.Type, b.Data)
+	if small.Width > large.Width {
+		small, large = large, small
+	}
+	side := max(large.Width, large.Height)
+	skew := small.Width*large.Height - small.Height*large.Width
+	return errA == nil && errB == nil && small.Width < large.Width && side > leastLimit && max(skew, -skew) <= side
+}
+
+// isRedactionOf reports whether a recorded piece is what a redaction leaves of one that was asked.
+func (p *Piece) isRedactionOf(asked *Piece) bool {
+	isLeft := p.Turn.Redacted != "" && strings.Contains(p.text, redacted)
+	return isLeft && p.kind == asked.kind && containsInOrder(asked.text, strings.Split(p.text, redacted))
+}
+
+func containsInOrder(text string, parts []string) bool {
+	for _, part := range parts {
+		_, rest, found := strings.Cut(text, part)
+		if !found {
+			return false
+		}
+		text = rest
+	}
+	return true
+}
+
+func hasOpaque(t *canonical.Turn) bool {
+	return slices.ContainsFunc(t.Blocks, func(b canonical.Block) bool { return b.Kind == canonical.KindOpaque })
+}
