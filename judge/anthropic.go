@@ -2,14 +2,10 @@ package judge
 
 import (
 	"bytes"
-	"compress/gzip"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
 	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,30 +17,7 @@ import (
 )
 
 // anthropicRequest is the schema of a request with every beta feature, from the file in Anthropic's SDK.
-var anthropicRequest = sync.OnceValues(func() (*jsonschema.Schema, error) {
-	dir, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/anthropics/anthropic-sdk-go").Output()
-	if err != nil {
-		return nil, fmt.Errorf("finding Anthropic's SDK: %w", err)
-	}
-	packed, err := os.ReadFile(filepath.Join(strings.TrimSpace(string(dir)), "scripts", "mock-spec.json.gz"))
-	if err != nil {
-		return nil, err
-	}
-	text, err := gzip.NewReader(bytes.NewReader(packed))
-	if err != nil {
-		return nil, err
-	}
-	spec, err := jsonschema.UnmarshalJSON(text)
-	if err != nil {
-		return nil, err
-	}
-	compiler := jsonschema.NewCompiler()
-	compiler.UseRegexpEngine(compilePattern)
-	if err := compiler.AddResource("openapi.json", spec); err != nil {
-		return nil, err
-	}
-	return compiler.Compile("openapi.json#/components/schemas/BetaCreateMessageParams")
-})
+var anthropicRequest = sync.OnceValues(func() (*jsonschema.Schema, error) { return anthropicSchema("BetaCreateMessageParams") })
 
 // unicodeEscape is the one thing in the file's patterns that Go spells otherwise.
 var unicodeEscape = regexp.MustCompile(`\\u([[:xdigit:]]{4})`)

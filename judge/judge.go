@@ -1,6 +1,7 @@
 // Package judge checks requests against the vendors' own definitions of them: Anthropic's OpenAPI
 // file, and the Go types of Ollama and Google. It shares no code with the encoder or with lint, so
-// a misreading that those two have in common shows here.
+// a misreading that those two have in common shows here. It checks a player's answers too,
+// against those and the types of OpenAI and AWS.
 //
 // It is a module of its own, so that the library does not depend on the vendors' SDKs. Its tests
 // put every golden export before it, and the exports of the histories that the properties run on.

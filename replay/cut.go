@@ -32,6 +32,8 @@ func withStandIns(blocks []canonical.Block) []canonical.Block {
 	switch last := &blocks[len(blocks)-1]; {
 	case last.Kind == canonical.KindCall && strings.TrimSpace(last.Arguments) == "":
 		last.Arguments = stream.NoArgumentsYet
+	case last.Kind == canonical.KindOpaque && strings.HasSuffix(last.Name, "_tool_use"):
+		blocks = blocks[:len(blocks)-1] // without its result, it would be sent as text
 	case last.Kind == canonical.KindReasoning:
 		if last.Signature == "" {
 			last.Signature = standIn
@@ -55,6 +57,8 @@ func withoutStandIns(items []*jsonx.Value) (kept []*jsonx.Value) {
 func dropStandIns(v *jsonx.Value) (isHolder bool) {
 	for _, member := range slices.Clone(v.Members()) {
 		switch {
+		case member.Str() == standIn && member.Name == "content":
+			member.Replace(jsonx.Text(""))
 		case member.Str() == standIn:
 			isHolder = isHolder || member.Name == "text"
 			v.Delete(member.Name)

@@ -75,9 +75,7 @@ func read(f provider.Format, resp *http.Response) (string, error) {
 // thoughtful returns an answer with all that a format can hold.
 func thoughtful(f provider.Format) canonical.Turn {
 	answer := canonical.Assistant("Checking.", canonical.Call("abcdefghi", "weather", `{"city":"Oslo"}`))
-	if f != provider.Mistral {
-		answer.Blocks = append([]canonical.Block{{Kind: canonical.KindReasoning, Text: "hm", Signature: "c2ln"}}, answer.Blocks...)
-	}
+	answer.Blocks = append([]canonical.Block{{Kind: canonical.KindReasoning, Text: "hm", Signature: "c2ln"}}, answer.Blocks...)
 	answer.Origin = canonical.Origin{Format: string(f), Model: "m"}
 	return answer
 }
@@ -149,4 +147,41 @@ func TestACutCallIsPlayedAsFarAsItCame(t *testing.T) {
 			contains(t, got, `weather{"city":"Os`)
 		}
 	}
+}
+
+func TestSeveralConversations(t *testing.T) {
+	var log []string
+	player := func(id, prompt string, texts ...string) *replay.Player {
+		c := must(provider.Decode(provider.OpenAIChat, []byte(chatRequest(texts...))))
+		c.ID = id
+		c.Turns = append([]canonical.Turn{canonical.System(prompt)}, c.Turns...)
+		return must(replay.NewPlayer(c, replay.PlayerOptions{OnPlay: func(seq int, err error) { log = append(log, fmt.Sprint(id, " ", seq, " ", err != nil)) }}))
+	}
+	agent := player("agent", "Lead.", "Plan", "Planned.", "Finish", "Finished.")
+	tester := player("tester", "Test.", "Go", "Tested.", "Again", "Still fine.")
+	p := agent.With(player("first", "Search.", "Go", "One."), player("second", "Search.", "Go", "Two."), tester, player("c", "Search.", "Go", "Named."))
+
+	answer := func(id, prompt string, texts ...string) string {
+		_, reply := post(t, p, id, chatURL, strings.Replace(chatRequest(texts...), "[", `[{"role":"system","content":"`+prompt+`"},`, 1))
+		return reply
+	}
+	contains(t, answer("", "Lead.", "Plan"), "Planned.")
+	contains(t, answer("", "Test.", "Go"), "Tested.")
+	contains(t, answer("c", "Search.", "Go"), "Named.")
+	contains(t, answer("", "Search.", "Go"), "One.")
+	contains(t, answer("", "Search.", "Go"), "Two.")
+	contains(t, answer("", "Test.", "Go", "Tested.", "Once more"), `conversation \"tester\"`, "at turn 4", "Again")
+	equal(t, "log", log, []string{"agent 3 false", "tester 3 false", "c 3 false", "first 3 false", "second 3 false", "tester 0 true"})
+	equal(t, "unplayed", [][]int{agent.Unplayed(), tester.Unplayed(), p.Unplayed()}, [][]int{{5}, {5}, {5, 5}})
+}
+
+func TestLeavingTheRecordingInAWindow(t *testing.T) {
+	h := newHistory()
+	r := newRecorder(t, h, script(chatAnswer("a1"), chatAnswer("a2"), chatAnswer("a3"), chatAnswer("a4")))
+	for _, request := range [][]string{{"q1"}, {"q1", "a1", "q2"}, {"q1", "a1", "q2", "a2", "q3"}, {"q2", "a2", "q3", "a3", "q4"}} {
+		post(t, r, "c", chatURL, chatRequest(request...))
+	}
+	p := must(replay.NewPlayer(dump(t, h.Conversation("c")), replay.PlayerOptions{}))
+	_, reply := post(t, p, "", chatURL, chatRequest("q2", "a2", "q3", "a3", "other"))
+	contains(t, reply, "at turn 7", "`q4`", "`other`")
 }

@@ -100,7 +100,7 @@ func TestMatchAllowsForRepairsAndWindows(t *testing.T) {
 }
 
 func TestReasoningAndIDsGoOnlyToTheirOwnFormat(t *testing.T) {
-	const content = `[{"type":"thinking","thinking":"hm","signature":"c2ln"},{"type":"tool_use","id":"toolu_raw","name":"f","input":{"n":12345678901234567890}}]`
+	const content = `[{"type":"thinking","thinking":"hm","signature":"c2ln"},{"type":"tool_use","id":"toolu_raw","name":"f","input":{"n":12345678901234567890},"caller":{"type":"direct"}}]`
 	ctx, chat := t.Context(), newHistory().Conversation("a")
 	must(chat.Append(ctx, canonical.User("q")))
 	req := must(chat.Export(ctx, provider.Anthropic, history.ExportOptions{Model: "claude-x", System: "Sealed"}))

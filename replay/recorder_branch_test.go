@@ -183,7 +183,12 @@ func work(a *app, f provider.Format, opts history.ExportOptions, compactions ...
 }
 
 func TestAnAgentsLoopIsStoredOnce(t *testing.T) {
-	loop := func(steps int) []canonical.Turn { return slices.Repeat([]canonical.Turn{twoCalls}, steps) }
+	loop := func(steps int) (answers []canonical.Turn) {
+		for i := range steps {
+			answers = append(answers, canonical.Assistant(fmt.Sprint("Step ", i, " of ", steps), twoCalls.Calls()...))
+		}
+		return answers
+	}
 	for _, f := range played {
 		for name, opts := range map[string]history.ExportOptions{"whole": {}, "budget": {Budget: 600}, "last": {Last: 4}, "cut": {MaxOutput: 20}} {
 			t.Run(fmt.Sprint(f, " ", name), func(t *testing.T) {
@@ -257,4 +262,32 @@ func BenchmarkRecorder(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestASwitchUnderAContextID(t *testing.T) {
+	h := newHistory()
+	r := replay.NewRecorder(h, replay.RecorderOptions{ByContextID: true, Transport: model(twoCalls, twoCalls, canonical.Assistant("Wet."))})
+	a := newApp(t, transport(func(req *http.Request) (*http.Response, error) { return r.RoundTrip(req.WithContext(t.Context())) }))
+	a.say(canonical.System("Be brief."), canonical.User("Oslo or Rome?"))
+	for _, f := range []provider.Format{provider.Anthropic, provider.OpenAIChat, provider.Gemini} {
+		for _, call := range a.ask(f, history.ExportOptions{}).Calls() {
+			a.say(canonical.Result(call.ID, "rain"))
+		}
+	}
+	all := ids(t, h)
+	equal(t, "conversations", len(all), 1)
+	wantOneBranch(t, dump(t, h.Conversation(all[0])), 3)
+}
+
+func TestAnImageMayBeScaledForTheNextProvider(t *testing.T) {
+	c := recordAndPlay(t, model(says("a1", "a2", "a3")...), func(a *app) {
+		a.say(canonical.User("Look", picture(9000)))
+		for _, f := range []provider.Format{provider.OpenAIChat, provider.Anthropic, provider.OpenAIChat} {
+			a.ask(f, history.ExportOptions{})
+			if len(a.heard) < 3 {
+				a.say(canonical.User("And?"))
+			}
+		}
+	})
+	wantOneBranch(t, c, 3)
 }

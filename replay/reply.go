@@ -50,9 +50,14 @@ func (d delivery) streamed() bool {
 	return asEvents || wrapped.Kind() == jsonx.Array
 }
 
+// asksModelOf reports whether the request may be for the model that gave an answer.
+func (d delivery) asksModelOf(answer *canonical.Turn) bool {
+	return d.model == "" || d.model == answer.Origin.Model || answer.Request != nil && d.model == answer.Request.Model
+}
+
 func (d delivery) reply(answer canonical.Turn) (reply, error) {
 	f := d.format
-	if made := formats.Find(answer.Origin.Format); formats.MayStandFor(f, made) {
+	if made := formats.Find(answer.Origin.Format); formats.MayStandFor(f, made) && d.asksModelOf(&answer) {
 		f = made
 	}
 	cut := wasCut(&answer) && d.streamed()

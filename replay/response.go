@@ -35,7 +35,7 @@ func responseFor(f *wire.Format, t canonical.Turn, model string, cut bool) (*jso
 		model = cmp.Or(t.Origin.Model, model)
 	}
 	id := fmt.Sprintf("%.12x", sha256.Sum256([]byte(t.Key)))
-	return f.Answers.Write(id, wire.Answer{Entries: entries, Origin: canonical.Origin{Model: model}, Stop: stopOf(f, &t), Usage: t.Usage}), nil
+	return f.Answers.Write(id, wire.Answer{Entries: entries, Origin: canonical.Origin{Format: f.Name, Model: model}, Stop: stopOf(f, &t), Usage: t.Usage}), nil
 }
 
 // entriesOf returns a turn as the history of a request has it. That is how a response

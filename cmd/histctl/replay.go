@@ -6,9 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -36,11 +33,12 @@ stored, in the named conversations or in all. A difference exits 1.
 
 --into also rebuilds them in another database, with the same ids and exports.
 --to prints the request that led to each answer, and the answer, as JSON lines.
---serve stands in for the provider, with one conversation's recorded answers.`,
+--serve stands in for the provider, with the answers in conversations or in files.`,
 		Example: `  histctl replay
   histctl replay --into postgres://localhost/chats
   histctl replay support-42 --to anthropic > steps.jsonl
-  histctl replay support-42 --serve 127.0.0.1:8080`,
+  histctl replay support-42 --serve 127.0.0.1:8080
+  histctl replay agent.json sub-agent.json --serve 8080`,
 		Args:              operands("[ID...]"),
 		ValidArgsFunction: a.completeIDs,
 	}
@@ -48,8 +46,8 @@ stored, in the named conversations or in all. A difference exits 1.
 		if err := cmp.Or(atMostOne(cmd, "into", "to", "serve"), onlyWith(cmd, "to", "model", "models", "ids"), notEmpty(cmd, "serve", "models")); err != nil {
 			return err
 		}
-		if r.serve != "" && len(args) != 1 {
-			return usagef("--serve takes one conversation")
+		if r.serve != "" {
+			return r.play(ctx, args)
 		}
 		return r.replay(ctx, args)
 	})
@@ -72,8 +70,6 @@ func (r *replayer) replay(ctx context.Context, prefixes []string) error {
 	switch {
 	case err != nil:
 		return err
-	case r.serve != "":
-		return r.play(ctx, h.Conversation(ids[0]))
 	case r.step.Format != "":
 		return r.printSteps(ctx, h, ids)
 	case r.into == "":
@@ -141,48 +137,5 @@ func (r *replayer) warnIfChanged(step replay.Step) {
 		if change.Kind == provider.ChangeRepeat {
 			r.warn(fmt.Errorf("%s: turn %d: %s", step.Conversation, step.Seq, change.Detail))
 		}
-	}
-}
-
-// play serves until Ctrl-C, which is its proper end.
-func (r *replayer) play(ctx context.Context, chat *history.Conversation) error {
-	whole, err := chat.Dump(ctx)
-	if err != nil {
-		return err
-	}
-	player, err := replay.NewPlayer(whole, replay.PlayerOptions{OnPlay: r.played})
-	if err != nil {
-		return err
-	}
-	l, err := replay.Listen(r.serve)
-	if err != nil {
-		return err
-	}
-	if addr, ok := l.Addr().(*net.TCPAddr); ok && !addr.IP.IsLoopback() {
-		r.warn(errors.New("other machines can reach this address, and read the conversation"))
-	}
-	r.linef("http://%s", l.Addr())
-	r.notef("playing %s; Ctrl-C ends it", chat.ID())
-	err = player.Serve(ctx, l)
-	if left := player.Unplayed(); len(left) > 0 {
-		r.notef("never played: %s %s", words.Noun(len(left), "turn"), joinNumbers(left))
-	}
-	return err
-}
-
-func joinNumbers(numbers []int) string {
-	texts := make([]string, len(numbers))
-	for i, n := range numbers {
-		texts[i] = strconv.Itoa(n)
-	}
-	return strings.Join(texts, ", ")
-}
-
-// played is called from the server's goroutines.
-func (r *replayer) played(seq int, err error) {
-	if err != nil {
-		r.notef("refused: %v", err)
-	} else {
-		r.notef("played turn %d", seq)
 	}
 }

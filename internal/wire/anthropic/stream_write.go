@@ -27,7 +27,8 @@ func writeStream(w *stream.Writer, resp *jsonx.Value) {
 			w.Arrived()
 		}
 	}
-	w.Typed("message_delta", stream.Object().WithNode("delta", delta.With("container", resp.Get("container"))).With("usage", resp.Get("usage")))
+	end := stream.Object().WithNode("delta", delta.With("container", resp.Get("container"))).With("usage", resp.Get("usage"))
+	w.Typed("message_delta", end.With("context_management", resp.Get("context_management")))
 	w.Typed("message_stop", stream.Object())
 }
 

@@ -2,6 +2,8 @@ package chat
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/histstore/histstore/canonical"
@@ -68,17 +70,37 @@ func answerMessage(a wire.Answer) *jsonx.Value {
 		}
 		message.Set("content", jsonx.Text(strings.Join(texts, "\n")))
 	}
+	if a.Origin.Format == "ollama" {
+		for i, call := range message.Get("tool_calls").Items() {
+			wire.Fill(call.Get("function"), fmt.Sprintf(`{"index":%d}`, i))
+		}
+	}
 	return message
+}
+
+// hasThinkingChunk reports whether a message has its reasoning in its content, which must then stay a list, as Mistral's does.
+func hasThinkingChunk(message *jsonx.Value) bool {
+	return slices.ContainsFunc(message.Get("content").Items(), func(chunk *jsonx.Value) bool { return chunk.Get("thinking") != nil })
 }
 
 func writeAnswer(id string, a wire.Answer) *jsonx.Value {
 	u := a.Usage
 	response := wire.Build(`{"id":%s,"object":"chat.completion","created":0,"model":%s,`+
-		`"choices":[{"index":0,"message":null,"finish_reason":%s}],`+
+		`"choices":[{"index":0,"message":null,"logprobs":null,"finish_reason":%s}],`+
 		`"usage":{"prompt_tokens":%d,"completion_tokens":%d,"total_tokens":%d,`+
-		`"prompt_tokens_details":{"cached_tokens":%d},"completion_tokens_details":{"reasoning_tokens":%d}}}`,
-		"chatcmpl-"+id, a.Origin.Model, a.Stop, u.Input, u.Output, u.Input+u.Output, u.CacheRead, u.Reasoning)
-	response.Get("choices").First().Set("message", answerMessage(a))
+		`"prompt_tokens_details":{"cached_tokens":%d,"cache_write_tokens":%d},"completion_tokens_details":{"reasoning_tokens":%d}}}`,
+		"chatcmpl-"+id, a.Origin.Model, a.Stop, u.Input, u.Output, u.Input+u.Output, u.CacheRead, u.CacheWrite, u.Reasoning)
+	message := a.Message("assistant")
+	if !hasThinkingChunk(message) {
+		message = answerMessage(a)
+		wire.Fill(message, `{"content":null,"refusal":null}`)
+	}
+	response.Get("choices").First().Set("message", message)
+	if a.Origin.Format == "deepseek" {
+		response.Set("system_fingerprint", jsonx.Text("fp_"+id))
+		response.Get("usage").Set("prompt_cache_hit_tokens", jsonx.Int(u.CacheRead))
+		response.Get("usage").Set("prompt_cache_miss_tokens", jsonx.Int(max(u.Input-u.CacheRead, 0)))
+	}
 	return response
 }
 

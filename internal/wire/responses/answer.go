@@ -40,8 +40,10 @@ func readAnswer(response *jsonx.Value) wire.Answer {
 func writeAnswer(id string, a wire.Answer) *jsonx.Value {
 	u := a.Usage
 	response := wire.Build(`{"id":%s,"object":"response","created_at":0,"status":%s,"error":null,"incomplete_details":null,"model":%s,"output":[],`+
-		`"usage":{"input_tokens":%d,"input_tokens_details":{"cached_tokens":%d},"output_tokens":%d,"output_tokens_details":{"reasoning_tokens":%d},"total_tokens":%d}}`,
-		"resp_"+id, a.Stop, a.Origin.Model, u.Input, u.CacheRead, u.Output, u.Reasoning, u.Input+u.Output)
+		`"access_programs":null,"instructions":null,"metadata":{},"parallel_tool_calls":true,"temperature":1,"top_p":1,"tool_choice":"auto","tools":[],`+
+		`"usage":{"input_tokens":%d,"input_tokens_details":{"cached_tokens":%d,"cache_write_tokens":%d},`+
+		`"output_tokens":%d,"output_tokens_details":{"reasoning_tokens":%d},"total_tokens":%d}}`,
+		"resp_"+id, a.Stop, a.Origin.Model, u.Input, u.CacheRead, u.CacheWrite, u.Output, u.Reasoning, u.Input+u.Output)
 	if a.Stop != "completed" && a.Stop != "failed" {
 		response.Set("status", jsonx.Text("incomplete"))
 		response.Set("incomplete_details", wire.Build(`{"reason":%s}`, a.Stop))
@@ -56,10 +58,17 @@ func writeAnswer(id string, a wire.Answer) *jsonx.Value {
 		switch {
 		case role == "assistant":
 			item.Set("type", jsonx.Text("message"))
-			item.Set("content", wire.AsList(item.Get("content"), `{"type":"output_text","text":%s,"annotations":[]}`))
+			item.Set("content", wire.AsList(item.Get("content"), `{"type":"output_text","text":%s}`))
+			for _, part := range item.Get("content").Items() {
+				if part.Get("type").Str() == "output_text" {
+					wire.Fill(part, `{"annotations":[],"logprobs":[]}`)
+				}
+			}
 			complete(item, "msg_"+itemID)
 		case kind == "function_call":
 			complete(item, "fc_"+itemID)
+		case kind == "reasoning":
+			wire.Fill(item, fmt.Sprintf(`{"id":"rs_%s","summary":[]}`, itemID))
 		}
 		output = append(output, item)
 	}
