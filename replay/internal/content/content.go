@@ -14,7 +14,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"unicode"
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/ident"
@@ -46,12 +45,12 @@ func (i Item) key() string {
 
 // withoutSpace is for an answer's text. Clients join its blocks and chunks with a line feed, or with nothing.
 func withoutSpace(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) {
-			return -1
-		}
-		return r
-	}, text)
+	var kept strings.Builder
+	kept.Grow(len(text))
+	for word := range strings.FieldsSeq(text) {
+		kept.WriteString(word)
+	}
+	return kept.String()
 }
 
 // Sum is a digest of a branch.
