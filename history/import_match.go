@@ -109,7 +109,7 @@ func (f *turnFinder) take(in *input, i, parent int) (*canonical.Turn, error) {
 		if err != nil {
 			return nil, err
 		}
-		if f.taken[seq] || !slices.Contains(keysOf(t), key) || !in.digest(i).matches(t) || isAnotherTry(&in.prepared[i].Turn, t) {
+		if f.taken[seq] || !slices.Contains(keysOf(t), key) || !in.digest(i).matches(t) || in.setsApart(i, t) {
 			continue
 		}
 		if found == nil || onBranch(f.live, seq) {
@@ -125,13 +125,17 @@ func (f *turnFinder) take(in *input, i, parent int) (*canonical.Turn, error) {
 	return found, nil
 }
 
-// isAnotherTry reports whether two answers that say the same are from calls that went differently:
-// only one was cut off, or they were given other windows.
-func isAnotherTry(a, b *canonical.Turn) bool {
-	if a.Request == nil || b.Request == nil {
+// setsApart reports whether turn i is not a stored one that says the same: it is a summary of
+// other turns, or an answer to another window, or only one of the two was cut off.
+func (in *input) setsApart(i int, t *canonical.Turn) bool {
+	p := &in.prepared[i]
+	if in.After > 0 && (p.Summary != t.Summary || p.KeepFrom != t.KeepFrom) {
+		return true
+	}
+	if p.Request == nil || t.Request == nil {
 		return false
 	}
-	return a.Partial != b.Partial || a.Request.From != b.Request.From
+	return p.Partial != t.Partial || p.Request.From != t.Request.From || p.Request.Pinned != t.Request.Pinned
 }
 
 // candidates returns the seqs of the turns that may have a likeness, oldest first.

@@ -34,8 +34,8 @@ type Candidate struct {
 	// Recorded are the turns that led to Answer.
 	Recorded []canonical.Turn
 	Answer   canonical.Turn
-	// Same says that both have the same texts, media, calls and results. The system
-	// prompt, model, tools, settings, ids and reasoning do not count.
+	// Same says that both have the same texts, media, calls and results, but for turns that the model
+	// was not sent. The system prompt, model, tools, settings, ids and reasoning do not count.
 	Same bool
 }
 

@@ -52,6 +52,7 @@ type conversationKey struct{}
 
 // WithConversation returns a context whose requests a [Recorder] files under id. One
 // that differs from what is stored there, as an edit or a second try does, begins a branch.
+// A window of what is stored does not, nor does the same history in another format.
 func WithConversation(ctx context.Context, id string) context.Context {
 	return context.WithValue(ctx, conversationKey{}, id)
 }

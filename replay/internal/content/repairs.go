@@ -16,7 +16,6 @@ const (
 	summaryLabel    = "[Summary of the conversation so far]\n"
 	userBridge      = "Continue."
 	assistantBridge = "OK."
-	noResult        = "The call did not finish, so there is no result."
 	redacted        = "[redacted]"
 )
 
@@ -66,8 +65,7 @@ func (p *Piece) mayLack(other *Piece) bool {
 	// Some formats have no place for these, and an app then moves a system message into its prompt.
 	particular := p.is(canonical.KindOpaque) || p.Turn.Role == canonical.RoleSystem
 	translated := other != nil && p.Turn.Imported && other.Turn.Imported && !p.sameFormat(other)
-	madeUp := p.isBridge() || p.is(canonical.KindResult) && p.text == noResult
-	return madeUp || particular && translated
+	return p.isBridge() || particular && translated
 }
 
 func (p *Piece) sameFormat(other *Piece) bool {
