@@ -1,151 +1,145 @@
 package main
 
 import (
-	"bufio"
-	"context"
-	"io"
+	"flag"
+	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
-
-	"github.com/google/go-cmp/cmp"
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/examples/internal/modeltest"
+	"github.com/histstore/histstore/history"
 	"github.com/histstore/histstore/provider"
+	"github.com/histstore/histstore/replay"
 )
 
-func TestMain(m *testing.M) {
-	if os.Getenv("RUN_CHAT") != "" {
-		main()
-		return
-	}
-	m.Run()
-}
+var update = flag.Bool("update", false, "write the recording again")
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+const (
+	recording = "testdata/session.json"
 
-// A terminal has the program running in a process of its own.
-type terminal struct {
-	t        *testing.T
-	cmd      *exec.Cmd
-	keyboard io.WriteCloser
-	screen   *bufio.Reader
-}
+	task    = "Fix the typo in notes."
+	read    = `{"path":"notes"}`
+	write   = `{"path":"notes","text":"the end"}`
+	secret  = `{"path":"secret"}`
+	summary = "The typo in notes is fixed."
+	commit  = `{"subject":"Fix a typo","body":""}`
+)
 
-func start(t *testing.T, dir string, server *modeltest.Server) *terminal {
-	program, err := os.Executable()
-	must(t, err)
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-	cmd := exec.CommandContext(ctx, program, "-anthropic", "claude", "-openai", "gpt")
-	cmd.Dir = dir
-	cmd.Env = append(server.Env(), "RUN_CHAT=1")
-	cmd.Stderr = os.Stderr
-	keyboard, err := cmd.StdinPipe()
-	must(t, err)
-	screen, err := cmd.StdoutPipe()
-	must(t, err)
-	must(t, cmd.Start())
-	t.Cleanup(func() {
-		cancel()
-		_ = cmd.Wait()
-	})
-	return &terminal{t, cmd, keyboard, bufio.NewReader(screen)}
-}
+// session is what the user does and sees, whoever plays the models. shown is closed once a call is on the screen.
+func session(t *testing.T, url string, shown chan<- struct{}) (dir string) {
+	dir = t.TempDir()
+	notes := filepath.Join(dir, "notes")
+	check(t, os.WriteFile(notes, []byte("teh end"), 0o600))
 
-// expect reads up to text, and returns what came before it.
-func (term *terminal) expect(text string) string {
-	term.t.Helper()
-	shown := ""
-	for !strings.HasSuffix(shown, text) {
-		r, _, err := term.screen.ReadRune()
-		if err != nil {
-			term.t.Fatalf("the screen shows %q, not %q: %v", shown, text, err)
-		}
-		shown += string(r)
-	}
-	return strings.TrimSuffix(shown, text)
-}
-
-func (term *terminal) reply(prompt, line string) {
-	term.t.Helper()
-	term.expect(prompt)
-	_, err := io.WriteString(term.keyboard, line+"\n")
-	must(term.t, err)
-}
-
-func (term *terminal) kill() {
-	must(term.t, term.cmd.Process.Kill())
-	_ = term.cmd.Wait() // it reports the signal
-}
-
-func (term *terminal) quit() {
-	term.expect("> ")
-	must(term.t, term.keyboard.Close())
-	must(term.t, term.cmd.Wait())
-}
-
-func read(id, path string) canonical.Block {
-	return canonical.Call(id, "read_file", `{"path":"`+path+`"}`)
-}
-
-// transcript lists what a request tells the model.
-func transcript(r modeltest.Request) (lines []string) {
-	for _, turn := range r.Turns {
-		for _, b := range turn.Blocks {
-			lines = append(lines, b.Text+b.Arguments+b.Output())
-		}
-	}
-	return lines
-}
-
-func TestKilledDuringACallAndSwitchedInMidLoop(t *testing.T) {
-	dir := t.TempDir()
-	shown := make(chan struct{})
-	must(t, os.WriteFile(filepath.Join(dir, "oslo"), []byte("rain"), 0o600))
-	must(t, os.WriteFile(filepath.Join(dir, "rome"), []byte("sun"), 0o600))
-	server := modeltest.NewServer(t, func(r modeltest.Request) modeltest.Reply {
-		switch {
-		case r.Last().Text() == "Oslo or Rome?":
-			return modeltest.Reply{Text: "Let me look.", Calls: []canonical.Block{read("toolu_1", "oslo"), read("toolu_2", "rome")}, Hold: shown}
-		case r.Last().Text() == "Thanks!":
-			return modeltest.Reply{Text: "Enjoy it, says " + r.Model + "."}
-		}
-		return modeltest.Reply{Text: "Rome.", Overloaded: r.Format == provider.Anthropic}
-	})
-
-	term := start(t, dir, server)
-	term.reply("> ", "Oslo or Rome?")
-	term.expect("Let me look.") // while the stream is still open
+	term := start(t, dir, url)
+	term.reply("> ", task)
+	term.expect("[text] Let me look.\n[read] " + read)
 	close(shown)
-	term.reply(`Read "oslo"? [y/n] `, "y")
-	term.expect(`Read "rome"? [y/n] `)
+	term.reply("Run read "+read+"? [y/n] ", "y")
+	term.reply("Run read "+secret+"? [y/n] ", "n")
+	term.expect("Run write " + write + "? [y/n] ")
 	term.kill()
 
-	term = start(t, dir, server)
-	if before := term.expect(`Read "rome"`); before != "" {
+	term = start(t, dir, url)
+	if before := term.expect("Run write"); before != "" {
 		t.Errorf("resumed with %q, not with the unfinished call", before)
 	}
 	term.reply("[y/n] ", "y")
-	term.expect("(switched to gpt)\nRome.\n")
-	term.reply("> ", "/switch")
+	term.expect("[text] Fixed.\n")
+	term.reply("> ", "/commit")
+	term.expect(summary)
+	term.expect(commit)
 	term.reply("> ", "Thanks!")
-	term.expect("Enjoy it, says claude.")
+	term.expect("You are welcome.")
 	term.quit()
 
-	want := []string{"Be brief.", "Oslo or Rome?", "Let me look.", `{"path":"oslo"}`, `{"path":"rome"}`, "rain", "sun", "Rome.", "Thanks!"}
+	if text, err := os.ReadFile(notes); err != nil || string(text) != "the end" {
+		t.Errorf("notes has %q: %v", text, err)
+	}
+	return dir
+}
+
+// models play Claude, which is overloaded once the file is written, and GPT, on a host that refuses one setting.
+func models(shown <-chan struct{}) func(modeltest.Request) modeltest.Reply {
+	return func(r modeltest.Request) modeltest.Reply {
+		switch last := r.Last(); {
+		case strings.Contains(string(r.Body), "stream_options"):
+			return modeltest.Reply{Refusal: "Unsupported parameter: 'stream_options' is not supported with this model."}
+		case last.Text() == task:
+			calls := []canonical.Block{canonical.Call("toolu_1", "read", read), canonical.Call("toolu_2", "read", secret)}
+			return modeltest.Reply{Text: "Let me look.", Calls: calls, Hold: shown, HoldAfter: read}
+		case last.Blocks[0].Output() == "teh end":
+			return modeltest.Reply{Text: "There it is.", Calls: []canonical.Block{canonical.Call("toolu_3", "write", write)}}
+		case last.Blocks[0].Output() == "Written.":
+			return modeltest.Reply{Text: "Fixed.", Input: 5000, Overloaded: r.Format == provider.Anthropic}
+		case strings.HasPrefix(last.Text(), "Write a summary"):
+			return modeltest.Reply{Text: summary}
+		case last.Text() == "/commit":
+			return modeltest.Reply{Text: commit, Input: 300}
+		default:
+			return modeltest.Reply{Text: "You are welcome."}
+		}
+	}
+}
+
+func TestASession(t *testing.T) {
+	shown := make(chan struct{})
+	server := modeltest.NewServer(t, models(shown))
+	dir := session(t, server.URL, shown)
+
+	// Each is a request's model, and what it has and, after a !, lacks.
+	want := [][]string{
+		{"claude", "cache_control", `"name":"read"`, `"name":"write"`},
+		{"claude", "teh end", "The user declined."},
+		{"claude", "Written."},
+		{"gpt", "Written.", "stream_options", "!cache_control"},
+		{"gpt", "Written.", "!stream_options"},
+		{"gpt", "Write a summary", "teh end", "!json_schema"},
+		{"gpt", summary, "!teh end", "json_schema"},
+		{"gpt", summary, "Thanks!", "!json_schema"},
+	}
 	requests := server.Requests()
-	toOpenAI, toAnthropic := requests[len(requests)-2], requests[len(requests)-1]
-	if diff := cmp.Diff([][]string{want[:7], want}, [][]string{transcript(toOpenAI), transcript(toAnthropic)}); diff != "" {
-		t.Errorf("the last two requests (-want +got):\n%s", diff)
+	if len(requests) != len(want) {
+		t.Fatalf("%d requests were made, want %d", len(requests), len(want))
+	}
+	for i, r := range requests {
+		for _, text := range want[i] {
+			if text, lacks := strings.CutPrefix(text, "!"); strings.Contains(string(r.Body), text) == lacks {
+				t.Errorf("request %d: want %q to be there: %t, in %s", i, text, !lacks, r.Body)
+			}
+		}
+	}
+	if *update {
+		record(t, dir)
+	}
+}
+
+func record(t *testing.T, dir string) {
+	h, err := history.Open(filepath.Join(dir, "chat.db"))
+	check(t, err)
+	whole, err := h.Conversation("terminal").Dump(t.Context())
+	check(t, err)
+	check(t, h.Close())
+	data, err := whole.MarshalJSON()
+	check(t, err)
+	check(t, os.WriteFile(recording, append(data, '\n'), 0o600))
+}
+
+func TestASessionFromItsRecording(t *testing.T) {
+	player, err := replay.LoadPlayer(recording, replay.PlayerOptions{OnPlay: func(_ int, err error) {
+		if err != nil {
+			t.Error(err)
+		}
+	}})
+	check(t, err)
+	server := httptest.NewServer(player)
+	defer server.Close()
+	session(t, server.URL, make(chan struct{}))
+	if unplayed := player.Unplayed(); len(unplayed) > 0 {
+		t.Errorf("the answers %v were not asked for", unplayed)
 	}
 }
 
@@ -154,15 +148,24 @@ func TestKilledDuringAnAnswer(t *testing.T) {
 	server := modeltest.NewServer(t, func(modeltest.Request) modeltest.Reply {
 		return modeltest.Reply{Text: "Well,\x1b[2J", Hold: make(chan struct{})}
 	})
-	term := start(t, dir, server)
+	term := start(t, dir, server.URL)
 	term.reply("> ", "Why?")
 	term.expect("Well,[2J") // less the escape character
 	term.kill()
 
 	server = modeltest.NewServer(t, func(r modeltest.Request) modeltest.Reply {
-		return modeltest.Reply{Text: strings.Join(transcript(r), " ")}
+		return modeltest.Reply{Text: "You asked: " + r.Last().Text()}
 	})
-	term = start(t, dir, server)
-	term.expect("Be brief. Why?\n")
+	term = start(t, dir, server.URL)
+	term.expect("You asked: Why?\n")
+	term.quit()
+}
+
+func TestTheUserIsAskedWhenEveryProviderFails(t *testing.T) {
+	server := modeltest.NewServer(t, func(modeltest.Request) modeltest.Reply { return modeltest.Reply{Overloaded: true} })
+	term := start(t, t.TempDir(), server.URL)
+	term.reply("> ", "Why?")
+	term.expect("switched to gpt-4.1")
+	term.expect("switched to claude-sonnet-4-6")
 	term.quit()
 }

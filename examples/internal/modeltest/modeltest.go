@@ -2,6 +2,7 @@
 package modeltest
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -38,9 +39,12 @@ func (r Request) Last() canonical.Turn { return r.Turns[len(r.Turns)-1] }
 type Reply struct {
 	Text       string
 	Calls      []canonical.Block
-	Overloaded bool // fail with status 503
-	// Hold pauses a stream after its text, until the channel is closed.
-	Hold <-chan struct{}
+	Overloaded bool   // fail with status 503
+	Refusal    string // fail with status 400 and this message
+	Input      int    // the tokens that the request is said to have; zero means 12
+	// Hold pauses a stream after its text, or after HoldAfter, until the channel is closed.
+	Hold      <-chan struct{}
+	HoldAfter string
 }
 
 // A Server speaks OpenAI's two formats, Anthropic's and Gemini's.
@@ -59,6 +63,7 @@ func NewServer(t testing.TB, model func(Request) Reply) *Server {
 	s := &Server{t: t, model: model}
 	mux := http.NewServeMux()
 	mux.Handle("POST /chat/completions", s.handler(provider.OpenAIChat, "Authorization"))
+	mux.Handle("POST /v1/chat/completions", s.handler(provider.OpenAIChat, "Authorization"))
 	mux.Handle("POST /responses", s.handler(provider.OpenAIResponses, "Authorization"))
 	mux.Handle("POST /v1/messages", s.handler(provider.Anthropic, "X-Api-Key"))
 	mux.Handle("POST /v1beta/models/{action}", s.handler(provider.Gemini, "X-Goog-Api-Key"))
@@ -137,6 +142,11 @@ func answer(w http.ResponseWriter, r *http.Request, req Request, reply Reply) er
 		fail(w, http.StatusServiceUnavailable, "Overloaded")
 		return nil
 	}
+	if reply.Refusal != "" {
+		fail(w, http.StatusBadRequest, reply.Refusal)
+		return nil
+	}
+	reply.Input = cmp.Or(reply.Input, 12)
 	body := responses[req.Format](quote(req.Model), reply)
 	if !req.Stream {
 		w.Header().Set("Content-Type", "application/json")
@@ -163,7 +173,7 @@ func (e eventWriter) Write(event []byte) (int, error) {
 	if err == nil {
 		err = http.NewResponseController(e.w).Flush()
 	}
-	if e.reply.Hold != nil && strings.Contains(string(event), quote(e.reply.Text)) {
+	if e.reply.Hold != nil && strings.Contains(string(event), quote(cmp.Or(e.reply.HoldAfter, e.reply.Text))) {
 		select {
 		case <-e.reply.Hold:
 		case <-e.r.Context().Done():

@@ -8,7 +8,7 @@ import (
 	"github.com/histstore/histstore/provider"
 )
 
-// responses write a reply as each provider would. All count 12 tokens in and 5 out.
+// responses write a reply as each provider would. All count 5 tokens out.
 var responses = map[provider.Format]func(model string, r Reply) string{
 	provider.OpenAIChat: func(model string, r Reply) string {
 		calls := ""
@@ -20,14 +20,14 @@ var responses = map[provider.Format]func(model string, r Reply) string{
 		}
 		return fmt.Sprintf(`{"id":"chatcmpl-1","object":"chat.completion","model":%s,
 			"choices":[{"index":0,"message":{"role":"assistant","content":%s%s},"finish_reason":%q}],
-			"usage":{"prompt_tokens":12,"completion_tokens":5}}`, model, quote(r.Text), calls, stop)
+			"usage":{"prompt_tokens":%d,"completion_tokens":5}}`, model, quote(r.Text), calls, stop, r.Input)
 	},
 	provider.OpenAIResponses: func(model string, r Reply) string {
 		return fmt.Sprintf(`{"id":"resp_1","object":"response","status":"completed","model":%s,
 			"output":[{"type":"message","id":"msg_1","role":"assistant","status":"completed",
 				"content":[{"type":"output_text","text":%s,"annotations":[]}]}%s],
-			"usage":{"input_tokens":12,"output_tokens":5}}`,
-			model, quote(r.Text), r.calls(`,{"type":"function_call","call_id":%[1]s,"name":%[2]s,"arguments":%[4]s}`))
+			"usage":{"input_tokens":%d,"output_tokens":5}}`,
+			model, quote(r.Text), r.calls(`,{"type":"function_call","call_id":%[1]s,"name":%[2]s,"arguments":%[4]s}`), r.Input)
 	},
 	provider.Anthropic: func(model string, r Reply) string {
 		stop := "end_turn"
@@ -36,14 +36,14 @@ var responses = map[provider.Format]func(model string, r Reply) string{
 		}
 		return fmt.Sprintf(`{"id":"msg_1","type":"message","role":"assistant","model":%s,
 			"content":[{"type":"text","text":%s}%s],"stop_reason":%q,
-			"usage":{"input_tokens":12,"output_tokens":5}}`,
-			model, quote(r.Text), r.calls(`,{"type":"tool_use","id":%[1]s,"name":%[2]s,"input":%[3]s}`), stop)
+			"usage":{"input_tokens":%d,"output_tokens":5}}`,
+			model, quote(r.Text), r.calls(`,{"type":"tool_use","id":%[1]s,"name":%[2]s,"input":%[3]s}`), stop, r.Input)
 	},
 	provider.Gemini: func(model string, r Reply) string {
 		return fmt.Sprintf(`{"modelVersion":%s,
 			"candidates":[{"index":0,"content":{"role":"model","parts":[{"text":%s}%s]},"finishReason":"STOP"}],
-			"usageMetadata":{"promptTokenCount":12,"candidatesTokenCount":5}}`,
-			model, quote(r.Text), r.calls(`,{"functionCall":{"name":%[2]s,"args":%[3]s}}`))
+			"usageMetadata":{"promptTokenCount":%d,"candidatesTokenCount":5}}`,
+			model, quote(r.Text), r.calls(`,{"functionCall":{"name":%[2]s,"args":%[3]s}}`), r.Input)
 	},
 }
 
