@@ -42,6 +42,13 @@ type Answer struct {
 	Usage   canonical.Usage
 }
 
+// CountReasoning adds the reasoning to the output, if the reported total shows that it was left out, as xAI does (vercel/ai#12425).
+func (a *Answer) CountReasoning(total int) {
+	if u := &a.Usage; total == u.Input+u.Output+u.Reasoning {
+		u.Output += u.Reasoning
+	}
+}
+
 // Stops are a format's words for why the model stopped.
 type Stops struct {
 	Done  string

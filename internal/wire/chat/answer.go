@@ -8,6 +8,7 @@ import (
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/models"
 	"github.com/histstore/histstore/internal/stream"
 	"github.com/histstore/histstore/internal/wire"
 )
@@ -35,18 +36,25 @@ func readAnswer(response *jsonx.Value) wire.Answer {
 	if usage.Missing() {
 		usage = choice.Get("usage")
 	}
-	return wire.Answer{
+	cached := usage.Any("prompt_cache_hit_tokens", "cached_tokens", "num_cached_tokens") // DeepSeek's, Kimi's and Mistral's
+	a := wire.Answer{
 		Entries: answerEntry(choice.Get("message")),
 		Origin:  canonical.Origin{Model: response.Get("model").Str(), Provider: response.Get("provider").Str()},
 		Stop:    choice.Get("finish_reason").Str(),
 		Usage: canonical.Usage{
 			Input:      usage.Get("prompt_tokens").Int(),
 			Output:     usage.Get("completion_tokens").Int(),
-			CacheRead:  max(usage.Get("prompt_tokens_details", "cached_tokens").Int(), usage.Any("prompt_cache_hit_tokens", "cached_tokens").Int()),
+			CacheRead:  max(usage.Get("prompt_tokens_details", "cached_tokens").Int(), cached.Int()),
 			CacheWrite: usage.Get("prompt_tokens_details", "cache_write_tokens").Int(),
 			Reasoning:  usage.Get("completion_tokens_details", "reasoning_tokens").Int(),
 		},
 	}
+	total := usage.Get("total_tokens").Int()
+	if a.Usage.Reasoning == 0 && models.Lookup(a.Origin.Model).Line == models.Gemini { // only Google's total has it
+		a.Usage.Reasoning = max(total-a.Usage.Input-a.Usage.Output, 0)
+	}
+	a.CountReasoning(total)
+	return a
 }
 
 // answerEntry returns a response's message without the blanks that would be refused in a request.

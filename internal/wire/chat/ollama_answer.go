@@ -34,7 +34,11 @@ func readOllamaAnswer(response *jsonx.Value) wire.Answer {
 		Entries: answerEntry(response.Get("message")),
 		Origin:  canonical.Origin{Model: response.Get("model").Str()},
 		Stop:    response.Get("done_reason").Str(),
-		Usage:   canonical.Usage{Input: response.Get("prompt_eval_count").Int(), Output: response.Get("eval_count").Int()},
+		Usage: canonical.Usage{
+			Input:     response.Get("prompt_eval_count").Int(),
+			Output:    response.Get("eval_count").Int(),
+			CacheRead: response.Get("prompt_eval_cached_count").Int(),
+		},
 	}
 }
 
@@ -42,6 +46,9 @@ func writeOllamaAnswer(_ string, a wire.Answer) *jsonx.Value {
 	response := wire.Build(`{"model":%s,"created_at":"1970-01-01T00:00:00Z","message":null,"done":true,"done_reason":%s,"prompt_eval_count":%d,"eval_count":%d}`,
 		a.Origin.Model, a.Stop, a.Usage.Input, a.Usage.Output)
 	response.Set("message", answerMessage(a))
+	if a.Usage.CacheRead > 0 {
+		response.Set("prompt_eval_cached_count", jsonx.Int(a.Usage.CacheRead))
+	}
 	return response
 }
 

@@ -45,7 +45,7 @@ func readAnswer(response *jsonx.Value) wire.Answer {
 		Origin:  canonical.Origin{Model: response.Field("modelVersion").Str()},
 		Stop:    candidate.Field("finishReason").Str(),
 		Usage: canonical.Usage{
-			Input:     usage.Field("promptTokenCount").Int(),
+			Input:     usage.Field("promptTokenCount").Int() + usage.Field("toolUsePromptTokenCount").Int(),
 			Output:    usage.Field("candidatesTokenCount").Int() + thoughts,
 			CacheRead: usage.Field("cachedContentTokenCount").Int(),
 			Reasoning: thoughts,

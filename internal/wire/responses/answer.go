@@ -23,7 +23,7 @@ var protocol = &stream.Protocol{
 
 func readAnswer(response *jsonx.Value) wire.Answer {
 	usage := response.Get("usage")
-	return wire.Answer{
+	a := wire.Answer{
 		Entries: withoutRepeats(response.Get("output").Items()),
 		Origin:  canonical.Origin{Model: response.Get("model").Str()},
 		Stop:    cmp.Or(response.Get("incomplete_details", "reason"), response.Get("status")).Str(),
@@ -35,6 +35,8 @@ func readAnswer(response *jsonx.Value) wire.Answer {
 			Reasoning:  usage.Get("output_tokens_details", "reasoning_tokens").Int(),
 		},
 	}
+	a.CountReasoning(usage.Get("total_tokens").Int())
+	return a
 }
 
 func writeAnswer(id string, a wire.Answer) *jsonx.Value {
