@@ -16,16 +16,13 @@ const storingSettings = "storing portable settings, or a setup for one request"
 
 // settleSetup decides the model, and the setup that the answer is stored with. last is the conversation's.
 func (x *export) settleSetup(s *snapshot, last *canonical.Setup, format provider.Format) error {
-	given := canonical.Override{System: x.System, Tools: slices.Clone(x.Tools), MaxTokens: x.MaxTokens, Settings: portable.Clone(x.Settings)}
+	given := canonical.Override{
+		System: x.System, Tools: slices.Clone(x.Tools), MaxTokens: x.MaxTokens, Settings: portable.Clone(x.Settings), ForgetSettings: x.ForgetSettings,
+	}
 	if err := checkOverride(&given); err != nil {
 		return fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
 	setup := new(*cmp.Or(x.Setup, last, &canonical.Setup{}))
-	if x.ForgetSettings {
-		setup.Portable = canonical.Settings{}
-		setup.Settings = nil
-		setup.Format = ""
-	}
 	x.req.Model = cmp.Or(x.Model, setup.Models[string(format)])
 	switch then := x.repeated; {
 	case then != nil && then.Once != nil:
@@ -61,6 +58,10 @@ func overridden(old *canonical.Setup, o canonical.Override, format, model string
 	setup.Tools = o.Tools
 	setup.MaxTokens = o.MaxTokens
 	setup.Portable = o.Settings
+	if o.ForgetSettings {
+		setup.Settings = nil
+		setup.Format = ""
+	}
 	if model != "" {
 		setup.Models = map[string]string{}
 		maps.Copy(setup.Models, old.Models)
@@ -75,6 +76,10 @@ func overlay(old, newer canonical.Override) canonical.Override {
 	o.System = cmp.Or(newer.System, old.System)
 	o.MaxTokens = cmp.Or(newer.MaxTokens, old.MaxTokens)
 	o.Settings = portable.Overlay(old.Settings, newer.Settings)
+	if newer.ForgetSettings {
+		o.Settings = newer.Settings
+		o.ForgetSettings = true
+	}
 	if newer.Tools != nil {
 		o.Tools = newer.Tools
 	}

@@ -54,6 +54,17 @@ func TestForgetSettings(t *testing.T) {
 	expect(t, chatRequest(c, history.ExportOptions{}).Body, "!seed", "!top_p", "!temperature", "END", "gpt-4.1")
 }
 
+func TestSettingsAreForgottenForOneRequest(t *testing.T) {
+	c := inMemory(t).Conversation("c")
+	say(c, canonical.User("Hi"))
+	reply(c, chatRequest(c, history.ExportOptions{Model: "gpt-4.1", Settings: canonical.Settings{Temperature: new(0.25)}}))
+	once := chatRequest(c, history.ExportOptions{Once: true, ForgetSettings: true})
+	expect(t, once.Body, "!temperature")
+	seq := reply(c, once)
+	expect(t, chatRequest(c, history.ExportOptions{}).Body, "temperature")
+	equal(t, string(chatRequest(c, history.ExportOptions{Repeat: seq}).Body), string(once.Body))
+}
+
 func TestOnceLeavesTheDefaultsAlone(t *testing.T) {
 	h := inMemory(t)
 	c := h.Conversation("c")

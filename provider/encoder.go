@@ -23,8 +23,8 @@ type encoder struct {
 	refused []canonical.Avoidance // by this model, before
 	media   mediaState
 
-	portable    canonical.Settings // those that are to be written
-	thinkingSet portable.Thinking  // what was written for them
+	portable      canonical.Settings // those that are to be written
+	thinkingAsked portable.Thinking  // by them, if anything was written for it
 
 	hasBuiltins bool
 

@@ -54,6 +54,22 @@ func TestAutomaticCachingCrossesAsMarkers(t *testing.T) {
 	expect(t, e.Body, `{"text":"Hi"},`+cachePoint)
 }
 
+func TestAPlacedMarkerLastsAsLongAsTheNext(t *testing.T) {
+	const rules = `"system":"Rules",`
+	e := convert(t, provider.Anthropic, provider.Bedrock, onBedrock, asking(provider.Anthropic, rules+ephemeral1h), false)
+	expect(t, e.Body, `{"text":"Rules"},`+cachePoint1h, `{"text":"Hi"},`+cachePoint1h)
+
+	body := `{` + rules + `"messages":[{"role":"user","content":[{"type":"text","text":"Book",` + ephemeral1h + `},{"type":"text","text":"Hi"}]}]}`
+	e = convert(t, provider.Anthropic, provider.Anthropic, "claude-sonnet-4-6", body, true)
+	expect(t, e.Body, `"Rules",`+ephemeral1h, `"Book",`+ephemeral1h, `"Hi",`+ephemeral)
+}
+
+func TestBedrocksOldestClaudesGetNoMarkers(t *testing.T) {
+	for _, model := range []string{"anthropic.claude-3-haiku-20240307-v1:0", "anthropic.claude-3-5-sonnet-20240620-v1:0"} {
+		expect(t, encode(t, provider.Bedrock, []canonical.Turn{canonical.User("Hi")}, provider.EncodeOptions{Setup: withModel(nil, provider.Bedrock, model), Cache: true}).Body, "!cachePoint")
+	}
+}
+
 func TestCacheKeepsImportedMarkersWithinFour(t *testing.T) {
 	body := strings.TrimSuffix(markedForAnthropic, "]}") + `,{"role":"assistant","content":"Yes."},{"role":"user","content":"More"}]}`
 	e := convert(t, provider.Anthropic, provider.Anthropic, "claude-sonnet-4-6", body, true)

@@ -121,6 +121,8 @@ func (e *encoder) holdsOurSettings(key string) bool {
 // finishSettings adds what depends on the repaired history.
 func (e *encoder) finishSettings() {
 	e.run(e.Hooks.FitSettings)
+	e.fitSampling()
+	e.reportThinking()
 	e.setSystem()
 	if e.Settings.Get(e.Layout.History) == nil {
 		e.Settings.Set(e.Layout.History, jsonx.List()) // the place where it is written
@@ -128,7 +130,9 @@ func (e *encoder) finishSettings() {
 	e.setTools()
 	_ = e.applySet(true) // startSettings has checked the values
 	e.setChoice()
-	e.setParallelCalls()
+	if allowed := e.portable.ParallelCalls; allowed != nil {
+		e.unlessGiven(func() { e.setParallelCalls(*allowed) })
+	}
 	e.addClosingNotes()
 }
 

@@ -18,6 +18,10 @@ func (e *encoder) fitSettings(oldLimit int) {
 	e.fitLimit(oldLimit)
 	e.fitThinking(oldLimit)
 	e.fitRanges(e.Traits.Settings.Ranges, "")
+}
+
+// fitSampling waits for the messages, as they can turn thinking off.
+func (e *encoder) fitSampling() {
 	if e.thinks() {
 		e.fitRanges(e.Traits.Settings.WhileThinking, " while it thinks")
 	}

@@ -66,8 +66,9 @@ func (e *encoder) translate(from *wire.Format, settings *jsonx.Value) {
 	}
 
 	if wire.MarkerIn(settings) != wire.NoMarker && e.takesMarkersOf(from.Name) { // it asks the provider to place them
-		settings.Delete(wire.MarkerOf(settings).Name)
 		e.Cache = true
+		e.RequestMarker = wire.MarkerIn(settings)
+		settings.Delete(wire.MarkerOf(settings).Name)
 	}
 	whole := settings.Clone()
 	e.portable = portable.Overlay(takePortable(from, settings), e.portable)

@@ -33,11 +33,8 @@ func takePortable(f *wire.Format, settings *jsonx.Value) canonical.Settings {
 }
 
 func takeNumber(settings *jsonx.Value, at wire.Path) *float64 {
-	if at.Get(settings).Kind() != jsonx.Number {
-		return nil
-	}
-	n, err := strconv.ParseFloat(at.Get(settings).JSON(), 64)
-	if err != nil || n < 0 {
+	n, ok := at.Number(settings)
+	if !ok || n < 0 {
 		return nil // it stays, and is reported as left out
 	}
 	at.Remove(settings)
@@ -57,41 +54,45 @@ func takeTexts(settings *jsonx.Value, at wire.Path) []string {
 	return slices.DeleteFunc(texts, func(text string) bool { return text == "" })
 }
 
-// setPortable writes the portable settings, but for those that the caller has set in the format's own terms.
+// setPortable writes the portable settings.
 func (e *encoder) setPortable() {
-	if portable.IsZero(&e.portable) {
-		return
-	}
 	s, at := &e.portable, &e.Portable
-	set := takePortable(e.Format, e.GivenSettings())
-	if s.Temperature != nil && set.Temperature == nil {
-		e.setNumber("the temperature", at.Temperature, *s.Temperature, at.MaxTemperature)
+	if s.Temperature != nil {
+		e.unlessGiven(func() { e.setNumber("the temperature", at.Temperature, *s.Temperature, at.MaxTemperature) })
 	}
-	if s.TopP != nil && set.TopP == nil {
-		e.setNumber("top-p", at.TopP, *s.TopP, 1)
+	if s.TopP != nil {
+		e.unlessGiven(func() { e.setNumber("top-p", at.TopP, *s.TopP, 1) })
 	}
-	if s.Stop != nil && set.Stop == nil {
-		e.setStop(s.Stop)
+	if s.Stop != nil {
+		e.unlessGiven(func() { e.setStop(s.Stop) })
 	}
-	if portable.SaysThinking(s) && !portable.SaysThinking(&set) {
-		e.setThinking(portable.Thinking{Effort: s.Effort, Budget: s.ThinkingBudget})
+	if portable.SaysThinking(s) {
+		e.unlessGiven(func() { e.setThinking(portable.Thinking{Effort: s.Effort, Budget: s.ThinkingBudget}) })
 	}
-	if len(s.Schema) > 0 && set.Schema == nil {
-		e.setSchema(jsonx.Must(string(s.Schema)))
+	if len(s.Schema) > 0 {
+		e.unlessGiven(func() { e.setSchema(jsonx.Must(string(s.Schema))) })
 	}
-	if set.ParallelCalls != nil {
-		s.ParallelCalls = nil
-	}
-	e.removeNulls()
 }
 
-// removeNulls removes again the fields that the caller has set to null.
-func (e *encoder) removeNulls() {
-	for _, member := range e.GivenSettings().Members() {
-		if member.Kind() == jsonx.Null {
-			e.Settings.Delete(member.Name)
-		}
+// unlessGiven writes a setting, and takes that back if it has changed any of the caller's own fields.
+func (e *encoder) unlessGiven(write func()) {
+	if len(e.Set) == 0 {
+		write()
+		return
 	}
+	settings, report, thinking := e.Settings.Clone(), e.Report, e.thinkingAsked
+	write()
+	if !agreeOn(e.GivenSettings(), settings, e.Settings) {
+		e.Settings, e.Report, e.thinkingAsked = settings, report, thinking
+	}
+}
+
+// agreeOn reports whether a and b have the same value wherever given has one.
+func agreeOn(given, a, b *jsonx.Value) bool {
+	if given.Kind() != jsonx.Object {
+		return a.JSON() == b.JSON()
+	}
+	return !slices.ContainsFunc(given.Members(), func(m *jsonx.Value) bool { return !agreeOn(m, a.Field(m.Name), b.Field(m.Name)) })
 }
 
 // leaveSettingOut reports a portable setting that cannot go. reason is a clause.
@@ -154,14 +155,26 @@ func (e *encoder) setThinking(asked portable.Thinking) {
 		return
 	}
 	at.SetThinking(&e.Export, asked)
-	switch sent := at.TakeThinking(e.Settings.Clone()); {
-	case sent == portable.Thinking{}:
+	if e.thinkingSent() == (portable.Thinking{}) {
 		e.leaveSettingOut(asked.String(), "there is no way to ask the model for that")
-	case !sent.Keeps(asked):
-		e.Notef(wire.ChangeSetting, nil, "%s is sent as %s, which is the nearest that the model takes", asked, sent)
-		fallthrough
-	default:
-		e.thinkingSet = sent
+		return
+	}
+	e.thinkingAsked = asked
+}
+
+// thinkingSent returns what the request says of thinking now.
+func (e *encoder) thinkingSent() portable.Thinking {
+	return e.Portable.TakeThinking(e.Settings.Clone())
+}
+
+// reportThinking comes after every step that may change it. One that leaves it out has said so.
+func (e *encoder) reportThinking() {
+	var unsaid portable.Thinking
+	if e.thinkingAsked == unsaid {
+		return
+	}
+	if sent := e.thinkingSent(); sent != unsaid && !sent.Keeps(e.thinkingAsked) {
+		e.Notef(wire.ChangeSetting, nil, "%s is sent as %s, which is the nearest that the model takes", e.thinkingAsked, sent)
 	}
 }
 
@@ -177,15 +190,14 @@ func parallelCallsIn(f *wire.Format, settings *jsonx.Value) *bool {
 }
 
 // setParallelCalls comes after the tools and the choice. Every provider allows parallel calls unless it is told otherwise.
-func (e *encoder) setParallelCalls() {
-	allowed := e.portable.ParallelCalls
-	if allowed == nil || e.Layout.Tools.Get(e.Settings).Empty() || e.ChoiceIn(e.Settings).Mode == wire.ChooseNone {
+func (e *encoder) setParallelCalls(allowed bool) {
+	if e.Layout.Tools.Get(e.Settings).Empty() || e.ChoiceIn(e.Settings).Mode == wire.ChooseNone {
 		return
 	}
 	const setting = "the ban on parallel calls"
 	at, option := e.Portable.Parallel, e.Tools.ChoiceOption
 	switch {
-	case *allowed:
+	case allowed:
 		at.Remove(e.Settings)
 		e.Layout.Choice.Get(e.Settings).Delete(option)
 	case e.Traits.Settings.NoParallelCalls:
@@ -200,5 +212,4 @@ func (e *encoder) setParallelCalls() {
 		}
 		e.Layout.Choice.Get(e.Settings).Set(option, jsonx.Must("true"))
 	}
-	e.removeNulls()
 }

@@ -101,6 +101,10 @@ func TestImportedSettingsAreTranslated(t *testing.T) {
 			provider.Gemini, provider.Ollama, `"generation_config":{"response_mime_type":"application/json","response_schema":{"type":"STRING","nullable":true}}`, "qwen3",
 			[]string{`"format":{"type":["string","null"]}`}, "",
 		},
+		"a schema's description": {
+			chat, provider.Gemini, `"response_format":{"type":"json_schema","json_schema":{"name":"a","description":"In Czech.","schema":` + townSchema + `}}`, "gemini-2.5-flash",
+			[]string{`"description":"In Czech."`}, "",
+		},
 		"JSON with no schema": {chat, anthropic, `"response_format":{"type":"json_object"}`, "claude-sonnet-4-6", []string{"!format"}, "left out: response_format"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -147,19 +151,28 @@ func TestGivenSettingsAreFittedToTheModel(t *testing.T) {
 		"Gemini's levels":         {provider.Gemini, "gemini-3-flash-preview", settings{Effort: "max"}, []string{`"thinkingLevel":"HIGH"`}, "nearest"},
 		"a switch":                {provider.DeepSeek, "deepseek-v4-pro", settings{Effort: "none"}, []string{`"thinking":{"type":"disabled"}`}, ""},
 		"Ollama's switch":         {provider.Ollama, "qwen3", settings{Effort: "high"}, []string{`"think":true`}, "thinking with no level"},
+		"Gemini's most":           {provider.Gemini, "gemini-2.5-pro", settings{ThinkingBudget: 90_000}, []string{`"thinkingBudget":32768`}, "nearest"},
+		"Gemini's least":          {provider.Gemini, "gemini-2.5-pro", settings{Effort: "none"}, []string{`"thinkingBudget":128`}, "nearest"},
+		"a painter":               {provider.Gemini, "gemini-2.5-flash-image", settings{Effort: "high"}, []string{"!thinking"}, "does not think"},
+		"no levels":               {chat, "grok-4", settings{ThinkingBudget: 2000}, []string{"!reasoning"}, "!is sent as"},
+		"greedy sampling":         {provider.Mistral, "mistral-large-latest", settings{Temperature: new(0.0), TopP: new(0.9)}, []string{`"top_p":1`}, "temperature is 0"},
 		"fixed sampling":          {provider.Kimi, "kimi-k2.6", settings{Temperature: new(0.2)}, []string{"!temperature"}, "only its default"},
 
-		"a blank stop":   {anthropic, "claude-sonnet-4-6", settings{Stop: []string{"\n", "a"}}, []string{`"stop_sequences":["a"]`}, "white space"},
-		"too many stops": {chat, "gpt-4.1", settings{Stop: strings.Split("abcde", "")}, []string{`"stop":["a","b","c","d"]`}, "at most 4"},
-		"no stops":       {provider.OpenAIResponses, "gpt-4.1", settings{Stop: []string{"a"}}, []string{"!stop"}, "no such setting"},
+		"a blank stop":    {anthropic, "claude-sonnet-4-6", settings{Stop: []string{"\n", "a"}}, []string{`"stop_sequences":["a"]`}, "white space"},
+		"too many stops":  {chat, "gpt-4.1", settings{Stop: strings.Split("abcde", "")}, []string{`"stop":["a","b","c","d"]`}, "at most 4"},
+		"none on Bedrock": {provider.Bedrock, "openai.gpt-oss-120b-1:0", settings{Stop: []string{"a"}}, []string{"!stop"}, "does not take it"},
+		"no stops":        {provider.OpenAIResponses, "gpt-4.1", settings{Stop: []string{"a"}}, []string{"!stop"}, "no such setting"},
 
 		"bounds in words":     {anthropic, "claude-sonnet-4-6", settings{Schema: []byte(bounded)}, []string{`{\"minimum\":1}`, `"additionalProperties":false`}, "is made strict"},
 		"optional properties": {chat, "gpt-4.1", settings{Schema: []byte(bounded)}, []string{`"strict":false,"schema":` + bounded}, "optional properties"},
-		"a map":               {anthropic, "claude-sonnet-4-6", settings{Schema: []byte(open)}, []string{"!format"}, "keys of any name"},
-		"a tree for Claude":   {anthropic, "claude-sonnet-4-6", settings{Schema: []byte(tree)}, []string{"!format"}, "recursive"},
-		"a tree for GPT":      {chat, "gpt-4.1", settings{Schema: []byte(tree)}, []string{`"strict":true`}, ""},
-		"an older model":      {anthropic, "claude-sonnet-4-0", settings{Schema: []byte(townSchema)}, []string{"!format"}, "takes none"},
-		"no schemas":          {provider.DeepSeek, "deepseek-v4-pro", settings{Schema: []byte(townSchema)}, []string{"!format"}, "no such setting"},
+		"a reference at the root": {
+			chat, "gpt-4.1", settings{Schema: []byte(`{"$ref":"#/$defs/town","$defs":{"town":` + townSchema + `}}`)}, []string{`"strict":true`, "!$ref"}, "",
+		},
+		"a map":             {anthropic, "claude-sonnet-4-6", settings{Schema: []byte(open)}, []string{"!format"}, "keys of any name"},
+		"a tree for Claude": {anthropic, "claude-sonnet-4-6", settings{Schema: []byte(tree)}, []string{"!format"}, "recursive"},
+		"a tree for GPT":    {chat, "gpt-4.1", settings{Schema: []byte(tree)}, []string{`"strict":true`}, ""},
+		"an older model":    {anthropic, "claude-sonnet-4-0", settings{Schema: []byte(townSchema)}, []string{"!format"}, "takes none"},
+		"no schemas":        {provider.DeepSeek, "deepseek-v4-pro", settings{Schema: []byte(townSchema)}, []string{"!format"}, "no such setting"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := encode(t, c.f, []canonical.Turn{canonical.User("Hi")}, withSettings(c.f, c.model, c.settings))
@@ -169,11 +182,30 @@ func TestGivenSettingsAreFittedToTheModel(t *testing.T) {
 	}
 }
 
-func TestASchemaGivesWayToToolsWhereBothAreRefused(t *testing.T) {
-	for model, want := range map[string]string{"gemini-2.5-flash": "!responseJsonSchema", "gemini-3-flash-preview": "responseJsonSchema"} {
-		opts := withSettings(provider.Gemini, model, canonical.Settings{Schema: []byte(townSchema)}, canonical.Tool{Name: "f"})
-		expect(t, encode(t, provider.Gemini, []canonical.Turn{canonical.User("Hi")}, opts).Body, want, "functionDeclarations")
+func TestChatCompletionsTakeToolsOnlyWithoutReasoning(t *testing.T) {
+	for _, c := range []struct{ model, effort, want string }{
+		{"gpt-5.4", "high", `"temperature":0.5,"reasoning_effort":"none"`},
+		{"gpt-5.4", "", "!reasoning_effort"},
+		{"gpt-5.6", "", `"reasoning_effort":"none"`},
+		{"gpt-5.2", "high", `"reasoning_effort":"high"`},
+		{"openai/gpt-5.4", "high", `"reasoning_effort":"high"`},
+	} {
+		opts := withSettings(provider.OpenAIChat, c.model, canonical.Settings{Temperature: new(0.5), Effort: c.effort}, canonical.Tool{Name: "f"})
+		expect(t, encode(t, provider.OpenAIChat, []canonical.Turn{canonical.User("Hi")}, opts).Body, c.want)
 	}
+}
+
+func TestAGatewayGetsNoBudgetOverTheLimit(t *testing.T) {
+	opts := withSettings(provider.OpenAIChat, "anthropic/claude-sonnet-4.5", canonical.Settings{ThinkingBudget: 8000})
+	opts.Setup.MaxTokens = 4000
+	expect(t, encode(t, provider.OpenAIChat, []canonical.Turn{canonical.User("Hi")}, opts).Body, `"reasoning":{"effort":"medium"}`)
+}
+
+func TestThinkingThatIsTurnedOffCostsNoTemperature(t *testing.T) {
+	opts := withSettings(provider.Anthropic, "claude-sonnet-4-5", canonical.Settings{Effort: "high", Temperature: new(0.2)})
+	e := encode(t, provider.Anthropic, answered(t, provider.OpenAIChat), opts)
+	expect(t, e.Body, `"temperature":0.2`, "!thinking")
+	expect(t, []byte(fmt.Sprint(e.Report)), "turned off", "!is sent as a thinking budget")
 }
 
 func TestGivenSettingsReplaceImportedOnes(t *testing.T) {
@@ -191,19 +223,33 @@ func TestGivenSettingsReplaceImportedOnes(t *testing.T) {
 	expect(t, e.Body, `"tool_choice":{"type":"auto","disable_parallel_tool_use":true}`)
 }
 
-func TestAnImportedSchemaIsFittedToAnotherModel(t *testing.T) {
-	members := onOpus48 + `"output_config":{"format":{"type":"json_schema","schema":` + townSchema + `}},"tools":[{"name":"f","input_schema":` + townSchema + `,"strict":true}]`
-	e := reexport(t, provider.Anthropic, "claude-sonnet-4-0", asking(provider.Anthropic, members), provider.EncodeOptions{})
-	expect(t, e.Body, "!output_config", "!strict")
-	reported(t, e, provider.ChangeSetting)
-}
-
 func TestSetHasTheLastWordOverSettings(t *testing.T) {
 	settings := canonical.Settings{Temperature: new(0.2), TopP: new(0.5), Effort: "low", Schema: []byte(townSchema)}
 	opts := withSettings(provider.OpenAIResponses, "qwen3-32b", settings)
 	opts.Set = map[string]json.RawMessage{"temperature": []byte("0.9"), "top_p": []byte("null"), "reasoning": []byte(`{"summary":"auto"}`)}
 	e := encode(t, provider.OpenAIResponses, []canonical.Turn{canonical.User("Hi")}, opts)
 	expect(t, e.Body, `"temperature":0.9`, "!top_p", `"reasoning":{"summary":"auto","effort":"low"}`, townSchema)
+}
+
+func TestSetKeepsOutOnlyWhatWouldChangeIt(t *testing.T) {
+	for _, c := range []struct {
+		f          provider.Format
+		key, value string
+		want       []string
+	}{
+		{provider.OpenAIChat, "response_format", `{"type":"json_object"}`, []string{"json_object", "!city"}},
+		{provider.OpenAIResponses, "text", `{"format":{"type":"text"}}`, []string{`"format":{"type":"text"}`, "!city"}},
+		{provider.OpenAIResponses, "text", `{"verbosity":"low"}`, []string{"verbosity", "city"}},
+		{provider.Gemini, "generationConfig", `{"responseMimeType":"text/plain"}`, []string{"text/plain", "!city"}},
+		{provider.Anthropic, "thinking", `{"type":"adaptive","display":"omitted"}`, []string{"omitted", `"effort":"high"`}},
+		{provider.Anthropic, "thinking", `null`, []string{"!thinking"}},
+	} {
+		opts := withSettings(c.f, spellings[c.f].model, canonical.Settings{Effort: "high", Schema: []byte(townSchema)})
+		opts.Set = map[string]json.RawMessage{c.key: []byte(c.value)}
+		e := encode(t, c.f, []canonical.Turn{canonical.User("Hi")}, opts)
+		expect(t, e.Body, c.want...)
+		expect(t, []byte(fmt.Sprint(e.Report)), "!is sent as")
+	}
 }
 
 func TestSetAddsToWhatTheExportIncludes(t *testing.T) {
@@ -218,35 +264,6 @@ func TestSetAddsToWhatTheExportIncludes(t *testing.T) {
 		opts := withSettings(provider.OpenAIResponses, c.model, canonical.Settings{})
 		opts.Set = map[string]json.RawMessage{"include": []byte(c.include), "store": []byte(c.store)}
 		expect(t, encode(t, provider.OpenAIResponses, []canonical.Turn{canonical.User("Hi")}, opts).Body, c.want)
-	}
-}
-
-func TestStrictToolsKeepToTheModelsLimits(t *testing.T) {
-	toolsOf := func(n int, schema string) (tools []canonical.Tool) {
-		for i := range n {
-			tools = append(tools, canonical.Tool{Name: fmt.Sprint("f", i), Parameters: []byte(schema)})
-		}
-		return tools
-	}
-	const fiveOptional = `{"type":"object","properties":{"a":{"type":"string"},"b":{"type":"string"},"c":{"type":"string"},"d":{"type":"string"},"e":{"type":"string"}}}`
-	for _, c := range []struct {
-		f     provider.Format
-		model string
-		tools []canonical.Tool
-		want  int
-	}{
-		{provider.Anthropic, "claude-sonnet-4-6", toolsOf(25, townSchema), 20},
-		{provider.Anthropic, "claude-sonnet-4-6", toolsOf(6, fiveOptional), 4},
-		{provider.OpenAIResponses, "gpt-5.5", toolsOf(25, ""), 25},
-		{provider.OpenAIResponses, "gpt-5.5", toolsOf(2, fiveOptional), 0},
-		{provider.Gemini, "gemini-2.5-flash", toolsOf(2, townSchema), 0},
-	} {
-		e := encode(t, c.f, []canonical.Turn{canonical.User("Hi")}, withSettings(c.f, c.model, canonical.Settings{StrictTools: new(true)}, c.tools...))
-		strict := strings.Count(string(e.Body), `"strict":true`)
-		reported := strings.Count(fmt.Sprint(e.Report), "is not strict")
-		if strict != c.want || reported != len(c.tools)-c.want {
-			t.Errorf("%s: %d are strict and %d reported, want %d strict of %d", c.model, strict, reported, c.want, len(c.tools))
-		}
 	}
 }
 

@@ -48,7 +48,7 @@ func (e *encoder) fitThinkingType(at wire.Path, oldLimit int) {
 	budget := thinking.Get("budget_tokens")
 	limit := e.Layout.TokenLimit(e.Settings).Int()
 	// One beta lets the budget exceed the limit, so it may go on doing so under the limit that it came with.
-	cameWithLimit := limit == oldLimit && e.thinkingSet == portable.Thinking{}
+	cameWithLimit := limit == oldLimit && e.thinkingAsked == portable.Thinking{}
 	overNewLimit := limit > 0 && !cameWithLimit && budget.Int() >= limit && !e.Given(at)
 	tooSmall := budget != nil && budget.Int() < portable.MinBudget
 
@@ -116,8 +116,8 @@ func (e *encoder) thinks() bool {
 	if kind := e.Layout.Find(e.Settings, "thinking.type").Get(e.Settings).Str(); kind != "" {
 		return kind != thinkingOff
 	}
-	if e.thinkingSet != (portable.Thinking{}) && e.Traits.Line == models.Claude { // behind a gateway
-		return !e.thinkingSet.IsOff()
+	if e.thinkingAsked != (portable.Thinking{}) && e.Traits.Line == models.Claude && e.Layout.Thinking == nil { // behind a gateway
+		return !e.thinkingAsked.IsOff()
 	}
 	// Where effort can be none, any other level turns thinking on. For Claude it only sets the pace.
 	if level := e.effort(); level != "" && model.NearestEffort("none") == "none" {

@@ -46,7 +46,7 @@ var bedrockRules = ruleSet{
 		bedrockHost.checkThinkingLoop,
 		bedrockHost.checkEnding,
 		bedrockHost.checkCacheMarkers,
-		checkCachePoints,
+		checkCachePoints, checkBedrockStops,
 	},
 }
 

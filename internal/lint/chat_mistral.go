@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/models"
 )
 
 var mistralRules = ruleSet{
@@ -19,7 +20,7 @@ var mistralRules = ruleSet{
 		id: "MI1", uniqueID: "MI2", unanswered: "MI2", orphan: "MI2", secondResult: "MI2",
 		role: "MI3", name: "MI7", schema: "MI7", block: "MI8",
 	},
-	checks: []check{checkEmptyCalls(warning, "OC5"), checkMistralOrder, checkMistralContent, checkMistralFields, checkMistralMedia},
+	checks: []check{checkEmptyCalls(warning, "OC5"), checkMistralOrder, checkMistralContent, checkMistralFields, checkGreedySampling, checkMistralMedia},
 }
 
 // readMistral also takes "any", Mistral's own word for a tool choice of "required".
@@ -83,6 +84,14 @@ func checkMistralFields(c *checker) {
 		if kind := t.get("type"); !kind.Missing() && kind.Str() != "function" {
 			c.fail("MI8", kind, "chat completions take no tool of type "+quote(kind.Str()), "define it as a function, or remove it")
 		}
+	}
+}
+
+func checkGreedySampling(c *checker) {
+	temperature, topP := c.settings.find("temperature"), c.settings.find("top_p")
+	isGreedy := temperature != nil && inRange(temperature.Value, models.Range{Min: 0, Max: 0})
+	if isGreedy && topP != nil && !inRange(topP.Value, models.Range{Min: 1, Max: 1}) {
+		c.fail(ruleSetting, topP, "a temperature of 0 goes only with a top_p of 1", "set it to 1")
 	}
 }
 

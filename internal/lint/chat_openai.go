@@ -49,6 +49,17 @@ func checkOpenAISettings(c *checker) {
 	}
 	if c.atOpenAI() {
 		c.checkForeignSettings(ruleSetting, gatewaySettings)
+		checkReasoningBesideTools(c)
+	}
+}
+
+// checkReasoningBesideTools only warns of a model that cannot do without reasoning, as only another format would help.
+func checkReasoningBesideTools(c *checker) {
+	traits, level := c.model.Thinking, c.settings.level()
+	reasons := level != "none" && (level != "" || traits.MustSayNone)
+	if traits.NotWithChatTools && reasons && !c.toolList.Empty() {
+		c.report(failIf(!traits.Always), ruleThinking, c.toolList, c.theModel()+" takes no tools here while it reasons",
+			`set "reasoning_effort" to "none", or use openai-responses`)
 	}
 }
 

@@ -129,7 +129,24 @@ func checkAnswerSchema(c *checker) {
 			c.warn(ruleSetting, schema, c.theModel()+" takes no schema for its answer", "remove it")
 		case c.model.Settings.NoSchemaWithTools && !c.toolList.Empty():
 			c.warn(ruleSetting, schema, c.theModel()+" takes no schema for its answer beside tools", "remove one")
+		case c.model.Line == models.Claude && c.asksForCitations():
+			c.warn(ruleSetting, schema, c.theModel()+" takes no schema for its answer beside citations", "remove one")
 		}
+	}
+}
+
+func (c *checker) asksForCitations() bool {
+	for _, p := range c.everyPart {
+		if p.Get("citations", "enabled").True() || p.Any("document", "searchResult").Get("citations", "enabled").True() {
+			return true
+		}
+	}
+	return false
+}
+
+func checkBedrockStops(c *checker) {
+	if stops := c.settings.find("stop_sequences"); stops != nil && !stops.Empty() && c.model.Settings.NoStopsOnBedrock {
+		c.fail(ruleSetting, stops, c.theModel()+" takes no stop sequences here", "remove them")
 	}
 }
 

@@ -19,6 +19,8 @@ type Settings struct {
 	NoMaxTokens bool
 	// NoCachePoints says that it refuses Bedrock's cache markers.
 	NoCachePoints bool
+	// NoStopsOnBedrock says that it refuses stop sequences there.
+	NoStopsOnBedrock bool
 	// NoSchemas says that it takes no schema for its answer, and no strict tools.
 	NoSchemas bool
 	// NoSchemaWithTools says that it takes a schema for its answer only in a request with no tools.
@@ -35,7 +37,10 @@ type Range struct {
 
 func settingsOf(id ID) Settings {
 	s := lineSettings(id)
-	s.NoCachePoints = id.Line != "" && id.Line != Claude && id.Line != Nova // AWS's guide to prompt caching
+	isOldClaude := id.Before(Claude, 305) || id.Says("claude-3-5-sonnet-20240620")
+	s.NoCachePoints = isOldClaude || id.Line != "" && id.Line != Claude && id.Line != Nova // AWS's guide to prompt caching
+	// See crewAIInc/crewAI#3317 and langchain-ai/langchain-aws#664.
+	s.NoStopsOnBedrock = id.Line == GPTOSS || id.Line == Qwen || id.Line == DeepSeek && !id.Says("r1")
 	// The makers' guides to structured outputs list the models that have them.
 	s.NoSchemas = id.Before(Claude, 405) || id.Before(GPT, 401) && !id.Says("4o") || id.Says("o1-mini", "o1-preview", "gpt-4o-2024-05")
 	s.NoSchemaWithTools = id.Before(Gemini, 300) // googleapis/python-genai#867
@@ -74,8 +79,8 @@ func claudeSettings(id ID) Settings {
 // geminiSettings follows Google's API reference and its guide to thinking. A budget of -1 leaves it to the model.
 func geminiSettings(id ID) Settings {
 	s := Settings{Ranges: []Range{{"temperature", 0, 2}, {"top_p", 0, 1}}}
-	if id.Version == 205 && id.Says("flash") {
-		s.Ranges = append(s.Ranges, Range{"thinking_config.thinking_budget", -1, 24576})
+	if most := geminiThinking(id).MaxBudget; most > 0 {
+		s.Ranges = append(s.Ranges, Range{"thinking_config.thinking_budget", -1, float64(most)})
 	}
 	return s
 }

@@ -15,6 +15,13 @@ type Thinking struct {
 	NoBudget bool
 	// NeedsBudget says that it cannot decide for itself how much to think.
 	NeedsBudget bool
+	// MinBudget and MaxBudget bound a budget that does not turn thinking off. Each is zero if it is not known.
+	MinBudget, MaxBudget int
+
+	// NotWithChatTools says that OpenAI's Chat Completions takes no level of effort but none beside tools.
+	NotWithChatTools bool
+	// MustSayNone says that it then refuses a request with no level too.
+	MustSayNone bool
 
 	// NoEffort says that it takes no level of effort.
 	NoEffort bool
@@ -129,7 +136,13 @@ func openAIThinking(id ID) Thinking {
 		most = "xhigh"
 	}
 	always := !slices.Contains(least, "none")
-	return Thinking{Always: always, ByDefault: always || id.Version >= 505, Efforts: slices.Concat(least, EffortsFrom("medium", most))}
+	return Thinking{
+		Always:           always,
+		ByDefault:        always || id.Version >= 505,
+		Efforts:          slices.Concat(least, EffortsFrom("medium", most)),
+		NotWithChatTools: id.Version >= 504, // openai/openai-openapi#541
+		MustSayNone:      id.Version >= 506, // BerriAI/litellm#34569
+	}
 }
 
 // geminiThinking follows Google's guide to thinking.
@@ -137,14 +150,29 @@ func geminiThinking(id ID) Thinking {
 	if id.Version < 205 {
 		return Thinking{Never: !id.Says("thinking")}
 	}
+	if id.Version < 300 && id.Says("-image", "-tts") {
+		return Thinking{Never: true}
+	}
 	t := Thinking{Always: id.Says("-pro"), ByDefault: true}
 	switch {
 	case id.Version < 300:
 		t.NeedsBudget = true
+		t.MinBudget, t.MaxBudget = geminiBudgets(id)
 	case id.Version == 300 && id.Says("-pro"):
 		t.Efforts = []string{"low", "high"}
 	case id.Says("-pro") || id.Version >= 307:
 		t.Efforts = EffortsFrom("low", "high")
 	}
 	return t
+}
+
+func geminiBudgets(id ID) (least, most int) {
+	switch {
+	case id.Says("-pro"):
+		return 128, 32768
+	case id.Says("-lite"):
+		return 512, 24576
+	default:
+		return 1, 24576
+	}
 }

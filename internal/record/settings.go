@@ -10,7 +10,7 @@ import (
 // The lengths of the arrays that hold portable settings, and an override.
 const (
 	settingsLen = 9
-	overrideLen = 5
+	overrideLen = 6
 )
 
 func (w *writer) settings(s *canonical.Settings) {
@@ -52,6 +52,7 @@ func (w *writer) override(o *canonical.Override) {
 	w.tools(NewTools(o.Tools))
 	w.int(o.MaxTokens)
 	w.settings(&o.Settings)
+	w.int(bit(o.ForgetSettings))
 }
 
 func (d *decoder) override() *canonical.Override {
@@ -63,6 +64,7 @@ func (d *decoder) override() *canonical.Override {
 	o.Tools = AppendTools(o.Tools, d.tools())
 	o.MaxTokens = d.int()
 	o.Settings = d.settings()
+	o.ForgetSettings = d.int() != 0
 	return o
 }
 

@@ -3,7 +3,6 @@ package schema
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/histstore/histstore/internal/jsonx"
@@ -23,18 +22,19 @@ type Strict struct {
 // The sources are the two makers' guides to structured outputs.
 func NewStrict(name models.Dialect) *Strict {
 	drafts := Dialect{noBlanks, onlySchemas, requiredLists, numericBounds, typeNames, prefixItems}
-	shapes := Dialect{noAllOf, noOneOf, noTuples, bareAnyOf}
+	shapes := Dialect{onlyDefs, referredRoot, noAllOf, noOneOf, noTuples, bareAnyOf, bareRefs}
 	if name == models.ClaudeDialect {
-		dialect := slices.Concat(drafts, Dialect{onlyDefs}, shapes, Dialect{claudeKeywords, closedObjects})
+		dialect := slices.Concat(drafts, shapes, Dialect{claudeKeywords, closedObjects})
 		return &Strict{dialect: dialect, limited: true, tools: 20, optional: 24, unions: 16}
 	}
-	dialect := slices.Concat(drafts, Dialect{onlyDefs}, shapes, Dialect{bareRefs, openAIKeywords, closedObjects})
+	dialect := slices.Concat(drafts, shapes, Dialect{openAIKeywords, closedObjects})
 	return &Strict{dialect: dialect, allRequired: true}
 }
 
 var (
 	claudeKeywords = rewrite{apply: describing(isOutsideClaudes), phrase: "keywords that a strict schema lacks are said in words"}
 	openAIKeywords = rewrite{apply: describing(isOutsideOpenAIs), phrase: claudeKeywords.phrase}
+	referredRoot   = rewrite{apply: (*editor).mergeRootObject, phrase: rootReference.phrase}
 	closedObjects  = rewrite{apply: (*editor).closeObjects, phrase: "objects take no other properties"}
 )
 
@@ -42,6 +42,9 @@ var (
 func (s *Strict) FitTool(root *jsonx.Value) (Result, error) {
 	if s.limited && s.tools == 0 {
 		return Result{}, errors.New("the model takes no more strict tools")
+	}
+	if takesNoParameters := namesNoProperties(root) && root.Get("additionalProperties") == nil; takesNoParameters {
+		root.Set("additionalProperties", jsonx.Must("false"))
 	}
 	result, err := s.Fit(root)
 	if err == nil {
@@ -53,14 +56,21 @@ func (s *Strict) FitTool(root *jsonx.Value) (Result, error) {
 // Fit rewrites a schema into a strict one. It may take fewer properties than before, but all that are declared.
 // If that cannot be, the error says why, as a clause, and root is spoiled.
 func (s *Strict) Fit(root *jsonx.Value) (Result, error) {
-	if anywhere(root, func(v *jsonx.Value) bool { return isMap(v, v == root) }) {
+	if anywhere(root, isMap) {
 		return Result{}, errors.New("an object in it takes keys of any name")
+	}
+	if anywhere(root, func(v *jsonx.Value) bool { return hasReference(v) && !v.Get("properties").Empty() }) {
+		return Result{}, errors.New("it has properties beside a reference")
 	}
 	result := Fit(root, s.dialect)
 	optional, unions := countChoices(root)
 	switch {
 	case anywhere(root, allowsAnyValue):
 		return result, errors.New("a part of it takes values of any type")
+	case anywhere(root, requiresUndeclared):
+		return result, errors.New("it requires a property that it does not declare")
+	case s.allRequired && isOverOpenAIsSize(root):
+		return result, errors.New("it is too large")
 	case s.allRequired && root.Get("type").Str() != "object":
 		return result, errors.New("its root is no plain object")
 	case s.allRequired && optional > 0:
@@ -77,59 +87,9 @@ func (s *Strict) Fit(root *jsonx.Value) (Result, error) {
 	return result, nil
 }
 
-func isObject(s *jsonx.Value) bool { return slices.Contains(texts(s.Get("type")), "object") }
-
-// isMap reports whether an object's content lies in properties that it does not name. A root that names none is just empty.
-func isMap(s *jsonx.Value, isRoot bool) bool {
-	others := s.Get("additionalProperties")
-	if len(s.Get("patternProperties").Members()) > 0 || len(others.Members()) > 0 {
-		return true
-	}
-	namesNone := isObject(s) && s.Get("properties").Empty() && s.Any("allOf", "anyOf", "oneOf", "$ref") == nil
-	return namesNone && !isFalse(others) && (!isRoot || others != nil)
-}
-
-func allowsAnyValue(s *jsonx.Value) bool {
-	hasBoolean := slices.ContainsFunc(slices.Concat(s.Get("properties").Members(), s.Get("anyOf").Items()), isBoolean)
-	lacksItems := slices.Contains(texts(s.Get("type")), "array") && s.Get("items").Kind() != jsonx.Object
-	return hasBoolean || lacksItems || s.Any("type", "anyOf", "$ref", "enum", "const") == nil
-}
-
-// countChoices counts the properties that may be left out, and those that have alternatives.
-func countChoices(root *jsonx.Value) (optional, unions int) {
-	walk(root, func(s *jsonx.Value) {
-		required := texts(s.Get("required"))
-		for _, property := range s.Get("properties").Members() {
-			if !slices.Contains(required, property.Name) {
-				optional++
-			}
-			if property.Get("anyOf") != nil || len(property.Get("type").Items()) > 1 {
-				unions++
-			}
-		}
-	})
-	return optional, unions
-}
-
-// isRecursive reports whether a reference leads back to where it stands.
-func isRecursive(root *jsonx.Value) bool {
-	d := newDocument(root)
-	done := map[*jsonx.Value]bool{} // false while a definition is being followed
-	var leadsBack func(s *jsonx.Value) bool
-	leadsBack = func(s *jsonx.Value) bool {
-		if !hasReference(s) {
-			return false
-		}
-		target := d.resolve(s.Get("$ref").Str())
-		if finished, met := done[target]; met {
-			return !finished
-		}
-		done[target] = false
-		found := anywhere(target, leadsBack)
-		done[target] = true
-		return found
-	}
-	return anywhere(root, leadsBack)
+// mergeRootObject resolves a reference at the root if it is to an object. An answer need not be one.
+func (e *editor) mergeRootObject() bool {
+	return hasReference(e.root) && isObject(document{root: e.root}.resolve(e.root.Get("$ref").Str())) && e.mergeRootReference()
 }
 
 func (e *editor) closeObjects() bool {
@@ -141,48 +101,4 @@ func (e *editor) closeObjects() bool {
 		s.Set("additionalProperties", jsonx.Must("false"))
 		return true
 	})
-}
-
-// describing returns a rewrite that says some keywords in words.
-func describing(matches func(keyword *jsonx.Value) bool) func(*editor) bool {
-	return func(e *editor) bool {
-		return e.each(func(s *jsonx.Value) bool { return e.moveToDescription(s, matches) })
-	}
-}
-
-var (
-	strictKeywords = []string{
-		"type", "title", "description", "enum", "const", "anyOf", "$ref", "$defs", "$schema", "properties", "required", "additionalProperties", "items",
-	}
-	strictFormats = []string{"date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"}
-	openAIBounds  = []string{"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minItems", "maxItems", "minLength", "maxLength"}
-
-	// hardPattern finds looking around, references to groups and word boundaries.
-	hardPattern = regexp.MustCompile(`\(\?<?[=!]|\\[1-9bB]`)
-)
-
-func isOutsideStrict(keyword *jsonx.Value) bool {
-	switch keyword.Name {
-	case "format":
-		return !slices.Contains(strictFormats, keyword.Str())
-	case "pattern":
-		return hardPattern.MatchString(keyword.Str())
-	default:
-		return !slices.Contains(strictKeywords, keyword.Name)
-	}
-}
-
-func isOutsideOpenAIs(keyword *jsonx.Value) bool {
-	return !slices.Contains(openAIBounds, keyword.Name) && isOutsideStrict(keyword)
-}
-
-func isOutsideClaudes(keyword *jsonx.Value) bool {
-	switch {
-	case keyword.Name == "default", keyword.Name == "format" && keyword.Str() == "uri":
-		return false
-	case keyword.Name == "minItems":
-		return keyword.Int() > 1
-	default:
-		return isOutsideStrict(keyword)
-	}
 }

@@ -32,6 +32,8 @@ type Export struct {
 	SettingsModel string
 
 	Cache bool // markers are to be placed
+	// RequestMarker is that of a request in another format as a whole, which they stand for.
+	RequestMarker Marker
 	// ToolMarkers are those that tools are to get, by name, beside any in their own forms.
 	ToolMarkers map[string]*Marker
 

@@ -13,6 +13,7 @@ const (
 	NoMarker Marker = iota
 	FiveMinutes
 	OneHour
+	Placed // by the export. It lasts as long as the next one, as an hour cannot follow five minutes
 )
 
 // CacheControl is the member by which Anthropic marks a block, a tool or a request.

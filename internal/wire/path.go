@@ -1,6 +1,10 @@
 package wire
 
-import "github.com/histstore/histstore/internal/jsonx"
+import (
+	"strconv"
+
+	"github.com/histstore/histstore/internal/jsonx"
+)
 
 // A Path leads to a member of a request, in camelCase or snake_case. An empty one leads to none.
 type Path []string
@@ -14,6 +18,12 @@ func (p Path) Get(body *jsonx.Value) *jsonx.Value {
 		body = body.Field(name)
 	}
 	return body
+}
+
+// Number returns the member, and whether it is a number.
+func (p Path) Number(body *jsonx.Value) (float64, bool) {
+	n, err := strconv.ParseFloat(p.Get(body).JSON(), 64)
+	return n, err == nil
 }
 
 // Set sets the member. It keeps the spelling of the names that are there.

@@ -70,12 +70,23 @@ func (p Path) TakeEffort(body *jsonx.Value) string {
 
 // TakeSchema takes the member if it has a schema at the inner path, and returns that schema.
 func (p Path) TakeSchema(body *jsonx.Value, inner ...string) *jsonx.Value {
-	schema := slices.Concat(p, inner).Get(body)
+	at := slices.Concat(p, inner)
+	schema := at.Get(body)
 	if schema.Kind() != jsonx.Object {
 		return nil
 	}
+	if len(inner) > 0 {
+		Describe(schema, at[:len(at)-1].Get(body))
+	}
 	p.Remove(body)
 	return schema
+}
+
+// Describe adds to a schema the description that stands beside it in its holder, as not every format has such a place.
+func Describe(schema, holder *jsonx.Value) {
+	if outer := holder.Get("description").Str(); outer != "" && outer != schema.Get("description").Str() {
+		schema.Set("description", jsonx.Text(strings.TrimSpace(outer+"\n"+schema.Get("description").Str())))
+	}
 }
 
 // SetEffort is a SetThinking for a format that has only levels, at [Layout.Effort].

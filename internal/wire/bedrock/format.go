@@ -63,7 +63,7 @@ var Format = &wire.Format{
 		Sealed:               true,
 	},
 	Hooks: wire.Hooks{
-		FitInherited:       dropClaudesFields,
+		FitInherited:       fitToModel,
 		RefusesOwnMedia:    refusesOwnMedia,
 		Returns:            returns,
 		NeedsSignature:     needsSignature,

@@ -45,10 +45,12 @@ func setThinking(x *wire.Export, t portable.Thinking) {
 
 // takeSchema reads the schema from the string that holds it.
 func takeSchema(settings *jsonx.Value) *jsonx.Value {
-	schema, _ := jsonx.ParseString(textFormat.Get(settings).Get("structure", "jsonSchema", "schema").Str())
+	holder := textFormat.Get(settings).Get("structure", "jsonSchema")
+	schema, _ := jsonx.ParseString(holder.Get("schema").Str())
 	if schema.Kind() != jsonx.Object {
 		return nil
 	}
+	wire.Describe(schema, holder)
 	textFormat.Remove(settings)
 	return schema
 }

@@ -8,6 +8,13 @@ import (
 // modelFields is the member whose settings Bedrock passes on to the model, which refuses another maker's.
 const modelFields = "additionalModelRequestFields"
 
+func fitToModel(x *wire.Export) {
+	dropClaudesFields(x)
+	if x.Traits.Settings.NoStopsOnBedrock && !x.Portable.Stop.Get(x.Settings).Empty() {
+		x.FitSetting(x.Portable.Stop, nil, "the model does not take it")
+	}
+}
+
 func dropClaudesFields(x *wire.Export) {
 	if x.Traits.Line == "" || x.Traits.Line == models.Claude {
 		return

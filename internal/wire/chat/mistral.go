@@ -38,7 +38,10 @@ var Mistral = vendor("mistral", func(f *wire.Format) {
 	f.Hooks.TakesSystem = func(_ *wire.Export, _ *stored.Turn, after canonical.Role) bool {
 		return after == canonical.RoleSystem || after == canonical.RoleUser
 	}
-	f.Hooks.FitInherited = fitOpenAISettings
+	f.Hooks.FitInherited = func(x *wire.Export) {
+		fitOpenAISettings(x)
+		fitGreedySampling(x)
+	}
 	f.Hooks.AfterResults = func(*wire.Export, *wire.Part) wire.Sequel { return wire.Bridged }
 	f.Hooks.FitMessages = fitOwnForms(keepMistralMembers) // it takes an empty list of calls
 	f.Answers.IsAnswer = isMistralAnswer
@@ -57,6 +60,15 @@ func fitOpenAISettings(x *wire.Export) {
 	x.DropSettings([]string{"store", "user", "thinking", "logit_bias"}, "it is another host's")
 	x.RenameSetting(wire.Path{"max_completion_tokens"}, wire.Path{"max_tokens"})
 	x.RenameSetting(wire.Path{"seed"}, wire.Path{"random_seed"})
+}
+
+// fitGreedySampling avoids Mistral's error 3054. It changes no answer, as the likeliest token is taken either way.
+func fitGreedySampling(x *wire.Export) {
+	temperature, hasTemperature := x.Portable.Temperature.Number(x.Settings)
+	topP, hasTopP := x.Portable.TopP.Number(x.Settings)
+	if hasTemperature && temperature == 0 && hasTopP && topP != 1 {
+		x.FitSetting(x.Portable.TopP, jsonx.Int(1), "the temperature is 0")
+	}
 }
 
 func isMistralRequest(body, history *jsonx.Value) bool {

@@ -50,11 +50,12 @@ func takeThinking(settings *jsonx.Value) portable.Thinking {
 
 // setHostedThinking leaves it to a gateway to work out the budget of a model that takes no level.
 func setHostedThinking(x *wire.Export, t portable.Thinking) {
+	limit := x.Layout.TokenLimit(x.Settings).Int()
 	switch {
 	case !models.ViaGateway(x.Model) || !x.Traits.Thinking.NeedsBudget:
 		wire.SetEffort(x, t)
 	case t.IsOff() && x.Traits.Thinking.Always:
-	case t.Budget > 0:
+	case t.Budget > 0 && (limit == 0 || t.Budget < limit):
 		gatewayBudget.Set(x.Settings, jsonx.Int(t.Budget))
 	default:
 		gatewayEffort.Set(x.Settings, jsonx.Text(t.Level()))

@@ -2,6 +2,7 @@ package chat
 
 import (
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/internal/models"
 	"github.com/histstore/histstore/internal/wire"
 	"github.com/histstore/histstore/internal/wire/claude"
@@ -28,6 +29,7 @@ func fitToOpenAIModel(x *wire.Export) {
 	}
 	if x.AsksOpenAI(x.Model) {
 		x.DropSettings(gatewayMembers, "it is another host's")
+		stopReasoningBesideTools(x)
 	}
 	x.DropOtherHostsSettings(openAIMembers)
 	if level := x.Settings.Get("verbosity").Str(); x.Traits.Thinking.Never && level != "medium" && level != "" {
@@ -35,6 +37,23 @@ func fitToOpenAIModel(x *wire.Export) {
 	}
 	if x.Traits.Media.NoAudio && !x.Settings.Get("audio").Missing() {
 		x.DropSettings([]string{"audio", "modalities"}, "the model does not speak")
+	}
+}
+
+// stopReasoningBesideTools gives up reasoning, as an agent can do without that but not without its tools.
+func stopReasoningBesideTools(x *wire.Export) {
+	const reason = "the model reasons beside tools only on openai-responses"
+	model := &x.Traits.Thinking
+	if !model.NotWithChatTools || model.Always || len(x.Setup.Tools) == 0 {
+		return
+	}
+	switch level := effort.Get(x.Settings).Str(); {
+	case level == models.EffortNone:
+	case level != "":
+		x.FitSetting(effort, jsonx.Text(models.EffortNone), reason)
+	case model.MustSayNone && !x.Given(effort):
+		effort.Set(x.Settings, jsonx.Text(models.EffortNone))
+		x.Notef(wire.ChangeSetting, nil, "reasoning is turned off, as %s", reason)
 	}
 }
 

@@ -51,6 +51,7 @@ func FitCacheMarkers(x *wire.Export) {
 		return
 	}
 	markers.limit(x)
+	markers.timePlaced(x)
 	anyShort := markers.apply(x)
 	if anyShort && wire.MarkerIn(x.Settings) == wire.OneHour {
 		x.FitSetting(wire.Path{wire.CacheControl, "ttl"}, jsonx.Text("5m"), "an hour cannot follow five minutes")

@@ -45,6 +45,20 @@ func placeMarkers(x *wire.Export, tools []*jsonx.Template) {
 	markLast(x, x.Ordered[:end])
 }
 
+// timePlaced gives each marker that was placed the time of the one that follows it.
+func (l markerList) timePlaced(x *wire.Export) {
+	next := max(wire.MarkerIn(x.Settings), x.RequestMarker, wire.FiveMinutes)
+	for i := range slices.Backward(l) {
+		switch m := &l[i]; {
+		case m.added != nil && *m.added == wire.Placed:
+			*m.added = next
+			m.hour = next == wire.OneHour
+		case m.hour && m.refusal == "":
+			next = wire.OneHour
+		}
+	}
+}
+
 func countSystem(parts []wire.Part) int {
 	for i := range parts {
 		if parts[i].Role != canonical.RoleSystem {
@@ -60,7 +74,7 @@ func markLastTool(x *wire.Export) {
 	}
 	for _, tool := range slices.Backward(x.Setup.Tools) {
 		if tool.Name != "" && !x.Template(tool.Wire.Form).Get("defer_loading").True() {
-			x.ToolMarkers = map[string]*wire.Marker{tool.Name: new(wire.FiveMinutes)}
+			x.ToolMarkers = map[string]*wire.Marker{tool.Name: new(wire.Placed)}
 			return
 		}
 	}
@@ -79,7 +93,7 @@ func markLast(x *wire.Export, parts []wire.Part) {
 				return
 			}
 		} else if p.Role != canonical.RoleAssistant && takesMarker(x, p) {
-			p.Marker = wire.FiveMinutes
+			p.Marker = wire.Placed
 			return
 		}
 	}

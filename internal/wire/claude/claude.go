@@ -2,6 +2,7 @@
 package claude
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -53,6 +54,26 @@ func FitSettings(x *wire.Export) {
 	}
 	raiseLimitOverBudget(x)
 	dropClearingOfThinking(x)
+	dropSchemaBesideCitations(x)
+}
+
+// dropSchemaBesideCitations follows Anthropic's guide to citations.
+func dropSchemaBesideCitations(x *wire.Export) {
+	if !slices.ContainsFunc(x.Ordered, asksForCitations) && !slices.ContainsFunc(x.Outputs, asksForCitations) {
+		return
+	}
+	for _, name := range []string{"output_config.format", "output_format", "output_config.text_format"} {
+		x.FitSetting(x.Layout.Find(x.Settings, name), nil, "Claude takes no schema beside citations")
+	}
+}
+
+// asksForCitations reports whether a part is a document or a search result that has them turned on.
+func asksForCitations(p wire.Part) bool {
+	if !p.Is(canonical.KindMedia) && !p.Is(canonical.KindOpaque) {
+		return false
+	}
+	block := p.Form.Get()
+	return cmp.Or(block.Any("document", "searchResult"), block).Get("citations", "enabled").True()
 }
 
 // dropClearingOfThinking leaves out the context edit that Claude takes only while it thinks (anthropics/claude-code#11971).

@@ -43,12 +43,6 @@ func takeThinking(settings *jsonx.Value) portable.Thinking {
 	}
 }
 
-// The budgets that every Gemini 2.5 takes.
-const (
-	minBudget = 512
-	maxBudget = 24576
-)
-
 func setThinking(x *wire.Export, t portable.Thinking) {
 	model := &x.Traits.Thinking
 	switch {
@@ -59,7 +53,8 @@ func setThinking(x *wire.Export, t portable.Thinking) {
 	case t.Effort == portable.On:
 		thinkingBudget.Set(x.Settings, jsonx.Int(-1))
 	default:
-		thinkingBudget.Set(x.Settings, jsonx.Int(min(max(t.Tokens(), minBudget), maxBudget)))
+		budget := max(t.Tokens(), model.MinBudget)
+		thinkingBudget.Set(x.Settings, jsonx.Int(min(budget, cmp.Or(model.MaxBudget, budget))))
 	}
 }
 
