@@ -22,7 +22,7 @@ type ResponseOptions struct {
 	// whole. All events precede the append, which may still fail.
 	OnEvent func(provider.Event)
 	// AnyHead stores the answer even if the head has moved since the export. It
-	// still follows the turn that it answers, so it then begins a branch.
+	// still follows the turn that it answers, so it then begins a branch. A summary ignores it.
 	AnyHead bool
 
 	// The rest is for an answer with no request, and otherwise ignored.
@@ -40,7 +40,10 @@ type ResponseOptions struct {
 // Partial turn, if the stream broke off ([provider.ErrCut]) or carried a
 // [*provider.Error]. The caller may append either; if req was exported at an
 // earlier turn, it then follows that turn. Where there was nothing to read,
-// as in an error body, the turn is zero. So it is for a summary that failed.
+// as in an error body, the turn is zero.
+//
+// The answer to a request for a summary is stored as one, after any turns that were appended
+// meanwhile. After an edit, a rewind or a redaction it is a [*ConflictError]. With any error its turn is zero.
 func (c *Conversation) AppendResponse(ctx context.Context, req *Request, body io.Reader) (canonical.Turn, error) {
 	done, err := c.AppendResponseWith(ctx, req, body, ResponseOptions{})
 	if len(done.Turns) == 0 {
@@ -50,7 +53,7 @@ func (c *Conversation) AppendResponse(ctx context.Context, req *Request, body io
 }
 
 // AppendResponseWith is [Conversation.AppendResponse] with options. Turns holds the
-// answer, also with an error, unless nothing could be read.
+// answer, also with an error, unless that call's turn would be zero.
 func (c *Conversation) AppendResponseWith(ctx context.Context, req *Request, body io.Reader, opts ResponseOptions) (Appended, error) {
 	if req != nil && req.conversation != c.id {
 		return Appended{}, fmt.Errorf("%w: the request was not exported from conversation %q", ErrInvalid, c.id)
@@ -61,7 +64,10 @@ func (c *Conversation) AppendResponseWith(ctx context.Context, req *Request, bod
 	}
 	body = events.Restored{Reader: body, Restorer: c.newRestorer(ctx, req, to.setup)}
 	turn, err := provider.DecodeResponseWith(to.format, body, provider.ResponseOptions{OnDelta: opts.OnDelta, OnEvent: opts.OnEvent})
-	turn, err = req.turnFor(turn, err)
+	isSummary := req != nil && asksForSummary(&req.how)
+	if isSummary {
+		turn, err = req.summaryOf(turn, err)
+	}
 	if turn.Role == "" {
 		return Appended{}, err
 	}
@@ -70,15 +76,23 @@ func (c *Conversation) AppendResponseWith(ctx context.Context, req *Request, bod
 	if req != nil {
 		req.attachTo(&turn)
 	}
+	if isSummary {
+		return c.appendSummary(ctx, req, turn)
+	}
 	turns := []canonical.Turn{turn}
 	if err != nil {
 		return Appended{Turns: turns}, err
 	}
-	done, err := c.append(ctx, to.place, turns, func(w *writer) bool { return w.header != nil && w.header.Born == to.born })
+	done, err := c.append(ctx, to.place, turns, bornAt(to.born))
 	if err != nil {
 		return Appended{Turns: turns}, err
 	}
 	return done, nil
+}
+
+// bornAt returns the test that tells a conversation from a later one with its id.
+func bornAt(born uint64) func(*writer) bool {
+	return func(w *writer) bool { return w.header != nil && w.header.Born == born }
 }
 
 // A destination is what is known of an answer before it is read.
@@ -86,7 +100,7 @@ type destination struct {
 	format provider.Format
 	place  AppendOptions
 	setup  *canonical.Setup
-	born   uint64 // tells the conversation from a later one with its id
+	born   uint64
 }
 
 func (c *Conversation) destinationOf(ctx context.Context, req *Request, opts ResponseOptions) (destination, error) {

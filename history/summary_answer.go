@@ -1,6 +1,7 @@
 package history
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -9,13 +10,9 @@ import (
 	"github.com/histstore/histstore/provider"
 )
 
-// turnFor returns the turn to store for an answer, given with the error of reading it. req may be nil.
-// That is the answer itself, unless req asked for a summary. An answer that is no summary then gives
-// no turn, as a caller may append whatever comes back.
-func (req *Request) turnFor(answer canonical.Turn, err error) (canonical.Turn, error) {
-	if req == nil || !asksForSummary(&req.how) {
-		return answer, err
-	}
+// summaryOf returns the turn to store for the answer to a request for a summary, given with the error of reading it.
+// An answer that is no summary gives no turn, as a caller may append whatever comes back.
+func (req *Request) summaryOf(answer canonical.Turn, err error) (canonical.Turn, error) {
 	if err != nil {
 		return canonical.Turn{}, err
 	}
@@ -29,6 +26,21 @@ func (req *Request) turnFor(answer canonical.Turn, err error) (canonical.Turn, e
 	summary.Usage = answer.Usage
 	summary.Stop = answer.Stop
 	return summary, nil
+}
+
+// appendSummary stores a summary, unless the turns that it replaces may have changed since the export.
+// It is then not handed back either, as it may tell of an abandoned branch, or hold what was redacted.
+func (c *Conversation) appendSummary(ctx context.Context, req *Request, summary canonical.Turn) (Appended, error) {
+	place := AppendOptions{Parent: req.parent, IfHead: &req.head}
+	for {
+		done, err := c.append(ctx, place, []canonical.Turn{summary}, bornAt(req.born))
+		conflict, overtaken := errors.AsType[*ConflictError](err)
+		if !overtaken || conflict.Got.Epoch != req.head.Epoch || req.parent != req.head.Seq {
+			return done, err
+		}
+		place = AppendOptions{IfHead: &conflict.Got}
+		summary.Setup = nil // the newer turns may have changed the defaults
+	}
 }
 
 func summaryText(answer *canonical.Turn) (string, error) {

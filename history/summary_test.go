@@ -182,15 +182,45 @@ func TestASummaryFromAnyFormatGoesToEveryFormat(t *testing.T) {
 	}
 }
 
-func TestASummaryThatWasOvertakenCanBeAppended(t *testing.T) {
+func TestASummaryFollowsTheTurnsThatOvertookIt(t *testing.T) {
+	for _, anyHead := range []bool{false, true} {
+		c := loop(t, 9)
+		req := export(t, c, provider.OpenAIChat, summarizing(withWindow(0)))
+		say(c, canonical.User("meanwhile"))
+		opts := history.ResponseOptions{Key: "k", AnyHead: anyHead}
+		seq := must(c.AppendResponseWith(background, req, answer("so far"), opts)).Head.Seq
+		expect(t, export(t, c, provider.OpenAIChat, withWindow(0)).Body, "so far", "task", "meanwhile", "!step3.")
+		equal(t, export(t, c, provider.OpenAIChat, history.ExportOptions{Repeat: seq}).Body, req.Body)
+		equal(t, must(c.AppendResponseWith(background, req, answer("so far"), opts)).Duplicate, true)
+	}
+}
+
+func TestALateSummaryLeavesTheDefaultsAlone(t *testing.T) {
 	c := loop(t, 9)
 	req := export(t, c, provider.OpenAIChat, summarizing(withWindow(0)))
-	say(c, canonical.User("meanwhile"))
-	summary, err := c.AppendResponse(background, req, answer("so far"))
-	_ = failsAs[*history.ConflictError](t, err)
-	seq := say(c, summary)[0].Seq
-	expect(t, export(t, c, provider.OpenAIChat, withWindow(0)).Body, "so far", "task", "meanwhile", "!step3.")
-	equal(t, export(t, c, provider.OpenAIChat, history.ExportOptions{Repeat: seq}).Body, req.Body)
+	work(c, export(t, c, provider.OpenAIChat, history.ExportOptions{Model: "newer", System: "other rules"}))
+	must(c.AppendResponse(background, req, answer("so far")))
+	expect(t, export(t, c, provider.OpenAIChat, history.ExportOptions{}).Body, "so far", "newer", "other rules")
+}
+
+func TestASummaryOfTurnsThatHaveChangedIsDropped(t *testing.T) {
+	for name, change := range map[string]func(*history.Conversation){
+		"an edit":     func(c *history.Conversation) { replace(c, 2, canonical.User("another task")) },
+		"a rewind":    func(c *history.Conversation) { ok(t, c.Rewind(background, 4)) },
+		"a redaction": func(c *history.Conversation) { must(c.Redact(background, history.RedactOptions{Text: "step3"})) },
+	} {
+		for _, anyHead := range []bool{false, true} {
+			t.Run(fmt.Sprint(name, ", any head ", anyHead), func(t *testing.T) {
+				c := loop(t, 9)
+				req := export(t, c, provider.OpenAIChat, summarizing(withWindow(0)))
+				change(c)
+				done, err := c.AppendResponseWith(background, req, answer("step3 is done"), history.ResponseOptions{AnyHead: anyHead})
+				_ = failsAs[*history.ConflictError](t, err)
+				equal(t, done, history.Appended{})
+				expect(t, export(t, c, provider.OpenAIChat, withWindow(0)).Body, "!is done")
+			})
+		}
+	}
 }
 
 func TestSummaryOptionsAreChecked(t *testing.T) {
