@@ -22,6 +22,9 @@ const (
 	maxRate   = 2.0
 )
 
+// maxTokens keeps a corrected count within an int of 32 bits.
+const maxTokens = 1 << 29
+
 // rate is that of further text.
 func (c correction) rate() float64 {
 	const (
@@ -32,8 +35,10 @@ func (c correction) rate() float64 {
 		return 1
 	}
 	forText := max(c.reported-additions, min(c.reported, c.estimate))
-	rate := (float64(forText) + usualRate*short) / float64(c.estimate+short)
-	return min(max(rate, minRate), maxRate)
+	if float64(forText) < minRate*float64(c.estimate) {
+		return usualRate // the saving hides how the model counts
+	}
+	return min((float64(forText)+usualRate*short)/float64(c.estimate+short), maxRate)
 }
 
 // share is the rate for a request that has lost turns. It errs high, as what was cheap may be what has gone.
@@ -49,15 +54,20 @@ func (c correction) tokens(estimate int) int {
 
 // budget returns the largest estimate of a request that has at most so many tokens.
 func (c correction) budget(tokens int) int {
-	if c.estimate > 0 && (tokens < c.reported || c.share() == minRate) {
+	if tokens < c.reported {
 		return int(float64(tokens) / c.share())
 	}
-	return c.estimate + c.estimateOf(tokens-c.reported)
+	withoutSaving := int(float64(min(tokens, maxTokens)) / minRate) // what was cheap may leave the window
+	return min(c.estimate+c.estimateOf(tokens-c.reported), withoutSaving)
 }
 
-// tokensOf and estimateOf are for a part of a request.
+// tokensOf corrects the estimate of a part of a request.
 func (c correction) tokensOf(estimate int) int { return int(float64(estimate) * c.rate()) }
-func (c correction) estimateOf(tokens int) int { return int(float64(min(tokens, 1<<29)) / c.rate()) }
+
+// estimateOf is the inverse of tokensOf.
+func (c correction) estimateOf(tokens int) int {
+	return int(float64(min(tokens, maxTokens)) / c.rate())
+}
 
 // calibrate takes the correction from the newest answer that has been read, and whose usage tells how the
 // model counts. walked is how many turns are as they will be sent.

@@ -182,3 +182,51 @@ func TestAPDFIsChargedByItsPages(t *testing.T) {
 		}
 	}
 }
+
+func TestAPageCostsLessOnGemini(t *testing.T) {
+	c := inMemory(t).Conversation("c")
+	say(c, canonical.User("", canonical.Attachment("application/pdf", mediatest.Bytes(mediatest.PDF(500)))))
+	for _, opts := range []history.ExportOptions{{Budget: 300_000}, {Model: "gemini-2.5-pro", FitWindow: true}} {
+		equal(t, export(t, c, provider.Gemini, opts).Tokens, 500*560+8)
+	}
+}
+
+func TestASavingIsNotExpectedOfFurtherText(t *testing.T) {
+	c := inMemory(t).Conversation("c")
+	say(c, canonical.User("task"))
+	opts := withWindow(41_000)
+	opts.FitWindow = true
+	opts.Tools[0].Description = strings.Repeat(" ", 30_000)
+	must(c.AppendResponse(background, export(t, c, provider.OpenAIChat, opts), counted(2000, `"content":"Yes."`)))
+	for range 20 {
+		say(c, chatOf(strings.Repeat("word ", 3000), "Yes.")...)
+		req := export(t, c, provider.OpenAIChat, opts)
+		tokens := 2000 + (len(req.Body)-30_000)/4
+		if req.Tokens < tokens*95/100 || tokens > 40_000 {
+			t.Fatalf("the request says %d tokens, and has %d", req.Tokens, tokens)
+		}
+	}
+}
+
+func TestAFileInAnOpaqueBlockIsNoText(t *testing.T) {
+	scan := mediatest.PDFOf("<</Type/Catalog/Pages 2 0 R>>", "<</Type/Pages/Count 1/Kids[3 0 R]>>", "<</Type/Page>>", "("+strings.Repeat("x", 1<<20)+")")
+	const fetched = `{"type":"message","stop_reason":"end_turn","content":[{"type":"server_tool_use","id":"srvtoolu_1","name":"web_fetch","input":{}},
+		{"type":"web_fetch_tool_result","tool_use_id":"srvtoolu_1","content":{"type":"web_fetch_result","url":"https://example.com",
+		"content":{"type":"document","source":{"type":"base64","media_type":"application/pdf","data":%q}}}}]}`
+	const drawn = `{"object":"response","status":"completed","output":[{"type":"image_generation_call","id":"ig_1","status":"completed","result":%q}]}`
+	for _, c := range []struct {
+		format    provider.Format
+		answer    string
+		thousands int
+	}{
+		{provider.Anthropic, fmt.Sprintf(fetched, scan), 2},
+		{provider.Anthropic, fmt.Sprintf(fetched, strings.Repeat("Ep", 75_000)), 50},
+		{provider.OpenAIResponses, fmt.Sprintf(drawn, mediatest.Noise(400, 400)), 1},
+	} {
+		chat := inMemory(t).Conversation("c")
+		say(chat, canonical.User("task"))
+		must(chat.AppendResponse(background, nil, strings.NewReader(c.answer)))
+		say(chat, canonical.User("And?"))
+		equal(t, export(t, chat, c.format, history.ExportOptions{}).Tokens/1000, c.thousands)
+	}
+}

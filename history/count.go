@@ -2,16 +2,25 @@ package history
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/formats"
 	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/internal/media"
+	"github.com/histstore/histstore/internal/models"
 	"github.com/histstore/histstore/internal/stored"
 )
 
-// tokensPerPage is for a page of a PDF, which Claude reads as both text and an image. Other models take less.
-const tokensPerPage = 2400
+// The tokens of a page of a PDF.
+const (
+	tokensPerPage       = 2400 // Claude reads it as both text and an image. Other models take less.
+	tokensPerGeminiPage = 560  // at the default media resolution of Gemini 3
+)
+
+// minEmbeddedFile is the size in base64 from which a file in an opaque block is worth finding.
+const minEmbeddedFile = 16 << 10
 
 // A counter is [export.count] or [export.estimate].
 type counter func(*stored.Turn) int
@@ -27,7 +36,31 @@ func (x *export) count(t *stored.Turn) int {
 }
 
 // estimate is the default count.
-func (x *export) estimate(t *stored.Turn) int { return estimateStored(t.Blocks, x.documentTokens) }
+func (x *export) estimate(t *stored.Turn) int {
+	tokens := estimateStored(t.Blocks, x.documentTokens)
+	for i := range t.Blocks {
+		b := &t.Blocks[i]
+		if b.Kind == canonical.KindOpaque && len(b.Wire.Form)+len(b.Wire.Item) >= minEmbeddedFile {
+			tokens -= x.overcharge(parseTemplate(b.Wire.Form).Get()) + x.overcharge(parseTemplate(b.Wire.Item).Get())
+		}
+	}
+	return tokens
+}
+
+// overcharge returns how many tokens too many the files in a value have when they are counted as text.
+// A provider's own tools return such files, as when they draw an image or fetch a PDF.
+func (x *export) overcharge(v *jsonx.Value) (tokens int) {
+	for _, inner := range slices.Concat(v.Members(), v.Items()) {
+		tokens += x.overcharge(inner)
+	}
+	data := v.Str()
+	if len(data) < minEmbeddedFile || !media.IsBareBase64(data) {
+		return tokens
+	}
+	info, _ := media.Inspect("", data) // it has the type even of a damaged file
+	file := canonical.Block{Media: &canonical.Media{Type: info.Type, Data: data}}
+	return len(data)/bytesPerToken - estimateBlock(&file, 0, x.documentTokens)
+}
 
 // documentTokens charges a PDF by its pages, if they can be counted. It reads each once.
 func (x *export) documentTokens(m *canonical.Media) int {
@@ -49,7 +82,19 @@ func (x *export) documentTokens(m *canonical.Media) int {
 	if pages == 0 {
 		return tokensBySize(m)
 	}
-	return pages * tokensPerPage
+	return pages * x.pageTokens()
+}
+
+// pageTokens returns what the model charges for a page. If none is named, it goes by the format's vendor.
+func (x *export) pageTokens() int {
+	line := models.Lookup(x.req.Model).Line
+	if format := formats.Find(x.req.how.Format); format != nil && x.req.Model == "" {
+		line = format.Media.Vendor
+	}
+	if line == models.Gemini {
+		return tokensPerGeminiPage
+	}
+	return tokensPerPage
 }
 
 // selectedTokens counts all that the export sends.

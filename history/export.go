@@ -66,7 +66,7 @@ type ExportOptions struct {
 	// counts them. If the window is not known, the report has a note, and Models can give it.
 	FitWindow bool
 	// CountTokens counts for Budget; tool definitions reach it as a system turn. The
-	// default errs high: a token for every three bytes, 8 for each block, 1,600 for an image and 2,400 for a page of a PDF.
+	// default errs high: a token for every three bytes, 8 for each block, 1,600 for an image and 2,400 for a page of a PDF (560 on Gemini).
 	CountTokens func(canonical.Turn) int
 	// MaxOutput cuts tool output from before the latest user message to that many bytes, with a mark.
 	// The newest output is cut too if nothing else would fit the budget.
