@@ -7,8 +7,6 @@ import (
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/avoid"
-	"github.com/histstore/histstore/internal/portable"
-	"github.com/histstore/histstore/internal/record"
 )
 
 func (req *Request) target() avoid.Target {
@@ -67,46 +65,6 @@ func (x *export) limitWindow() {
 	how.From = 0
 	how.Pinned = 0
 	how.CutNewest = false
-}
-
-// fitToVersion takes from a turn what version 1 has no room for, or fails if that would lose a fact.
-func (w *writer) fitToVersion(t *canonical.Turn) error {
-	if t.Setup != nil && len(t.Setup.Avoid) > 0 {
-		if err := w.requireVersion2(storingRefusals); err != nil {
-			return err
-		}
-	}
-	if t.Setup != nil && !portable.IsZero(&t.Setup.Portable) || t.Request != nil && t.Request.Once != nil {
-		if err := w.requireVersion2(storingSettings); err != nil {
-			return err
-		}
-	}
-	if t.Request == nil {
-		return nil
-	}
-	if err := w.requireRoomFor(t.Request); err != nil {
-		return err
-	}
-	version, err := w.version()
-	if version == record.Version1 {
-		t.Request = new(*t.Request)
-		t.Request.Digest = 0
-		t.Request.CutNewest = false // a repeated request works it out again
-		t.Request.Estimate = 0      // and a later export this
-		t.Request.Cache = false     // markers change no answer
-	}
-	return err
-}
-
-// requireRoomFor fails in version 1 if a request had options that could not be repeated from there.
-func (t *tx) requireRoomFor(how *canonical.Request) error {
-	switch {
-	case asksForSummary(how):
-		return t.requireVersion2("storing the request for a summary")
-	case how.KeepScreenshots > 0:
-		return t.requireVersion2("storing how many screenshots a request kept")
-	}
-	return nil
 }
 
 // renumberAvoided returns the setup of an input's turn i, with the seqs under which the turns that it avoids are stored.
