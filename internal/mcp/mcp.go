@@ -43,7 +43,23 @@ func readTool(r *wire.Reader, v *jsonx.Value) []canonical.Tool {
 	if kind := v.Get("type").Str(); kind != "" {
 		r.Fail("a tool of the type %.40q is in a list of MCP tools, which have none", kind)
 	}
+	if member := foreignMember(v.Get("inputSchema")); member != nil {
+		r.Fail("the inputSchema of %.80q is no JSON Schema of an object: it has %.40q, and no type", v.Get("name").Str(), member.Name)
+	}
 	tool := r.Function(v, v, "inputSchema")
 	description := cmp.Or(tool.Description, v.Get("title").Str(), v.Get("annotations", "title").Str())
 	return []canonical.Tool{{Name: tool.Name, Description: description, Parameters: tool.Parameters}}
+}
+
+// foreignMember returns the member by which a value wraps a schema, or lists arguments without one. It is nil for a schema.
+func foreignMember(schema *jsonx.Value) *jsonx.Value {
+	if schema.Any("type", "properties", "additionalProperties", "$schema", "$ref", "allOf", "anyOf", "oneOf") != nil {
+		return nil
+	}
+	for _, member := range schema.Members() {
+		if member.Kind() == jsonx.Object {
+			return member
+		}
+	}
+	return nil
 }
