@@ -32,7 +32,7 @@ const (
 func session(t *testing.T, url string, shown chan<- struct{}) (dir string) {
 	dir = t.TempDir()
 	notes := filepath.Join(dir, "notes")
-	check(t, os.WriteFile(notes, []byte("teh end"), 0o600))
+	check(t, os.WriteFile(notes, []byte("thw end"), 0o600))
 
 	term := start(t, dir, url)
 	term.reply("> ", task)
@@ -71,7 +71,7 @@ func models(shown <-chan struct{}) func(modeltest.Request) modeltest.Reply {
 		case last.Text() == task:
 			calls := []canonical.Block{canonical.Call("toolu_1", "read", read), canonical.Call("toolu_2", "read", secret)}
 			return modeltest.Reply{Text: "Let me look.", Calls: calls, Hold: shown, HoldAfter: read}
-		case last.Blocks[0].Output() == "teh end":
+		case last.Blocks[0].Output() == "thw end":
 			return modeltest.Reply{Text: "There it is.", Calls: []canonical.Block{canonical.Call("toolu_3", "write", write)}}
 		case last.Blocks[0].Output() == "Written.":
 			return modeltest.Reply{Text: "Fixed.", Input: 5000, Overloaded: r.Format == provider.Anthropic}
@@ -93,12 +93,12 @@ func TestASession(t *testing.T) {
 	// Each is a request's model, and what it has and, after a !, lacks.
 	want := [][]string{
 		{"claude", "cache_control", `"name":"read"`, `"name":"write"`},
-		{"claude", "teh end", "The user declined."},
+		{"claude", "thw end", "The user declined."},
 		{"claude", "Written."},
 		{"gpt", "Written.", "stream_options", "!cache_control"},
 		{"gpt", "Written.", "!stream_options"},
-		{"gpt", "Write a summary", "teh end", "!json_schema"},
-		{"gpt", summary, "!teh end", "json_schema"},
+		{"gpt", "Write a summary", "thw end", "!json_schema"},
+		{"gpt", summary, "!thw end", "json_schema"},
 		{"gpt", summary, "Thanks!", "!json_schema"},
 	}
 	requests := server.Requests()

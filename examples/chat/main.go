@@ -30,8 +30,8 @@ import (
 const commitSchema = `{"type":"object","properties":{"subject":{"type":"string"},"body":{"type":"string"}},"required":["subject","body"]}`
 
 var (
-	limit    = flag.Int("compact", 100_000, "summarize a history of more `tokens`")
-	keyboard = bufio.NewScanner(os.Stdin)
+	limit    = flag.Int("compact", 100_000, "summarize a history of more `tokens`, or of over half the window")
+	keyboard = bufio.NewReader(os.Stdin)
 	controls = regexp.MustCompile(`[^\PC\n\t]`) // by which a model could drive the terminal
 )
 
@@ -45,7 +45,7 @@ type agent struct {
 }
 
 func main() {
-	a := &agent{options: history.ExportOptions{System: "You are a coding agent. Answer /commit with a commit message.", Stream: true, Cache: true, FitWindow: true}}
+	a := &agent{options: history.ExportOptions{System: "You are a coding agent. Answer /commit with a commit message.", Stream: true, Cache: true, FitWindow: true, MaxOutput: 20_000}}
 	flag.Func("use", "a model, as `FORMAT,MODEL,URL,KEY_VARIABLE`; the next takes over when it fails", func(text string) error {
 		f := append(strings.Split(text, ","), "", "", "")
 		a.models = append(a.models, model{f[0], f[1], f[2], os.Getenv(f[3])})
@@ -78,13 +78,14 @@ func (a *agent) step(ctx context.Context) bool {
 	if len(must(due, err)) > 0 {
 		return a.call(ctx, due[0])
 	}
-	var last canonical.Turn
+	var last canonical.Turn // the user's last message, or the answer that ended the work on it
 	for turn, err := range a.chat.Turns(ctx, history.TurnsOptions{Reverse: true}) {
-		if last = must(turn, err); !last.Summary {
+		if last = must(turn, err); !last.Summary && last.Role != canonical.RoleTool && provider.StopReasonOf(last) != provider.StopCalls {
 			break
 		}
 	}
-	if last.Role == canonical.RoleAssistant && provider.StopReasonOf(last) != provider.StopPaused {
+	if last.Role == canonical.RoleAssistant {
+		show("(%s)\n", provider.StopReasonOf(last))
 		return a.listen(ctx)
 	}
 	options := a.options
@@ -118,7 +119,7 @@ func (a *agent) call(ctx context.Context, call canonical.Block) bool {
 	}
 	result := canonical.ErrorResult(call.ID, "The user declined.")
 	if reply == "y" {
-		output, err := a.server.CallTool(ctx, &mcp.CallToolParams{Name: call.Name, Arguments: json.RawMessage(call.Arguments)})
+		output, err := a.server.CallTool(ctx, &mcp.CallToolParams{Name: call.Name, Arguments: json.RawMessage(cmp.Or(call.Arguments, "{}"))})
 		if err == nil {
 			result, err = provider.DecodeMCPResult(call.ID, must(json.Marshal(output)))
 		}
@@ -133,11 +134,11 @@ func (a *agent) call(ctx context.Context, call canonical.Block) bool {
 // answer gets the model's next turn, after a summary if the history is long.
 func (a *agent) answer(ctx context.Context, options history.ExportOptions) error {
 	options.Model = a.models[0].name
-	if req, err := a.chat.Export(ctx, provider.Format(a.models[0].format), options); err == nil && req.Tokens > *limit {
+	if req, err := a.chat.Export(ctx, provider.Format(a.models[0].format), options); err == nil && req.Tokens > min(*limit, cmp.Or(req.Window/2, *limit)) {
 		summary := options
 		summary.Summarize = &history.SummaryOptions{}
 		if err := a.ask(ctx, summary); err != nil && !errors.Is(err, history.ErrNothingToSummarize) {
-			return err
+			show("(%v)\n", err) // FitWindow does without the summary
 		}
 	}
 	return a.ask(ctx, options)
@@ -160,23 +161,29 @@ func (a *agent) ask(ctx context.Context, options history.ExportOptions) error {
 	defer func() { _ = resp.Body.Close() }()
 	if resp.StatusCode >= http.StatusBadRequest {
 		body, _ := io.ReadAll(resp.Body) // the status alone says enough
-		options.Refused = &history.Refusal{Err: provider.DecodeError(resp.StatusCode, body), Request: req}
+		err = provider.DecodeError(resp.StatusCode, body)
+	} else {
+		_, err = a.chat.AppendResponseWith(ctx, req, resp.Body, history.ResponseOptions{OnEvent: showEvent})
+		show("\n")
+	}
+	if refusal, ok := errors.AsType[*provider.Error](err); ok {
+		options.Refused = &history.Refusal{Err: refusal, Request: req}
 		return a.ask(ctx, options)
 	}
-	_, err = a.chat.AppendResponseWith(ctx, req, resp.Body, history.ResponseOptions{OnEvent: func(e provider.Event) {
-		if e.Kind == provider.EventStart {
-			show("\n[%s] ", cmp.Or(e.Name, string(e.Block)))
-		}
-		show("%s", e.Text)
-	}})
-	show("\n")
 	return err
+}
+
+func showEvent(e provider.Event) {
+	if e.Kind == provider.EventStart {
+		show("\n[%s] ", cmp.Or(e.Name, string(e.Block)))
+	}
+	show("%s", e.Text)
 }
 
 func prompt(text string) (line string, ok bool) {
 	show("%s", text)
-	ok = keyboard.Scan()
-	return strings.TrimSpace(keyboard.Text()), ok
+	line, _ = keyboard.ReadString('\n') // it is empty once the input has ended
+	return strings.TrimSpace(line), line != ""
 }
 
 func show(format string, args ...any) {

@@ -41,7 +41,9 @@ type Reply struct {
 	Calls      []canonical.Block
 	Overloaded bool   // fail with status 503
 	Refusal    string // fail with status 400 and this message
+	Late       bool   // send that refusal as an event, after status 200
 	Input      int    // the tokens that the request is said to have; zero means 12
+	Stop       string // Claude's word for why it ended, if that is not the usual one
 	// Hold pauses a stream after its text, or after HoldAfter, until the channel is closed.
 	Hold      <-chan struct{}
 	HoldAfter string
@@ -141,6 +143,11 @@ func answer(w http.ResponseWriter, r *http.Request, req Request, reply Reply) er
 	if reply.Overloaded {
 		fail(w, http.StatusServiceUnavailable, "Overloaded")
 		return nil
+	}
+	if reply.Late {
+		w.Header().Set("Content-Type", "text/event-stream")
+		_, err := fmt.Fprintf(w, "event: error\ndata: {\"type\":\"error\",\"error\":{\"message\":%s}}\n\n", quote(reply.Refusal))
+		return err
 	}
 	if reply.Refusal != "" {
 		fail(w, http.StatusBadRequest, reply.Refusal)

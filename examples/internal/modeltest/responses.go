@@ -1,6 +1,7 @@
 package modeltest
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -37,7 +38,7 @@ var responses = map[provider.Format]func(model string, r Reply) string{
 		return fmt.Sprintf(`{"id":"msg_1","type":"message","role":"assistant","model":%s,
 			"content":[{"type":"text","text":%s}%s],"stop_reason":%q,
 			"usage":{"input_tokens":%d,"output_tokens":5}}`,
-			model, quote(r.Text), r.calls(`,{"type":"tool_use","id":%[1]s,"name":%[2]s,"input":%[3]s}`), stop, r.Input)
+			model, quote(r.Text), r.calls(`,{"type":"tool_use","id":%[1]s,"name":%[2]s,"input":%[3]s}`), cmp.Or(r.Stop, stop), r.Input)
 	},
 	provider.Gemini: func(model string, r Reply) string {
 		return fmt.Sprintf(`{"modelVersion":%s,
