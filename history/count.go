@@ -13,11 +13,8 @@ import (
 	"github.com/histstore/histstore/internal/stored"
 )
 
-// The tokens of a page of a PDF.
-const (
-	tokensPerPage       = 2400 // Claude reads it as both text and an image. Other models take less.
-	tokensPerGeminiPage = 560  // at the default media resolution of Gemini 3
-)
+// tokensPerPage is what a page of a PDF costs Claude, which reads it as both text and an image. Other models take less.
+const tokensPerPage = 2400
 
 // minEmbeddedFile is the size in base64 from which a file in an opaque block is worth finding.
 const minEmbeddedFile = 16 << 10
@@ -87,14 +84,11 @@ func (x *export) documentTokens(m *canonical.Media) int {
 
 // pageTokens returns what the model charges for a page. If none is named, it goes by the format's vendor.
 func (x *export) pageTokens() int {
-	line := models.Lookup(x.req.Model).Line
+	traits := models.Lookup(x.req.Model).Media
 	if format := formats.Find(x.req.how.Format); format != nil && x.req.Model == "" {
-		line = format.Media.Vendor
+		traits = models.MediaOfLine(format.Media.Vendor)
 	}
-	if line == models.Gemini {
-		return tokensPerGeminiPage
-	}
-	return tokensPerPage
+	return cmp.Or(traits.PageTokens, tokensPerPage)
 }
 
 // selectedTokens counts all that the export sends.

@@ -27,7 +27,7 @@ type ExportOptions struct {
 	// Once keeps those five from becoming the conversation's defaults. It needs format version 2.
 	Once bool
 	// ForgetSettings drops the settings that the conversation remembers, all of an imported request's
-	// among them. Once the answer is stored, later exports do without them too.
+	// among them. When the answer is stored, later exports do without them too, unless Once is set.
 	ForgetSettings bool
 	// Setup, if not nil, is where those five and an imported request's settings default
 	// to, in place of the conversation's own.

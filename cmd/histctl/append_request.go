@@ -38,6 +38,7 @@ func (ap *appender) checkRequest(cmd *cobra.Command) error {
 	}
 	return cmp.Or(
 		onlyWith(cmd, "response", slices.Concat([]string{"to"}, requestFlags)...),
+		onlyWith(cmd, "if-head", "summarize"), // or it would replace turns that came after the export
 		atMostOne(cmd, "to", "from"),
 		atMostOne(cmd, "at", "repeat", "parent", "replace"),
 		oneStdin(append(ap.asked.files(), ap.response)...),

@@ -32,6 +32,8 @@ type Media struct {
 	MaxPages         int // of all the PDFs in a request
 	MaxBody          int // of a request, in bytes
 	MaxResultText    int // of one result, in characters
+
+	PageTokens int // what a page of a PDF costs, or zero if that is not known
 }
 
 // The lists of types that traits share. They are never changed.
@@ -93,6 +95,7 @@ func MediaOfLine(line Line) Media {
 			MaxImages:        3000,
 			MaxPages:         1000,
 			MaxBody:          100_000_000,
+			PageTokens:       560, // at the default media resolution of Gemini 3
 		}
 	case Grok:
 		// xAI's guide to image understanding.
