@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"image"
 	"image/png"
+	"io"
 	"net/http"
 	"strings"
 	"testing"
@@ -153,4 +154,11 @@ func picture(width int) canonical.Block {
 		panic(err)
 	}
 	return canonical.Attachment("image/png", data.Bytes())
+}
+
+// peek returns a request's body, and leaves it to be read.
+func peek(r *http.Request) string {
+	body := string(must(io.ReadAll(r.Body)))
+	r.Body = io.NopCloser(strings.NewReader(body))
+	return body
 }

@@ -5,19 +5,14 @@ import (
 	"strings"
 
 	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/internal/formats"
 	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/internal/stream"
+	"github.com/histstore/histstore/provider"
 )
 
 // wasCut reports whether an answer's stream broke off. One that ran into a limit in mid-call is Partial too, but ended properly.
 func wasCut(t *canonical.Turn) bool {
-	f := formats.Find(t.Origin.Format)
-	if !t.Partial || f == nil || !f.StoppedShort(t.Stop) {
-		return t.Partial
-	}
-	// A reader may give a cut stream that word too. But the usage comes only at the end.
-	return t.Stop == "incomplete" && t.Usage.Output == 0
+	return t.Partial && provider.StopReasonOf(*t) == provider.StopCut
 }
 
 // standIn is base64, as a signature must be.

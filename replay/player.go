@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/histstore/histstore/canonical"
@@ -123,7 +124,7 @@ func (p *Player) find(q *query) (*recording, *canonical.Turn, error) {
 	}
 	prompt, _ := promptOf(q.turns)
 	candidates = preferring(candidates, isNamed)
-	candidates = preferring(candidates, func(r *recording) bool { return r.promptAt(matches[r][0]) == prompt })
+	candidates = preferring(candidates, func(r *recording) bool { return r.promptAt(matches[r][0]) == strings.TrimSpace(prompt) })
 	for _, r := range candidates {
 		if seq := r.claim(matches[r]); seq > 0 {
 			return r, r.turn(seq), nil

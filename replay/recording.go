@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/histstore/histstore/canonical"
@@ -75,10 +76,10 @@ func (r *recording) pathTo(answer int) []canonical.Turn {
 	return path[:len(path)-1]
 }
 
-// promptAt returns the system prompt under which an answer was given.
+// promptAt returns the system prompt under which an answer was given, trimmed.
 func (r *recording) promptAt(answer int) string {
 	prompt, _ := promptOf(r.pathTo(answer))
-	return cmp.Or(cmp.Or(r.turn(answer).Setup, &canonical.Setup{}).System, prompt)
+	return strings.TrimSpace(cmp.Or(systemOf(r.turn(answer)), prompt))
 }
 
 func (r *recording) unplayed() []int {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/formats"
@@ -46,8 +45,8 @@ func entriesOf(f *wire.Format, t canonical.Turn) ([]*jsonx.Value, error) {
 	if t.Origin.Format == f.Name {
 		opts.IDs = provider.OriginalIDs
 	}
-	if t.Setup != nil && !t.Imported {
-		opts.Setup.Tools = t.Setup.Tools // its calls were mapped back to these, and are played as the model made them
+	if !t.Imported {
+		opts.Setup.Tools = toolsOf(&t) // its calls were mapped back to these, and are played as the model made them
 	}
 	// The turn follows one question and has no seal, so that its signed thinking is kept.
 	t.Seq = 2
@@ -67,16 +66,12 @@ func entriesOf(f *wire.Format, t canonical.Turn) ([]*jsonx.Value, error) {
 	return body.Get(f.Layout.History).Items()[1:], nil
 }
 
-var outOfTokens = regexp.MustCompile(`(?i)length|tokens|context_window`)
-
 // stopOf returns why an answer ended, in a format's word.
 func stopOf(f *wire.Format, t *canonical.Turn) string {
-	from := formats.Find(t.Origin.Format)
-	ranOut := outOfTokens.MatchString(t.Stop) || from != nil && t.Stop == from.Answers.Stops.Full
 	switch {
-	case from == f && t.Stop != "" && t.Stop != "in_progress" && !wasCut(t):
+	case formats.Find(t.Origin.Format) == f && t.Stop != "" && t.Stop != "in_progress" && !wasCut(t):
 		return t.Stop
-	case t.Partial || ranOut:
+	case t.Partial || provider.StopReasonOf(*t) == provider.StopLength:
 		return f.Answers.Stops.Full
 	case len(t.Calls()) > 0:
 		return f.Answers.Stops.Calls

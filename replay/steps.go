@@ -26,7 +26,7 @@ type Step struct {
 	// Model is for the formats that take it in the URL, such as Gemini. It is empty if none is known.
 	Model   string          `json:"model,omitzero"`
 	Request json.RawMessage `json:"request"`
-	// Tools are those in force then.
+	// Tools are those that the request had.
 	Tools []canonical.Tool `json:"tools"`
 	// Answer is the recorded turn, less its Setup.
 	Answer canonical.Turn `json:"answer"`
@@ -105,10 +105,8 @@ func stepTo(ctx context.Context, chat *history.Conversation, answer canonical.Tu
 		return Step{}, fmt.Errorf("the request for turn %d: %w", answer.Seq, err)
 	}
 	s := Step{Conversation: chat.ID(), Seq: answer.Seq, Format: opts.Format, Model: req.Model, Request: req.Body, Report: req.Report}
-	if answer.Setup != nil {
-		s.Tools = slices.Clone(answer.Setup.Tools)
-		answer.Setup = nil
-	}
+	s.Tools = slices.Clone(toolsOf(&answer))
+	answer.Setup = nil
 	s.Answer = answer
 	return s, nil
 }
