@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/histstore/histstore/canonical"
@@ -40,7 +39,7 @@ func (r *recording) matches(q *query) []int {
 // same returns the answers that were given to the same turns. It tries the cheap tests first.
 func (r *recording) same(q *query) []int {
 	answers := only(r.answers, func(seq int) bool { return !r.turn(seq).Summary })
-	same := only(answers, func(seq int) bool { return r.asRecorded(q.said, seq) || r.inWindow(q, seq) })
+	same := r.inWindow(q, answers)
 	if len(same) == 0 {
 		same = only(answers, func(seq int) bool { return r.asExported(q.said, seq, q.format) })
 	}
@@ -62,29 +61,51 @@ func (r *recording) asExported(asked *content.Run, answer int, format provider.F
 	return asked.MayEndLike(r.before(answer), r.turn(answer).Parent) && asked.Sum() == r.exportedSum(format, answer)
 }
 
-// inWindow reports whether it has at least as many of those turns as the model was sent.
-func (r *recording) inWindow(q *query, answer int) bool {
-	t := r.turn(answer)
-	w, ok := content.Fit(q.last, r.pieces[t.Parent])
-	if !ok || w.Preface != nil {
-		return false
+// inWindow returns those of some answers for which a request has as many turns as the model was sent, or more.
+func (r *recording) inWindow(q *query, answers []int) []int {
+	windows := map[int]content.Window{}
+	longest := 0
+	for _, seq := range answers {
+		if w := content.Overlap(q.last, r.pieces[r.turn(seq).Parent]); w.Len() > 0 || w.Summarized {
+			windows[seq] = w
+			longest = max(longest, w.Len())
+		}
 	}
-	sent := cmp.Or(t.Request, &canonical.Request{})
-	if sent.Budget > 0 && sent.Format != string(q.format) {
-		return true // what fits a budget depends on who is asked, and the app may have asked another first
-	}
-	hasPinned := sent.Pinned == 0 || w.Pinned > 0 || w.From <= sent.Pinned
-	return w.From == 0 || hasPinned && (w.LeftOut < sent.From || w.From == sent.From)
+	return only(answers, func(seq int) bool {
+		w, endsAlike := windows[seq]
+		switch sent := requestOf(r.turn(seq)); {
+		case r.asRecorded(q.said, seq):
+			return true
+		case !endsAlike:
+			return false
+		case sent.Budget > 0 && sent.Format != string(q.format) && w.Len() == longest:
+			// What fits a budget depends on who is asked, and the app may have asked another first.
+			return w.Explain() && w.Preface == nil
+		default:
+			return covers(w, sent)
+		}
+	})
 }
 
-// asksForSummary reports whether a request has the turns that a summary replaces, and then one text of the user's.
+// covers reports whether an overlap has all the turns that were sent.
+func covers(w content.Window, sent *canonical.Request) bool {
+	reaches := w.LeftOut == 0 || w.LeftOut < sent.From || w.From == sent.From
+	if !reaches || !w.Explain() || w.Preface != nil {
+		return false
+	}
+	return sent.Pinned == 0 || w.Pinned > 0 || w.From <= sent.Pinned
+}
+
+// asksForSummary reports whether a request has the turns that a summary replaces, and then its prompt.
+// If that is not known, any text of the user's will do.
 func (r *recording) asksForSummary(q *query, summary *canonical.Turn) bool {
 	replaced := summary.Parent
 	if summary.KeepFrom > 0 {
 		replaced = r.turn(summary.KeepFrom).Parent
 	}
+	prompt := summary.Request.Prompt
 	w, ok := content.Fit(q.last.Before, r.pieces[replaced])
-	if ok && (w.Preface == nil || r.hasSummary(w.Preface)) {
+	if ok && (prompt == "" || q.last.Says(prompt)) && (w.Preface == nil || r.hasSummary(w.Preface)) {
 		return true
 	}
 	return q.said.Sum() == r.exportedSum(q.format, summary.Seq)

@@ -185,3 +185,43 @@ func TestLeavingTheRecordingInAWindow(t *testing.T) {
 	_, reply := post(t, p, "", chatURL, chatRequest("q2", "a2", "q3", "a3", "other"))
 	contains(t, reply, "at turn 7", "`q4`", "`other`")
 }
+
+func BenchmarkPlayerWithQuestionsThatRepeat(b *testing.B) {
+	var texts []string
+	for i := range 400 {
+		texts = append(texts, "continue", fmt.Sprint("a", i))
+	}
+	texts[0] = "Go"
+	p := must(replay.NewPlayer(must(provider.Decode(provider.OpenAIChat, []byte(chatRequest(texts...)))), replay.PlayerOptions{}))
+	request := chatRequest(texts[:len(texts)-1]...)
+	for b.Loop() {
+		post(b, p, "", chatURL, request)
+	}
+}
+
+func TestAShortOverlapIsNoBudgetIfThereIsALongerOne(t *testing.T) {
+	a := newApp(t, model(says("a1", "a2", "a3")...))
+	for _, question := range []string{"q", "continue", "continue"} {
+		a.say(canonical.User(question))
+		a.ask(provider.Anthropic, history.ExportOptions{Budget: 1000})
+	}
+	p := ownPlayer(a)
+	for range 2 {
+		equal(t, "the answer", ask(t, p, provider.OpenAIChat, chatRequest("q", "a1", "continue")).Text(), "a2")
+	}
+}
+
+func TestASummaryAnswersOnlyItsPrompt(t *testing.T) {
+	a := newApp(t, model(says("a1", "a2", "So far.")...))
+	for _, question := range []string{"q1", "q2"} {
+		a.say(canonical.User(question))
+		a.ask(provider.OpenAIChat, history.ExportOptions{})
+	}
+	a.say(canonical.User("q3"))
+	a.ask(provider.OpenAIChat, history.ExportOptions{Summarize: &history.SummaryOptions{Keep: 1, Prompt: "Sum up."}})
+	p := ownPlayer(a)
+	for last, want := range map[string]string{"another question": "leaves the recording", "Sum up.": "So far."} {
+		_, reply := post(t, p, "", chatURL, chatRequest("q1", "a1", "q2", "a2", last))
+		contains(t, reply, want)
+	}
+}

@@ -27,7 +27,11 @@ func (l *locator) search() place {
 	for i := answer; i < len(l.cuts); i++ {
 		if at, tip := l.best(l.cuts[i]); tip != nil {
 			at.certain = at.certain && i == answer
-			return l.extend(at, i, tip)
+			at = l.extend(at, i, tip)
+			if slid, ok := l.slidOverRepeats(at, answer); ok {
+				return slid
+			}
+			return at
 		}
 	}
 	for _, cut := range l.cuts[:answer] {
@@ -38,6 +42,24 @@ func (l *locator) search() place {
 		}
 	}
 	return place{}
+}
+
+// slidOverRepeats is for a request that is the latest one again. If its exchanges are all alike, it is also
+// the window that comes next, and is placed so. To take it for a retry would lose each such exchange.
+func (l *locator) slidOverRepeats(at place, answer int) (place, bool) {
+	if at.after != l.latest.Parent || at.known < l.cuts[0].Turn.Seq || l.latest.Partial {
+		return place{}, false
+	}
+	tip := l.tree[l.latest.Seq]
+	if tip == nil {
+		return place{}, false
+	}
+	slid, ok := l.fit(l.cuts[answer], tip)
+	if !ok || slid.Len() < 2 || slid.Early() > 1 { // an exchange repeats, and only the first message may differ
+		return place{}, false
+	}
+	slid.certain = at.certain
+	return l.extend(slid, answer, tip), true
 }
 
 func (l *locator) index() {

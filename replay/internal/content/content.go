@@ -53,6 +53,13 @@ func withoutSpace(text string) string {
 	return kept.String()
 }
 
+func lenWithoutSpace(text string) (n int) {
+	for word := range strings.FieldsSeq(text) {
+		n += len(word)
+	}
+	return n
+}
+
 // Sum is a digest of a branch.
 type Sum [sha256.Size]byte
 

@@ -42,6 +42,10 @@ func overlap(asked, recorded *Piece) (pairs []pair) {
 			asked = asked.Before
 		case recorded.mayLack(asked):
 			recorded = recorded.Before
+		case len(pairs) > 0 && recorded.mayBeRedactionOf(asked): // what follows it is the evidence
+			pairs = append(pairs, pair{group{asked}, group{recorded}})
+			asked = asked.Before
+			recorded = recorded.Before
 		default:
 			return pairs
 		}
@@ -84,7 +88,7 @@ func growPair(asked, recorded *Piece) (pair, bool) {
 		}
 	}
 	p := pair{group{asked}, group{recorded}}
-	for lead := asked.size() - recorded.size(); lead != 0 || !p.same(); {
+	for lead := asked.size - recorded.size; lead != 0 || !p.same(); {
 		g, sign := &p.asked, 1
 		if lead > 0 {
 			g, sign = &p.recorded, -1
@@ -97,21 +101,9 @@ func growPair(asked, recorded *Piece) (pair, bool) {
 			return pair{}, false
 		}
 		*g = append(*g, next)
-		lead += sign * next.size()
+		lead += sign * next.size
 	}
 	return p, true
-}
-
-// size adds up alike for two groups that say the same.
-func (p *Piece) size() int {
-	switch {
-	case p.kind != canonical.KindText:
-		return 1
-	case p.isModels():
-		return len(p.text)
-	default:
-		return len(p.text) + len("\n")
-	}
 }
 
 func (g group) texts(kind canonical.Kind) (texts []string) {
@@ -140,15 +132,16 @@ func (p pair) sameResults() bool {
 		slices.SortStableFunc(recorded, byCall)
 	}
 	return slices.EqualFunc(asked, recorded, func(a, b *Piece) bool {
-		sameCall := a.call == b.call || a.orphan || b.orphan
-		sameFlag := a.Block.IsError == b.Block.IsError || !a.sameFormat(b)
+		sameCall := a.call == b.call || a.orphan || b.orphan && b.Block.Kind == canonical.KindResult
+		sameFlag := a.Block.IsError == b.Block.IsError || !a.sameFormat(b) || a.Block.Kind != b.Block.Kind
 		return sameCall && sameFlag && (a.text == b.text || isCutOf(a.text, b.text))
 	})
 }
 
 // followsResults reports whether the groups have attachments that may be those of results, and so in any order.
 func (p pair) followsResults() bool {
-	return len(p.asked.of(canonical.KindResult)) > 0 && len(p.asked.of(canonical.KindMedia)) > 0
+	isAttachment := func(a *Piece) bool { return a.is(canonical.KindMedia) || a.Block.Kind == canonical.KindMedia }
+	return len(p.asked.of(canonical.KindResult)) > 0 && slices.ContainsFunc(p.asked, isAttachment)
 }
 
 func (p pair) sameText() bool {
@@ -161,7 +154,16 @@ func (p pair) sameText() bool {
 	if p.followsResults() { // each attachment may have a caption
 		return slices.Equal(slices.Sorted(strings.SplitSeq(asked, "\n")), slices.Sorted(strings.SplitSeq(recorded, "\n")))
 	}
-	return asked == recorded
+	return asked == recorded || !p.asked[0].isModels() && p.asked.joined() == p.recorded.joined()
+}
+
+// joined returns the texts as a format has them that takes one for each message.
+func (g group) joined() string {
+	var texts []string
+	for _, p := range g.of(canonical.KindText) {
+		texts = append(texts, p.padded)
+	}
+	return strings.TrimSpace(strings.Join(texts, "\n"))
 }
 
 func (p pair) sameMedia() bool {

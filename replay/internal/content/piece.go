@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/ident"
@@ -21,6 +22,9 @@ type Piece struct {
 
 	kind canonical.Kind // empty for a gap, which stands for turns that were not read
 	text string
+	// padded is a text that is not the model's, with the white space around it. It keeps that when it is joined to another.
+	padded string
+	size   int // adds up alike for two groups that say the same
 	// call names a call by its place and tool. A result has its call's, and an attachment its result's.
 	call    string
 	calls   int    // made so far in this answer
@@ -75,9 +79,11 @@ func (r *reader) read(t *canonical.Turn) {
 			r.calls[b.ID] = p.call
 			r.add(p)
 		case canonical.KindResult:
-			r.readResult(p)
+			p.call = r.calls[b.ID]
+			p.orphan = p.call == "" && (r.last == nil || r.last.calls == 0)
+			r.readResult(p, b.Output())
 		case canonical.KindText:
-			r.readText(p)
+			r.readText(p, b.Text)
 		default:
 			r.readOther(p)
 		}
@@ -86,6 +92,10 @@ func (r *reader) read(t *canonical.Turn) {
 
 func (r *reader) add(p Piece) {
 	p.Before = r.last
+	p.size = 1
+	if p.kind == canonical.KindText {
+		p.size = lenWithoutSpace(p.text)
+	}
 	if r.last != nil {
 		p.summary = r.last.summary
 		if p.kind != canonical.KindCall && (r.last.isModels() || !p.isModels()) {
@@ -98,14 +108,21 @@ func (r *reader) add(p Piece) {
 	}
 }
 
-func (r *reader) readText(p Piece) {
-	text := jsonx.ToValidText(p.Block.Text)
+func (r *reader) readText(p Piece, text string) {
+	text = jsonx.ToValidText(text)
 	leftOut := 0
-	if p.isModels() {
+	switch output, isOutput := cutOrphanLabel(text); {
+	case p.isModels():
 		p.text = withoutSpace(withoutThinking(text))
-	} else {
+	case isOutput:
+		p.kind = canonical.KindResult
+		p.orphan = true
+		r.readResult(p, output)
+		return
+	default:
 		text, _ = cutLines(text, labels)
-		p.text, leftOut = cutLines(text, standIns)
+		p.padded, leftOut = cutLines(text, standIns)
+		p.text = strings.TrimSpace(p.padded)
 	}
 	if p.text != "" {
 		r.add(p)
@@ -120,10 +137,9 @@ func (r *reader) addLeftOut(p Piece, n int) {
 	}
 }
 
-func (r *reader) readResult(p Piece) {
-	p.call = r.calls[p.Block.ID]
-	p.orphan = p.call == "" && (r.last == nil || r.last.calls == 0)
-	text, leftOut := cutLines(unwrap(jsonx.ToValidText(p.Block.Output())), standIns)
+func (r *reader) readResult(p Piece, output string) {
+	text, leftOut := cutLines(unwrap(jsonx.ToValidText(output)), standIns)
+	text = strings.TrimSpace(text)
 	if leftOut > 0 {
 		text = unwrap(text)
 	}
@@ -141,8 +157,12 @@ func (r *reader) readResult(p Piece) {
 // readOther reads media and opaque blocks, but not an answer's, which a client may drop from its echo.
 func (r *reader) readOther(p Piece) {
 	b := p.Block
-	switch {
+	switch document := documentText(b); {
 	case p.isModels():
+		return
+	case document != "": // most formats are sent it as text
+		p.kind = canonical.KindText
+		r.readText(p, document)
 		return
 	case b.Kind == canonical.KindMedia && b.Media != nil && b.Media.Data+b.Media.URL+b.Text != "":
 		p.text = cmp.Or(b.Media.URL, b.Media.Data+b.Text)

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/media"
@@ -20,13 +21,15 @@ const (
 )
 
 var (
-	noOutput = []string{"(no output)", "The output is attached to the next message.", "The tool failed, and gave no message."}
-	labels   = regexp.MustCompile(`(?m)^\[(Attachment from the .+|System message|Summary of the conversation so far)\]$\n?`)
-	standIns = regexp.MustCompile(`(?m)^\[(An attachment .*could not be included: .*|An old screenshot is left out)\]$\n?`)
-	cutMark  = regexp.MustCompile(`^\[\d+ more bytes cut\]$`)
+	noOutput    = []string{"(no output)", "The output is attached to the next message.", "The tool failed, and gave no message."}
+	labels      = regexp.MustCompile(`(?m)^\[(Attachment from the .+|Document: .*|System message|Summary of the conversation so far)\]$\n?`)
+	standIns    = regexp.MustCompile(`(?m)^\[(An attachment .*could not be included: .*|An old screenshot is left out)\]$\n?`)
+	orphanLabel = regexp.MustCompile(`^\[(Tool output|Output of the tool .+)\](\n|$)`)
+	thinking    = regexp.MustCompile(`(?s)^(\s*<think>.*?(</think>|$)|\s*<thinking>.*?</thinking>)+`)
+	cutMark     = regexp.MustCompile(`^\[\d+ more bytes cut\]$`)
 )
 
-// cutLines returns a text without some lines in brackets, trimmed, and how many they were.
+// cutLines returns a text without some lines in brackets, and how many they were.
 func cutLines(text string, lines *regexp.Regexp) (rest string, n int) {
 	if strings.HasPrefix(text, "[") || strings.Contains(text, "\n[") {
 		text = lines.ReplaceAllStringFunc(text, func(string) string {
@@ -34,16 +37,36 @@ func cutLines(text string, lines *regexp.Regexp) (rest string, n int) {
 			return ""
 		})
 	}
-	return strings.TrimSpace(text), n
+	return text, n
 }
 
-// withoutThinking drops the reasoning that some servers leave at the start of a text.
+// cutOrphanLabel returns the output in a text that an export has made of a result with no call.
+func cutOrphanLabel(text string) (output string, found bool) {
+	label := orphanLabel.FindString(text)
+	return text[len(label):], label != ""
+}
+
+// documentText returns the content of an attachment that an export can send as text, or "".
+func documentText(b *canonical.Block) string {
+	if b.Kind != canonical.KindMedia || b.Media == nil {
+		return ""
+	}
+	if media.Class(b.Media) != "text" && b.Media.Type != "application/json" {
+		return b.Text
+	}
+	data, err := media.DecodeBase64(b.Media.Data)
+	if err != nil || !utf8.Valid(data) {
+		return b.Text
+	}
+	return b.Text + string(data)
+}
+
+// withoutThinking drops the reasoning that some servers, and some apps, put at the start of a text.
 func withoutThinking(text string) string {
-	if !strings.HasPrefix(strings.TrimSpace(text), "<think>") {
+	if !strings.HasPrefix(strings.TrimSpace(text), "<think") {
 		return text
 	}
-	_, rest, _ := strings.Cut(text, "</think>")
-	return rest
+	return text[len(thinking.FindString(text)):]
 }
 
 // isBridge reports whether an export may have put it between two roles that cannot be neighbours.
@@ -105,6 +128,12 @@ func isScaled(a, b *canonical.Media) bool {
 func (p *Piece) isRedactionOf(asked *Piece) bool {
 	isLeft := p.Turn.Redacted != "" && strings.Contains(p.text, redacted)
 	return isLeft && p.kind == asked.kind && containsInOrder(asked.text, strings.Split(p.text, redacted))
+}
+
+// mayBeRedactionOf is for a redaction with a replacement of the app's own, which is not stored and so cannot be looked for.
+func (p *Piece) mayBeRedactionOf(asked *Piece) bool {
+	isUnmarked := p.Turn.Redacted != "" && !strings.Contains(p.text, redacted)
+	return isUnmarked && p.kind == asked.kind && p.isModels() == asked.isModels()
 }
 
 func containsInOrder(text string, parts []string) bool {

@@ -22,90 +22,57 @@ type Window struct {
 	// Preface is a text that the request begins with, and that the branch does not have.
 	Preface *Piece
 
-	pairs []pair
+	pairs   []pair
+	head    *Piece // the last of the request's pieces that come before the pairs
+	earlier *Piece // the same, of the branch
 }
 
 // Fit returns the window of a request that ends as a recorded branch does. If it is none,
 // the result still says how far they overlap.
-func Fit(asked, recorded *Piece) (w Window, ok bool) {
+func Fit(asked, recorded *Piece) (Window, bool) {
 	if asked == nil || recorded == nil {
-		return w, asked == recorded
+		return Window{}, asked == recorded
+	}
+	w := Overlap(asked, recorded)
+	ok := w.Explain()
+	return w, ok
+}
+
+// Overlap is the cheap half of [Fit]: it finds the last part, and reads no further back. [Window.Explain] is the other.
+func Overlap(asked, recorded *Piece) (w Window) {
+	if asked == nil || recorded == nil {
+		return w
 	}
 	w.pairs = overlap(asked, recorded)
 	for len(w.pairs) > 0 && !w.pairs[len(w.pairs)-1].recorded.first().beginsTurn() {
 		w.pairs = w.pairs[:len(w.pairs)-1]
 	}
-	summary := recorded.summary
-	head, earlier := asked, recorded
+	w.head = asked
+	w.earlier = recorded
 	if len(w.pairs) > 0 {
 		oldest := w.pairs[len(w.pairs)-1]
-		head, earlier = oldest.asked.first().Before, oldest.recorded.first().Before
+		w.head = oldest.asked.first().Before
+		w.earlier = oldest.recorded.first().Before
 		w.From = oldest.recorded.first().Turn.Seq
-	} else if summary == nil || asked.Before != nil {
-		return w, false
+	} else if asked.Before != nil {
+		return w
 	}
-	ok = w.explain(head.withoutBridge(), earlier, summary)
+	w.head = w.head.withoutBridge()
 
+	last := w.earlier
 	floor := 0 // the turns before it are not to be sent
-	if w.Summarized {
+	if summary := recorded.summary; summary != nil && w.head.First().Says(summary.Turn.Text()) {
+		w.Summarized = true
 		floor = cmp.Or(summary.Turn.KeepFrom, summary.Turn.Seq)
-	}
-	for earlier != nil && earlier.Turn.Summary && w.Summarized {
-		earlier = earlier.Before
-	}
-	if earlier = earlier.withoutBridge(); earlier != nil && earlier.Turn.Seq >= floor {
-		w.LeftOut = earlier.Turn.Seq
-		return w, ok && len(w.pairs) > 0
-	}
-	if w.Preface == nil {
-		w.From = 0
-	}
-	return w, ok && (len(w.pairs) > 0 || w.Summarized)
-}
-
-// withoutBridge returns nil for a branch that has only the message which an export puts before an answer.
-func (p *Piece) withoutBridge() *Piece {
-	if p != nil && p.Before == nil && p.isBridge() {
-		return nil
-	}
-	return p
-}
-
-// explain reports whether head, with which a request begins, is a summary or early turns or both.
-func (w *Window) explain(head, earlier, summary *Piece) bool {
-	if head == nil {
-		return true
-	}
-	first := head.First()
-	w.Summarized = summary != nil && first.Says(summary.Turn.Text())
-	if !w.Summarized {
-		if w.Pinned = pinned(head, nil, earlier); w.Pinned > 0 || !first.IsUserText() {
-			return w.Pinned > 0
-		}
-		w.Preface = first
-	}
-	if head == first {
-		return true
-	}
-	w.Pinned = pinned(head, first, earlier)
-	return w.Pinned > 0
-}
-
-// pinned returns the seq of the turn of a branch at which the pieces from after stop to head begin, or zero.
-// They must be one message of the user's, or the turns with which the branch begins.
-func pinned(head, stop, branch *Piece) int {
-	for _, end := range branch.TurnEnds() {
-		for _, p := range overlap(head, end) {
-			first := p.recorded.first()
-			if p.asked.first().Before != stop || !first.beginsTurn() {
-				continue
-			}
-			if first.Before == nil || first.Turn == end.Turn && first.Turn.Role == canonical.RoleUser {
-				return first.Turn.Seq
-			}
+		for last != nil && last.Turn.Summary {
+			last = last.Before
 		}
 	}
-	return 0
+	reachesFloor := w.Summarized && w.From == floor // maybe in mid-turn, after results
+	if last = last.withoutBridge(); last != nil && last.Turn.Seq >= floor && !reachesFloor {
+		w.LeftOut = last.Turn.Seq
+	}
+	return w
 }
 
 // Says reports whether it is that text.
@@ -120,6 +87,9 @@ func (p *Piece) Text() (text string, isSummary bool) {
 
 // Len returns the number of steps in which the request and the branch end alike.
 func (w Window) Len() int { return len(w.pairs) }
+
+// Early returns the number of the request's turns that come before those.
+func (w Window) Early() int { return len(w.head.TurnEnds()) }
 
 // Places yields each piece of the request, and of the branch, up to which the two say the same. The newest comes first.
 func (w Window) Places(yield func(asked, recorded *Piece) bool) {
