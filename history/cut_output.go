@@ -1,11 +1,11 @@
 package history
 
 import (
-	"fmt"
 	"unicode/utf8"
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/phrase"
 	"github.com/histstore/histstore/internal/stored"
 )
 
@@ -63,7 +63,7 @@ func cutTexts(blocks []stored.Block, left int) (cut bool) {
 		}
 		left -= end
 		if end < len(text) {
-			blocks[i].Text = jsonx.Escape(fmt.Sprintf("%s\n[%d more bytes cut]", text[:end], len(text)-end))
+			blocks[i].Text = jsonx.Escape(phrase.Shortened(text, end))
 			cut = true
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/histstore/histstore/history/internal/scrub"
 	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/phrase"
 )
 
 // RedactOptions say what to redact. One of Text and Pattern must be set.
@@ -50,7 +51,7 @@ func (c *Conversation) Redact(ctx context.Context, opts RedactOptions) (Redactio
 	if err != nil {
 		return Redaction{}, err
 	}
-	replacement := jsonx.ToValidText(cmp.Or(opts.Replacement, "[redacted]"))
+	replacement := jsonx.ToValidText(cmp.Or(opts.Replacement, phrase.Redacted))
 	var done Redaction
 	redact := func(w *writer) (err error) {
 		done, err = w.redact(&scrub.Scrubber{Pattern: pattern, Replacement: replacement})

@@ -3,6 +3,7 @@ package history
 import (
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/media"
+	"github.com/histstore/histstore/internal/phrase"
 	"github.com/histstore/histstore/internal/stored"
 )
 
@@ -10,8 +11,6 @@ import (
 // So the branch is divided into runs, at fixed offsets of its estimated tokens, and a run loses its images
 // as a whole. A run has room for KeepScreenshots images, or for minRun if that is more.
 const minRun = 8
-
-const screenshotStandIn = "[An old screenshot is left out]"
 
 // screenshots is what an export has seen of the images in results, going back from the newest.
 type screenshots struct {
@@ -40,7 +39,7 @@ func (x *export) leaveOutScreenshots(i int) {
 				s.kept++
 				s.run = run
 			default:
-				*image = stored.Block{Kind: canonical.KindText, Text: screenshotStandIn}
+				*image = stored.Block{Kind: canonical.KindText, Text: phrase.OldScreenshot}
 				t.Altered = true // so that no seal over it passes
 				if s.leftOut == nil {
 					s.leftOut = map[int]bool{}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/phrase"
 	"github.com/histstore/histstore/provider"
 )
 
@@ -44,7 +45,7 @@ func (c *Conversation) appendSummary(ctx context.Context, req *Request, summary 
 }
 
 func summaryText(answer *canonical.Turn) (string, error) {
-	text := withoutThinking(answer.Text())
+	text := strings.TrimSpace(phrase.WithoutThinking(answer.Text()))
 	switch reason := provider.StopReasonOf(*answer); {
 	case reason == provider.StopCalls:
 		return "", errors.New("it calls a tool")
@@ -56,12 +57,4 @@ func summaryText(answer *canonical.Turn) (string, error) {
 		return "", errors.New("it has no text")
 	}
 	return text, nil
-}
-
-// withoutThinking trims a text, and takes off the reasoning that some servers leave at its start.
-func withoutThinking(text string) string {
-	if strings.HasPrefix(strings.TrimSpace(text), "<think>") {
-		_, text, _ = strings.Cut(text, "</think>")
-	}
-	return strings.TrimSpace(text)
 }

@@ -6,14 +6,15 @@ import (
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/formats"
 	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/phrase"
 	"github.com/histstore/histstore/internal/stored"
 	"github.com/histstore/histstore/internal/wire"
 )
 
 // Labels for what reaches the model in another role than it had.
-const (
-	systemLabel  jsonx.Escaped = `[System message]\n`
-	summaryLabel jsonx.Escaped = `[Summary of the conversation so far]\n`
+var (
+	systemLabel  = jsonx.Escape(phrase.System)
+	summaryLabel = jsonx.Escape(phrase.Summary)
 )
 
 // About how many bytes of JSON go around a message and a block.

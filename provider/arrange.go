@@ -3,6 +3,7 @@ package provider
 import (
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/phrase"
 	"github.com/histstore/histstore/internal/stored"
 	"github.com/histstore/histstore/internal/wire"
 )
@@ -145,7 +146,7 @@ func (e *encoder) gather(first int, calls []wire.Call, next int) {
 // place sends a part where it is, or holds back media that its role cannot have.
 func (e *encoder) place(p *wire.Part) {
 	if p.Is(canonical.KindMedia) && !e.roleTakesMedia(p) {
-		e.holdBack(*p, "[Attachment from the "+string(p.Role)+"]")
+		e.holdBack(*p, phrase.Moved(string(p.Role)))
 	} else {
 		e.Ordered = append(e.Ordered, *p)
 	}

@@ -3,14 +3,15 @@ package provider
 import (
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/phrase"
 	"github.com/histstore/histstore/internal/stored"
 	"github.com/histstore/histstore/internal/wire"
 )
 
 // Neutral messages that bridge an order of roles that a target forbids.
 var (
-	userBridge      = &stored.Block{Kind: canonical.KindText, Text: "Continue."}
-	assistantBridge = &stored.Block{Kind: canonical.KindText, Text: "OK."}
+	userBridge      = &stored.Block{Kind: canonical.KindText, Text: phrase.UserBridge}
+	assistantBridge = &stored.Block{Kind: canonical.KindText, Text: phrase.AssistantBridge}
 )
 
 // group cuts the parts into messages.

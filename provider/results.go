@@ -2,12 +2,12 @@ package provider
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"unicode/utf8"
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/phrase"
 	"github.com/histstore/histstore/internal/stored"
 	"github.com/histstore/histstore/internal/wire"
 )
@@ -83,7 +83,7 @@ func charsOf(p *wire.Part) int { return utf8.RuneCountInString(p.Block.Text.Unes
 func (e *encoder) cutText(p *wire.Part, chars int) {
 	text := p.Block.Text.Unescape()
 	kept, _ := firstChars(text, chars)
-	p.Edit().Text = jsonx.Escape(fmt.Sprintf("%s\n[%d more bytes cut]", kept, len(text)-len(kept)))
+	p.Edit().Text = jsonx.Escape(phrase.Shortened(text, len(kept)))
 	e.Notef(wire.ChangeWindow, p.Turn, "a result is cut, as the target takes at most %d characters", e.Traits.Media.MaxResultText)
 }
 
@@ -100,7 +100,7 @@ func (e *encoder) addOutput(result *wire.Part, b *stored.Block, tool string) {
 		if !p.Is(canonical.KindMedia) || e.resultTakesMedia(result, p) {
 			return
 		}
-		e.holdBack(*p, "[Attachment from the tool "+tool+"]")
+		e.holdBack(*p, phrase.Moved("tool "+tool))
 	}
 	e.Outputs = slices.Delete(e.Outputs, last, last+1)
 }
@@ -130,11 +130,11 @@ func (e *encoder) fillEmptyResult(p *wire.Part) {
 	var text jsonx.Escaped
 	switch {
 	case p.Block.IsError:
-		text = "The tool failed, and gave no message."
+		text = phrase.SilentFailure
 	case slices.ContainsFunc(p.Block.Content, func(b stored.Block) bool { return b.Kind == canonical.KindMedia }):
-		text = "The output is attached to the next message."
+		text = phrase.OutputMoved
 	case e.Rules.NoEmptyResult:
-		text = "(no output)"
+		text = phrase.NoOutput
 	default:
 		return
 	}
@@ -149,11 +149,7 @@ func (e *encoder) placeOrphan(p wire.Part) {
 		return
 	}
 	e.Note(wire.ChangeOrphanResult, p.Turn, "a result that answers no open call is sent as labelled user text")
-	label := "[Tool output]"
-	if p.Block.Name != "" {
-		label = "[Output of the tool " + p.Block.Name + "]"
-	}
-	text := e.NewText(canonical.RoleUser, p.Turn, jsonx.Escape(label))
+	text := e.NewText(canonical.RoleUser, p.Turn, jsonx.Escape(phrase.Output(p.Block.Name)))
 	e.Ordered = append(e.Ordered, text)
 	for i := range p.Block.Content {
 		inner := wire.Part{Block: &p.Block.Content[i], Turn: p.Turn, Role: canonical.RoleUser, Call: wire.NoCall}

@@ -98,6 +98,21 @@ func TestEveryFormatIsRecordedAndPlayed(t *testing.T) {
 	}
 }
 
+func TestARefusalIsPlayedAsOne(t *testing.T) {
+	refusal := canonical.Assistant("No.")
+	refusal.Origin.Format = string(provider.Anthropic)
+	refusal.Stop = "refusal"
+	chat := newHistory().Conversation("c")
+	must(chat.Append(t.Context(), canonical.User("q"), refusal))
+	p := must(replay.NewPlayer(dump(t, chat), replay.PlayerOptions{}))
+	for _, f := range []provider.Format{provider.OpenAIChat, provider.OpenAIResponses, provider.Gemini, provider.Bedrock} {
+		for _, stream := range []bool{false, true} {
+			_, body := post(t, p, "c", urlOf(f, stream), question(f, stream))
+			equal(t, string(f), provider.StopReasonOf(must(provider.DecodeResponse(f, strings.NewReader(body), nil))), provider.StopRefused)
+		}
+	}
+}
+
 func TestACutStreamIsPlayedCut(t *testing.T) {
 	for _, f := range played {
 		url, body := urlOf(f, true), question(f, true)

@@ -68,10 +68,12 @@ func entriesOf(f *wire.Format, t canonical.Turn) ([]*jsonx.Value, error) {
 
 // stopOf returns why an answer ended, in a format's word.
 func stopOf(f *wire.Format, t *canonical.Turn) string {
-	switch {
+	switch reason := provider.StopReasonOf(*t); {
 	case formats.Find(t.Origin.Format) == f && t.Stop != "" && t.Stop != "in_progress" && !wasCut(t):
 		return t.Stop
-	case t.Partial || provider.StopReasonOf(*t) == provider.StopLength:
+	case reason == provider.StopRefused && t.Origin.Format != f.Name && f.Answers.Stops.Refused != "":
+		return f.Answers.Stops.Refused
+	case t.Partial || reason == provider.StopLength:
 		return f.Answers.Stops.Full
 	case len(t.Calls()) > 0:
 		return f.Answers.Stops.Calls

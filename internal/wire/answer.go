@@ -51,9 +51,10 @@ func (a *Answer) CountReasoning(total int) {
 
 // Stops are a format's words for why the model stopped.
 type Stops struct {
-	Done  string
-	Calls string // to have tools run
-	Full  string // at the token limit
+	Done    string
+	Calls   string // to have tools run
+	Full    string // at the token limit
+	Refused string // empty if it has no word for that
 }
 
 // ReadAnswer returns the turn that a response holds. It changes response.

@@ -3,11 +3,11 @@ package wire
 import (
 	"cmp"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/internal/media"
+	"github.com/histstore/histstore/internal/phrase"
 	"github.com/histstore/histstore/internal/stored"
 )
 
@@ -31,35 +31,23 @@ func (x *Export) ReplaceWithText(p *Part, text jsonx.Escaped) {
 // document itself if it is text, and else its name.
 func (x *Export) ReplaceMedia(p *Part, m *canonical.Media) {
 	name := nameOf(m)
-	text := p.Block.Text + jsonx.Escape(x.textOf(m))
+	text := p.Block.Text + jsonx.Escape(media.TextOf(m, x.Attachments))
 	if text == "" {
 		x.Notef(ChangeMedia, p.Turn, "media that %s cannot take (%s) is only named", x.Name, name)
-		x.ReplaceWithText(p, jsonx.Escape("[An attachment could not be included: "+name+"]"))
+		x.ReplaceWithText(p, jsonx.Escape(phrase.Unsendable(name)))
 		return
 	}
 	x.Notef(ChangeMedia, p.Turn, "a document (%s) is sent as text", name)
-	x.ReplaceWithText(p, jsonx.Escape("[Document: "+name+"]\n")+text)
+	x.ReplaceWithText(p, jsonx.Escape(phrase.Document(name))+text)
 }
 
 // LeaveOutMedia puts a text in the place of media m that the model would refuse, and gives the reason.
 func (x *Export) LeaveOutMedia(p *Part, m *canonical.Media, reason string) {
 	name := cmp.Or(nameOf(m), "of no known type")
 	x.Notef(ChangeMedia, p.Turn, "an attachment (%s) is only named: %s", name, reason)
-	x.ReplaceWithText(p, jsonx.Escape("[An attachment ("+name+") could not be included: "+reason+"]"))
+	x.ReplaceWithText(p, jsonx.Escape(phrase.Refused(name, reason)))
 }
 
 func nameOf(m *canonical.Media) string {
 	return strings.Join(strings.Fields(m.Name+" "+m.Type+" "+m.URL), " ")
-}
-
-// textOf returns the content of a text file, and "" for any other.
-func (x *Export) textOf(m *canonical.Media) string {
-	if media.Class(m) != "text" && m.Type != "application/json" {
-		return ""
-	}
-	data, err := media.DecodeBase64(x.Attachments.Data(m))
-	if err != nil || !utf8.Valid(data) {
-		return ""
-	}
-	return string(data)
 }

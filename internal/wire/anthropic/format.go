@@ -84,7 +84,7 @@ var Format = &wire.Format{
 	Answers: wire.Answers{
 		Protocol:       protocol,
 		Read:           readAnswer,
-		Stops:          wire.Stops{Done: "end_turn", Calls: "tool_use", Full: "max_tokens"},
+		Stops:          wire.Stops{Done: "end_turn", Calls: "tool_use", Full: "max_tokens", Refused: "refusal"},
 		ClosesCutCalls: true,
 		Write:          writeAnswer,
 		WriteError:     writeError,

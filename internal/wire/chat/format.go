@@ -74,7 +74,7 @@ func vendor(name string, change func(f *wire.Format)) *wire.Format {
 		Answers: wire.Answers{
 			Protocol:   protocol,
 			Read:       readAnswer,
-			Stops:      wire.Stops{Done: "stop", Calls: "tool_calls", Full: "length"},
+			Stops:      wire.Stops{Done: "stop", Calls: "tool_calls", Full: "length", Refused: "content_filter"},
 			Write:      writeAnswer,
 			WriteError: writeError,
 		},

@@ -104,7 +104,7 @@ var Format = &wire.Format{
 	Answers: wire.Answers{
 		Protocol:   protocol,
 		Read:       readAnswer,
-		Stops:      wire.Stops{Done: "STOP", Calls: "STOP", Full: "MAX_TOKENS"},
+		Stops:      wire.Stops{Done: "STOP", Calls: "STOP", Full: "MAX_TOKENS", Refused: "SAFETY"},
 		Write:      writeAnswer,
 		WriteError: writeError,
 		Deliver:    deliver,

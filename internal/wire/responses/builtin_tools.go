@@ -7,6 +7,7 @@ import (
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/phrase"
 	"github.com/histstore/histstore/internal/stored"
 	"github.com/histstore/histstore/internal/wire"
 )
@@ -31,7 +32,7 @@ var shell = &builtin{
 func readShellOutput(output *jsonx.Value) (text string, failed bool) {
 	commands := output.Get("output").Items()
 	if len(commands) == 0 {
-		return cmp.Or(output.Get("output").Str(), "(no output)"), false
+		return cmp.Or(output.Get("output").Str(), phrase.NoOutput), false
 	}
 	var lines []string
 	for _, command := range commands {

@@ -86,7 +86,7 @@ var Format = &wire.Format{
 	Answers: wire.Answers{
 		Protocol:   protocol,
 		Read:       readAnswer,
-		Stops:      wire.Stops{Done: "completed", Calls: "completed", Full: "max_output_tokens"},
+		Stops:      wire.Stops{Done: "completed", Calls: "completed", Full: "max_output_tokens", Refused: "content_filter"},
 		Write:      writeAnswer,
 		WriteError: chat.OpenAI.Answers.WriteError,
 	},

@@ -8,6 +8,7 @@ import (
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/internal/media"
+	"github.com/histstore/histstore/internal/phrase"
 	"github.com/histstore/histstore/internal/wire"
 )
 
@@ -96,7 +97,7 @@ func fillOutput(x *wire.Export, i int) []wire.Part {
 	if len(rest) == 0 {
 		return nil
 	}
-	label := x.NewText(canonical.RoleUser, result.Turn, jsonx.Escape("[Output of the tool "+tool.name+"]"))
+	label := x.NewText(canonical.RoleUser, result.Turn, jsonx.Escape(phrase.Output(tool.name)))
 	rest = slices.Insert(rest, 0, label)
 	for j := range rest {
 		rest[j].Role = canonical.RoleUser

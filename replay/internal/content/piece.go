@@ -3,13 +3,13 @@ package content
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/ident"
 	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/internal/pairing"
+	"github.com/histstore/histstore/internal/phrase"
 	"github.com/histstore/histstore/internal/stored"
 )
 
@@ -111,17 +111,17 @@ func (r *reader) add(p Piece) {
 func (r *reader) readText(p Piece, text string) {
 	text = jsonx.ToValidText(text)
 	leftOut := 0
-	switch output, isOutput := cutOrphanLabel(text); {
+	switch output, isOutput := phrase.CutOutputLabel(text); {
 	case p.isModels():
-		p.text = withoutSpace(withoutThinking(text))
+		p.text = withoutSpace(phrase.WithoutThinking(text))
 	case isOutput:
 		p.kind = canonical.KindResult
 		p.orphan = true
 		r.readResult(p, output)
 		return
 	default:
-		text, _ = cutLines(text, labels)
-		p.padded, leftOut = cutLines(text, standIns)
+		text = phrase.WithoutLabels(text)
+		p.padded, leftOut = phrase.WithoutStandIns(text)
 		p.text = strings.TrimSpace(p.padded)
 	}
 	if p.text != "" {
@@ -138,12 +138,12 @@ func (r *reader) addLeftOut(p Piece, n int) {
 }
 
 func (r *reader) readResult(p Piece, output string) {
-	text, leftOut := cutLines(unwrap(jsonx.ToValidText(output)), standIns)
+	text, leftOut := phrase.WithoutStandIns(unwrap(jsonx.ToValidText(output)))
 	text = strings.TrimSpace(text)
 	if leftOut > 0 {
 		text = unwrap(text)
 	}
-	if !slices.Contains(noOutput, text) {
+	if !phrase.MeansNoOutput(text) {
 		p.text = text
 	}
 	r.add(p)

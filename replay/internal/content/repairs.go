@@ -1,72 +1,22 @@
 package content
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/media"
+	"github.com/histstore/histstore/internal/phrase"
 )
 
-// This file knows the words that exports add. A recorder sees them as part of a
-// request, and the next request may be in a format that does without them.
-
-const (
-	summaryLabel    = "[Summary of the conversation so far]\n"
-	userBridge      = "Continue."
-	assistantBridge = "OK."
-	redacted        = "[redacted]"
-)
-
-var (
-	noOutput    = []string{"(no output)", "The output is attached to the next message.", "The tool failed, and gave no message."}
-	labels      = regexp.MustCompile(`(?m)^\[(Attachment from the .+|Document: .*|System message|Summary of the conversation so far)\]$\n?`)
-	standIns    = regexp.MustCompile(`(?m)^\[(An attachment .*could not be included: .*|An old screenshot is left out)\]$\n?`)
-	orphanLabel = regexp.MustCompile(`^\[(Tool output|Output of the tool .+)\](\n|$)`)
-	thinking    = regexp.MustCompile(`(?s)^(\s*<think>.*?(</think>|$)|\s*<thinking>.*?</thinking>)+`)
-	cutMark     = regexp.MustCompile(`^\[\d+ more bytes cut\]$`)
-)
-
-// cutLines returns a text without some lines in brackets, and how many they were.
-func cutLines(text string, lines *regexp.Regexp) (rest string, n int) {
-	if strings.HasPrefix(text, "[") || strings.Contains(text, "\n[") {
-		text = lines.ReplaceAllStringFunc(text, func(string) string {
-			n++
-			return ""
-		})
-	}
-	return text, n
-}
-
-// cutOrphanLabel returns the output in a text that an export has made of a result with no call.
-func cutOrphanLabel(text string) (output string, found bool) {
-	label := orphanLabel.FindString(text)
-	return text[len(label):], label != ""
-}
+// This file sees through the repairs of an export.
 
 // documentText returns the content of an attachment that an export can send as text, or "".
 func documentText(b *canonical.Block) string {
 	if b.Kind != canonical.KindMedia || b.Media == nil {
 		return ""
 	}
-	if media.Class(b.Media) != "text" && b.Media.Type != "application/json" {
-		return b.Text
-	}
-	data, err := media.DecodeBase64(b.Media.Data)
-	if err != nil || !utf8.Valid(data) {
-		return b.Text
-	}
-	return b.Text + string(data)
-}
-
-// withoutThinking drops the reasoning that some servers, and some apps, put at the start of a text.
-func withoutThinking(text string) string {
-	if !strings.HasPrefix(strings.TrimSpace(text), "<think") {
-		return text
-	}
-	return text[len(thinking.FindString(text)):]
+	return b.Text + media.TextOf(b.Media, nil)
 }
 
 // isBridge reports whether an export may have put it between two roles that cannot be neighbours.
@@ -75,9 +25,9 @@ func (p *Piece) isBridge() bool {
 		return false
 	}
 	if p.isModels() {
-		return p.text == assistantBridge && p.Before != nil && !p.Before.isModels() && p.Before.calls > 0
+		return p.text == phrase.AssistantBridge && p.Before != nil && !p.Before.isModels() && p.Before.calls > 0
 	}
-	return p.text == userBridge && (p.Before == nil || p.Before.isModels())
+	return p.text == phrase.UserBridge && (p.Before == nil || p.Before.isModels())
 }
 
 // mayLack reports whether a branch that ends with other can say the same without p.
@@ -97,11 +47,11 @@ func (p *Piece) sameFormat(other *Piece) bool {
 
 // isCutOf reports whether an output is what an export leaves of a longer one.
 func isCutOf(output, whole string) bool {
-	lastLine := strings.LastIndexByte(output, '\n') + 1
-	if !cutMark.MatchString(output[lastLine:]) {
+	start, isShortened := phrase.CutShortenedMark(output)
+	if !isShortened {
 		return false
 	}
-	start := strings.TrimSpace(output[:lastLine])
+	start = strings.TrimSpace(start)
 	wasJSON := strings.IndexAny(start, `{["`) == 0 // so the whole has been respelled
 	return wasJSON || strings.HasPrefix(whole, start)
 }
@@ -126,13 +76,13 @@ func isScaled(a, b *canonical.Media) bool {
 
 // isRedactionOf reports whether a recorded piece is what a redaction leaves of one that was asked.
 func (p *Piece) isRedactionOf(asked *Piece) bool {
-	isLeft := p.Turn.Redacted != "" && strings.Contains(p.text, redacted)
-	return isLeft && p.kind == asked.kind && containsInOrder(asked.text, strings.Split(p.text, redacted))
+	isLeft := p.Turn.Redacted != "" && strings.Contains(p.text, phrase.Redacted)
+	return isLeft && p.kind == asked.kind && containsInOrder(asked.text, strings.Split(p.text, phrase.Redacted))
 }
 
 // mayBeRedactionOf is for a redaction with a replacement of the app's own, which is not stored and so cannot be looked for.
 func (p *Piece) mayBeRedactionOf(asked *Piece) bool {
-	isUnmarked := p.Turn.Redacted != "" && !strings.Contains(p.text, redacted)
+	isUnmarked := p.Turn.Redacted != "" && !strings.Contains(p.text, phrase.Redacted)
 	return isUnmarked && p.kind == asked.kind && p.isModels() == asked.isModels()
 }
 

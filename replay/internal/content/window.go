@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/phrase"
 )
 
 // Window says how a request lies on a recorded branch. The request has up to three
@@ -82,7 +83,7 @@ func (p *Piece) Says(text string) bool {
 
 // Text returns a text without its label, and whether an export has labelled it as a summary.
 func (p *Piece) Text() (text string, isSummary bool) {
-	return strings.CutPrefix(p.Block.Text, summaryLabel)
+	return strings.CutPrefix(p.Block.Text, phrase.Summary)
 }
 
 // Len returns the number of steps in which the request and the branch end alike.
