@@ -64,6 +64,8 @@ type claudeCompaction struct {
 	firstKept, lastKept string // the earlier lines that stay
 }
 
+func openClaudeLog(in *input) logReader { return &claudeLog{input: in} }
+
 func (l *claudeLog) line(v *jsonx.Value, number int) error {
 	if l.index == nil {
 		l.index = map[string]int{}

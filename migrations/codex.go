@@ -43,6 +43,8 @@ type codexLog struct {
 	answering     bool // the head is an answer that further items join
 }
 
+func openCodexLog(in *input) logReader { return &codexLog{input: in} }
+
 func (l *codexLog) line(v *jsonx.Value, number int) error {
 	payload := v.Get("payload")
 	when := timeOf(v.Get("timestamp"))

@@ -6,6 +6,9 @@ import (
 	"github.com/histstore/histstore/internal/jsonx"
 )
 
+// Columns names the columns of a table.
+type Columns struct{}
+
 // Columns are named in lower case with no separators, and matched however they are spelled.
 var (
 	conversationColumns = []string{"conversationid", "sessionid", "threadid", "chatid", "convid", "conversation", "session"}

@@ -16,16 +16,21 @@ import (
 type documents struct{ *input }
 
 func (d documents) add(v textfile.Value) error {
-	c, err := d.readWire(v)
+	doc, err := v.Parse()
 	if err != nil {
-		c, err = d.readOther(v, err)
+		return d.damaged(v, err)
 	}
+	d.addParsed(v, doc)
+	return nil
+}
+
+func (d documents) addParsed(v textfile.Value, doc *jsonx.Value) {
+	c, err := d.read(v, doc)
 	if err != nil {
 		d.fail(v.Line, err)
 	} else if len(c.Turns) > 0 || stored.IsEmptyDump(&c.Conversation) {
 		d.yield(c)
 	}
-	return nil
 }
 
 func (d documents) damaged(v textfile.Value, cause error) error {
@@ -35,8 +40,61 @@ func (d documents) damaged(v textfile.Value, cause error) error {
 
 func (documents) finish() error { return nil }
 
-// readWire reads a request, a list of wire messages or the canonical format. It is
-// tried first, so that the common case is parsed only once.
+// isDocument reports whether v is a whole conversation, whether or not it can be read.
+func isDocument(v *jsonx.Value) bool {
+	if sourceOfDocument(v) != nil {
+		return true
+	}
+	return !isRow(v) && (messagesOf(v) != nil || v.Get("histstore") != nil)
+}
+
+// read reads v, whose parsed form is doc. A conversation with no messages has no turns.
+func (d documents) read(v textfile.Value, doc *jsonx.Value) (found, error) {
+	if s := sourceOfDocument(doc); s != nil {
+		return d.readOwn(s, v, doc)
+	}
+	list := messagesOf(doc)
+	if list != nil && (list.Name == "history" || d.readerOf(list.Items()) != nil) {
+		return d.readList(v, doc, list)
+	}
+	c, err := d.readWire(v)
+	if err != nil && isRow(doc) {
+		err = errors.New("this is one message, where the lines before it hold whole conversations")
+	}
+	return c, err
+}
+
+// readOwn reads a document in a source's own shape.
+func (d documents) readOwn(from *source, v textfile.Value, doc *jsonx.Value) (found, error) {
+	if d.from != "" && d.from != from.name {
+		return found{}, fmt.Errorf("this is not %s: it is a conversation of %s", d.from, from.name)
+	}
+	s := session{firstLine: v.Line}
+	if err := from.readDocument(d.input, doc, &s); err != nil {
+		return found{}, inConversation(s.ID, err)
+	}
+	if len(s.turns) == 0 {
+		d.skip("empty history")
+		return found{}, nil
+	}
+	s.Turns = s.turns
+	s.Head = s.head
+	s.Source = from.name
+	return found{Conversation: s.Conversation, line: v.Line, size: len(v.Text), branch: s.ID != "" && !from.fixed}, nil
+}
+
+// inConversation names the conversation that an error is about, if it has an id.
+func inConversation(id string, err error) error {
+	if id == "" {
+		return err
+	}
+	if placed, ok := errors.AsType[*textfile.Error](err); ok {
+		return at(placed.Line, inConversation(id, placed.Err))
+	}
+	return fmt.Errorf("conversation %.80q: %w", id, err)
+}
+
+// readWire reads a request, a list of wire messages or the canonical format.
 func (d documents) readWire(v textfile.Value) (found, error) {
 	format := wireFormat(d.from)
 	if format == "" && d.from != "" {
@@ -64,20 +122,8 @@ func (d documents) readWire(v textfile.Value) (found, error) {
 	return found{Conversation: c, line: v.Line, size: len(v.Text)}, nil
 }
 
-// readOther reads a history of LangChain or llxprt, or one that a tool has wrapped.
-// If v is none of these, it returns refusal, which is the error of readWire.
-func (d documents) readOther(v textfile.Value, refusal error) (found, error) {
-	doc, err := v.Parse()
-	if err != nil {
-		return found{}, err
-	}
-	list := messagesOf(doc)
-	if list == nil || list.Name != "history" && sourceOf(list.First()) == "" {
-		if isRow(doc) {
-			refusal = errors.New("this is one message, where the lines before it hold whole conversations")
-		}
-		return found{}, refusal
-	}
+// readList reads the messages of a source, or wire messages that a tool has wrapped.
+func (d documents) readList(v textfile.Value, doc, list *jsonx.Value) (found, error) {
 	if list.Empty() {
 		d.skip("empty history")
 		return found{}, nil
@@ -87,24 +133,16 @@ func (d documents) readOther(v textfile.Value, refusal error) (found, error) {
 		messages[i] = message{Value: item, line: v.Line}
 	}
 	c := found{line: v.Line, size: len(v.Text)}
-	c.Turns, err = d.turnsIn(messages)
+	var err error
+	c.Turns, c.Source, err = d.turnsIn(messages)
 	if err != nil {
 		return c, err
 	}
 	takeLabels(&c.Conversation, doc)
-	c.Source = sourceOfList(list.First(), c.Turns)
-	if sourceOf(list.First()) == llxprt {
+	if c.Source == llxprt {
 		persistedLLxprt(&c, doc)
 	}
 	return c, nil
-}
-
-// sourceOfList names the source of a list of messages, given its first and the turns that it gave.
-func sourceOfList(first *jsonx.Value, turns []canonical.Turn) string {
-	if source := sourceOf(first); source != "" || len(turns) == 0 {
-		return source
-	}
-	return turns[0].Origin.Format
 }
 
 // messagesOf returns the history that a document holds, or nil.

@@ -88,8 +88,11 @@ func totalSize(files []file) int64 {
 }
 
 // read emits the events of f, and reports whether more are wanted.
-func (f file) read(ctx context.Context, from string, done *atomic.Int64, emit func(event) bool) bool {
-	in := &input{name: f.path, from: from, emit: emit}
+func (f file) read(ctx context.Context, opts *Options, done *atomic.Int64, emit func(event) bool) bool {
+	in := &input{name: f.path, from: opts.From, columns: opts.Columns, emit: emit}
+	if f.path != stdin {
+		in.beside = &folder{os.DirFS(filepath.Dir(f.path))}
+	}
 	if f.path == stdin {
 		in.name = "stdin"
 	}

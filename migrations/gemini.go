@@ -36,6 +36,8 @@ type geminiMessage struct {
 
 func (m *geminiMessage) id() string { return m.Get("id").Str() }
 
+func openGeminiLog(in *input) logReader { return &geminiLog{input: in} }
+
 func (l *geminiLog) line(v *jsonx.Value, number int) error {
 	switch {
 	case v.Get("$rewindTo") != nil:

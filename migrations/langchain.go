@@ -45,6 +45,10 @@ func isLangChain(v *jsonx.Value) bool {
 	return v.Get("content") != nil && (v.Get("role") == nil || class == "chat")
 }
 
+func readLangChain(in *input, messages []message) ([]canonical.Turn, error) {
+	return eachMessage(messages, func(m message) ([]canonical.Turn, error) { return oneOrNone(in.langChainTurn(m)) })
+}
+
 // langChainTurn returns a turn with no role for what is never sent.
 func (in *input) langChainTurn(m message) (canonical.Turn, error) {
 	class, fields := langChainFields(m.Value)

@@ -42,8 +42,7 @@ func isLine(v *jsonx.Value) bool {
 	if v.Kind() != jsonx.Object {
 		return false
 	}
-	isHistory := !isRow(v) && messagesOf(v) != nil
-	return isHistory || v.Get("histstore") != nil || toolOf(v) != nil
+	return isDocument(v) || sourceOfLine(v) != nil
 }
 
 // labelSpellings are how the names of the usual label columns end. Those in camel

@@ -13,6 +13,14 @@ func isLLxprtLine(v *jsonx.Value) bool {
 	return hasAll(v, "v", "seq", "type", "payload")
 }
 
+func isLLxprtMessage(v *jsonx.Value) bool { return hasAll(v, "speaker", "blocks") }
+
+func readLLxprt(in *input, messages []message) ([]canonical.Turn, error) {
+	return eachMessage(messages, func(m message) ([]canonical.Turn, error) {
+		return oneOrNone(in.llxprtTurn(m, canonical.Origin{}))
+	})
+}
+
 // llxprtLog replays an llxprt-code recording.
 type llxprtLog struct {
 	*input
@@ -20,6 +28,8 @@ type llxprtLog struct {
 	origin canonical.Origin // who answers now
 	depth  int              // the items of the history, as a rewind counts them
 }
+
+func openLLxprtLog(in *input) logReader { return &llxprtLog{input: in} }
 
 func (l *llxprtLog) line(v *jsonx.Value, number int) error {
 	payload := v.Get("payload")

@@ -16,7 +16,7 @@ type logReader interface {
 	flush() error
 }
 
-// log is the source for any tool's log.
+// log is the fileReader for any tool's log.
 type log struct {
 	*input
 	reader logReader

@@ -35,66 +35,85 @@ func (m *message) describe(t *canonical.Turn) {
 	}
 }
 
-// sourceOf names the source of a message that is in no wire format.
-func sourceOf(msg *jsonx.Value) string {
-	switch {
-	case hasAll(msg, "speaker", "blocks"):
-		return llxprt
-	case isLangChain(msg):
-		return langChain
-	}
-	return ""
-}
-
 func isMessage(v *jsonx.Value) bool {
 	isWire := column(v, "role") != nil || v.Get("parts") != nil || formats.IsItem(v)
-	return isWire || sourceOf(v) != ""
+	return isWire || sourceOfMessages(v) != nil
 }
 
-// turnsIn reads the messages of one conversation, which are all in one format.
-func (in *input) turnsIn(messages []message) ([]canonical.Turn, error) {
-	source := sourceOf(messages[0].Value)
-	if !in.allows(source, messages[0].Value) {
-		return nil, at(messages[0].line, fmt.Errorf("this is not %s: its messages are of %s", in.from, cmp.Or(source, "a wire format")))
+// readerOf returns the source that reads a list of messages, or nil if they are in a wire format.
+// Plain messages have no marks, and are then of the source that was asked for.
+func (in *input) readerOf(messages []*jsonx.Value) *source {
+	if s := sourceOfMessages(messages...); s != nil {
+		return s
 	}
-	if source == "" {
-		return wireTurns(wireFormat(in.from), messages)
+	if s := sourceNamed(in.from); s != nil && s.plainMessages && len(messages) > 0 {
+		return s
 	}
-	read := in.langChainTurn
-	if source == llxprt {
-		read = func(m message) (canonical.Turn, error) { return in.llxprtTurn(m, canonical.Origin{}) }
+	return nil
+}
+
+// turnsIn reads the messages of one conversation, which are all in one format, and names that.
+func (in *input) turnsIn(messages []message) (turns []canonical.Turn, format string, err error) {
+	values := valuesOf(messages)
+	s := in.readerOf(values)
+	if s != nil {
+		if in.from != "" && in.from != table && in.from != s.name {
+			return nil, "", at(messages[0].line, fmt.Errorf("this is not %s: its messages are of %s", in.from, s.name))
+		}
+		turns, err = s.readMessages(in, messages)
+		return turns, s.name, err
 	}
+	if !in.allowsWire(values[0]) {
+		return nil, "", at(messages[0].line, fmt.Errorf("this is not %s: its messages are of a wire format", in.from))
+	}
+	turns, err = wireTurns(wireFormat(in.from), messages)
+	if err != nil {
+		return nil, "", err
+	}
+	return turns, turns[0].Origin.Format, nil
+}
+
+// allowsWire reports whether the format that was asked for has wire messages like first.
+func (in *input) allowsWire(first *jsonx.Value) bool {
+	isLLxprtCheckpoint := in.from == llxprt && first.Get("parts") != nil // they are in Gemini's format
+	return in.from == "" || in.from == table || isLLxprtCheckpoint || wireFormat(in.from) != ""
+}
+
+func valuesOf(messages []message) []*jsonx.Value {
+	values := make([]*jsonx.Value, len(messages))
+	for i, m := range messages {
+		values[i] = m.Value
+	}
+	return values
+}
+
+// eachMessage reads a list in which a message gives any number of turns, whatever its neighbours are.
+func eachMessage(messages []message, read func(message) ([]canonical.Turn, error)) ([]canonical.Turn, error) {
 	var t tree
 	for i, m := range messages {
-		turn, err := read(m)
+		turns, err := read(m)
 		if err != nil {
 			return nil, at(m.line, fmt.Errorf("message %d: %w", i+1, err))
 		}
-		if turn.Role != "" {
+		for _, turn := range turns {
 			m.describe(&turn)
+			m.usage = canonical.Usage{} // it is counted once
 			t.push(turn)
 		}
 	}
 	return t.turns, nil
 }
 
-// allows reports whether the format that was asked for has messages like first.
-func (in *input) allows(source string, first *jsonx.Value) bool {
-	switch {
-	case in.from == "" || in.from == table || in.from == source:
-		return true
-	case source != "":
-		return false
+// oneOrNone returns a turn as a list, which is empty if the turn has no role.
+func oneOrNone(t canonical.Turn, err error) ([]canonical.Turn, error) {
+	if t.Role == "" || err != nil {
+		return nil, err
 	}
-	isLLxprtCheckpoint := in.from == llxprt && first.Get("parts") != nil // they are in Gemini's format
-	return isLLxprtCheckpoint || wireFormat(in.from) != ""
+	return []canonical.Turn{t}, nil
 }
 
 func wireTurns(format provider.Format, messages []message) ([]canonical.Turn, error) {
-	values := make([]*jsonx.Value, len(messages))
-	for i, m := range messages {
-		values[i] = m.Value
-	}
+	values := valuesOf(messages)
 	turns, err := decode(format, values...)
 	if err != nil {
 		return nil, locateError(format, messages, values, err)

@@ -15,6 +15,8 @@ import (
 type Options struct {
 	// From is one of [Sources]. If it is empty, each file's format is detected.
 	From string
+	// Columns names those of a table that cannot be told.
+	Columns Columns
 	// DryRun reads and checks everything, and stores nothing. It compares each
 	// conversation with what is stored, and with the few megabytes of input around it.
 	// So it can miss a conflict between two that lie further apart, or the suffix that
@@ -79,7 +81,7 @@ func Migrate(ctx context.Context, h *history.History, paths []string, opts Optio
 	m.bytesTotal = totalSize(files)
 	return m.run(ctx, func(ctx context.Context, emit func(event) bool) {
 		for _, f := range files {
-			if !f.read(ctx, opts.From, &m.bytesRead, emit) {
+			if !f.read(ctx, &opts, &m.bytesRead, emit) {
 				return
 			}
 		}

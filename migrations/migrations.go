@@ -12,38 +12,7 @@ package migrations
 import (
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
-
-	"github.com/histstore/histstore/provider"
 )
-
-// The sources that are no wire format.
-const (
-	llxprt     = "llxprt"
-	langChain  = "langchain"
-	claudeCode = "claude-code"
-	codex      = "codex"
-	pi         = "pi"
-	geminiCLI  = "gemini-cli"
-	table      = "table"
-)
-
-// Sources lists the names of the formats that can be read.
-func Sources() []string {
-	var names []string
-	for _, f := range provider.Formats() {
-		names = append(names, string(f))
-	}
-	return append(names, string(provider.Canonical), llxprt, langChain, claudeCode, codex, pi, geminiCLI, table)
-}
-
-func checkSource(name string) error {
-	if name != "" && !slices.Contains(Sources(), name) {
-		return fmt.Errorf("unknown format %q: use %s", name, strings.Join(Sources(), ", "))
-	}
-	return nil
-}
 
 // ErrIncomplete is wrapped by the error of a migration that ran to its end, but
 // could not take some of its input. All the rest is stored.

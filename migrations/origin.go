@@ -41,10 +41,28 @@ func withModel(setup *canonical.Setup, origin canonical.Origin) *canonical.Setup
 	if known || origin.Model == "" || !slices.Contains(provider.Formats(), provider.Format(origin.Format)) {
 		return setup
 	}
-	models := map[string]string{}
+	var changed canonical.Setup
 	if setup != nil {
-		maps.Copy(models, setup.Models)
+		changed = *setup
 	}
-	models[origin.Format] = origin.Model
-	return &canonical.Setup{Models: models}
+	changed.Models = map[string]string{}
+	if setup != nil {
+		maps.Copy(changed.Models, setup.Models)
+	}
+	changed.Models[origin.Format] = origin.Model
+	return &changed
+}
+
+// inherit returns the setup of a turn that brings own, which may be nil, and follows one with parent.
+// The models that have answered stay known.
+func inherit(own, parent *canonical.Setup) *canonical.Setup {
+	if own == nil {
+		return parent
+	}
+	if parent == nil || own.Models != nil {
+		return own
+	}
+	merged := *own
+	merged.Models = parent.Models
+	return &merged
 }

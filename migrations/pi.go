@@ -39,6 +39,8 @@ type piEntry struct {
 	tip int // the seq that its children follow
 }
 
+func openPiLog(in *input) logReader { return &piLog{input: in} }
+
 func (l *piLog) line(v *jsonx.Value, number int) error {
 	kind := keyword(v.Get("type"))
 	if kind == "session" {

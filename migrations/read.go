@@ -1,6 +1,7 @@
 package migrations
 
 import (
+	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
@@ -15,6 +16,8 @@ import (
 type ReadOptions struct {
 	// From is one of [Sources]. If it is empty, the format is detected.
 	From string
+	// Columns names those of a table that cannot be told.
+	Columns Columns
 	// Warn, if not nil, gets what was left out or looks wrong.
 	Warn func(*Problem)
 }
@@ -28,7 +31,7 @@ type ReadOptions struct {
 // wraps provider.ErrUndetected.
 func Read(r io.Reader, name string, opts ReadOptions) iter.Seq2[canonical.Conversation, error] {
 	return func(yield func(canonical.Conversation, error) bool) {
-		in := input{name: name, from: opts.From, emit: func(e event) bool {
+		in := input{name: name, from: opts.From, columns: opts.Columns, emit: func(e event) bool {
 			switch {
 			case e.found != nil:
 				return yield(e.found.Conversation, nil)
@@ -73,7 +76,9 @@ var (
 type input struct {
 	name, from string
 	emit       func(event) bool
-	tool       string // whose log it is, once that is known
+	columns    Columns
+	beside     *folder // the files that came with it
+	tool       string  // whose log it is, once that is known
 
 	stopped bool // emit has returned false
 	results int  // conversations and failures so far
@@ -134,8 +139,8 @@ func (in *input) unknown(line int, kind string) {
 	}
 }
 
-// A source reads the values of one file. An error from it ends the file.
-type source interface {
+// A fileReader reads the values of one file. An error from it ends the file.
+type fileReader interface {
 	add(v textfile.Value) error
 	// damaged gets a value that is not JSON.
 	damaged(v textfile.Value, cause error) error
@@ -145,6 +150,22 @@ type source interface {
 
 // read returns an error that concerns the whole file, and emits all else.
 func (in *input) read(r io.Reader) error {
+	text, err := textfile.NewReader(r)
+	if err != nil {
+		return err
+	}
+	buffered := bufio.NewReaderSize(text, startSize)
+	start, _ := buffered.Peek(startSize) // a reader that fails here fails again when it is read
+	if in.isCSV(string(start)) {
+		return in.readCSV(buffered)
+	}
+	return in.readJSON(buffered)
+}
+
+// startSize is how much of a file's text decides whether it is JSON.
+const startSize = 64 << 10
+
+func (in *input) readJSON(r io.Reader) error {
 	file := detector{input: in}
 	defer file.groups.close()
 	for v, err := range textfile.Values(r) {
@@ -152,10 +173,10 @@ func (in *input) read(r io.Reader) error {
 			return err
 		}
 	}
-	if file.source == nil {
+	if file.reader == nil {
 		return cmp.Or(file.firstErr, errEmpty)
 	}
-	if err := file.source.finish(); err != nil || in.results > 0 {
+	if err := file.reader.finish(); err != nil || in.results > 0 {
 		return err
 	}
 	return errNoMessages

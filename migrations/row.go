@@ -73,7 +73,7 @@ func readRow(c *canonical.Conversation, row *jsonx.Value, usedKeys map[string]bo
 // other fields, belong to the message.
 func hasOwnID(row *jsonx.Value) bool {
 	isTypedMessage := row.Get("type").Str() == "message" && row.Get("role") != nil
-	return isTypedMessage || sourceOf(row) != "" || formats.IsItem(row)
+	return isTypedMessage || sourceOfMessages(row) != nil || formats.IsItem(row)
 }
 
 func takeUsage(row *jsonx.Value) canonical.Usage {

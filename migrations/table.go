@@ -111,10 +111,9 @@ func (in *input) readGroup(groups *grouping, g *group) (found, error) {
 		c.size += len(v.Text)
 	}
 	in.checkOrder(messages)
-	c.Turns, err = in.turnsIn(messages)
-	c.Source = table
-	if g.id == "" { // bare messages, one on each line
-		c.Source = sourceOfList(messages[0].Value, c.Turns)
+	c.Turns, c.Source, err = in.turnsIn(messages)
+	if g.id != "" { // and not bare messages, one on each line
+		c.Source = table
 	}
 	return c, err
 }

@@ -17,14 +17,14 @@ type tree struct {
 	keys  map[string]int // how often each key was given
 }
 
-// add puts a turn after parent, and returns its seq.
+// add puts a turn after parent, and returns its seq. A turn with no setup gets its parent's.
 func (t *tree) add(parent int, turn canonical.Turn) int {
 	turn.Seq = len(t.turns) + 1
 	turn.Parent = parent
 	turn.Imported = true
 	turn.Key = t.uniqueKey(turn.Key)
 	if parent > 0 {
-		turn.Setup = t.turn(parent).Setup
+		turn.Setup = inherit(turn.Setup, t.turn(parent).Setup)
 	}
 	turn.Setup = withModel(turn.Setup, turn.Origin)
 	t.turns = append(t.turns, turn)

@@ -110,15 +110,3 @@ func (im *fileImporter) importFile(ctx context.Context, h *history.History, path
 	}
 	return withFormatHint(err, "--from")
 }
-
-func readConversations(ctx context.Context, path string, opts migrations.ReadOptions) iter.Seq2[canonical.Conversation, error] {
-	return func(yield func(canonical.Conversation, error) bool) {
-		in, err := openInput(ctx, path)
-		if err != nil {
-			yield(canonical.Conversation{}, err)
-			return
-		}
-		defer in.close()
-		migrations.Read(in, inputName(path), opts)(yield)
-	}
-}

@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"os"
 	"slices"
 
+	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/textfile"
+	"github.com/histstore/histstore/migrations"
 	"github.com/histstore/histstore/provider"
 )
 
@@ -81,6 +84,18 @@ func readText(ctx context.Context, path string) ([]byte, error) {
 	defer in.close()
 	data, err := textfile.ReadAll(in)
 	return data, fileError(path, err)
+}
+
+func readConversations(ctx context.Context, path string, opts migrations.ReadOptions) iter.Seq2[canonical.Conversation, error] {
+	return func(yield func(canonical.Conversation, error) bool) {
+		in, err := openInput(ctx, path)
+		if err != nil {
+			yield(canonical.Conversation{}, err)
+			return
+		}
+		defer in.close()
+		migrations.Read(in, inputName(path), opts)(yield)
+	}
 }
 
 // fileError puts a file's name before an error, unless that is nil.

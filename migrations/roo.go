@@ -1,0 +1,12 @@
+package migrations
+
+import (
+	"errors"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/jsonx"
+)
+
+func isRoo(_ *jsonx.Value) bool { return false }
+
+func readRoo(_ *input, _ []message) ([]canonical.Turn, error) { return nil, errors.ErrUnsupported }
