@@ -125,8 +125,7 @@ func (b *boundary) scanString(text string) (int, error) {
 		}
 		part, _, atQuote := strings.Cut(text[end:], `"`)
 		end += len(part)
-		backslashes := len(part) - len(strings.TrimRight(part, `\`))
-		b.escaped = backslashes%2 == 1
+		b.escaped = endsInEscape(part)
 		if atQuote && !b.escaped {
 			b.inString = false
 			end++

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/histstore/histstore/internal/stored"
 )
 
 const (
@@ -14,6 +16,8 @@ const (
 	controlZ = "\x1a"
 	// padding is what may follow a torn line. A crash can leave zeros.
 	padding = space + "\x00"
+	// excerptSize is how far ahead a splitter looks at text that is no value.
+	excerptSize = 24
 )
 
 // A splitter cuts text into objects and lists, and finds its place again after a bad one.
@@ -21,11 +25,26 @@ type splitter struct {
 	buffer
 	separators string // the bytes that may stand between values
 	onePerLine bool   // the last good value stood on one line
+	// streams, if not nil, says by its first element whether a list is yielded element by element.
+	streams func(first Value) bool
 }
 
 func (s *splitter) each(yield func(Value, error) bool) {
 	for s.skipSeparators() {
-		v, err := s.value()
+		v := Value{Line: s.line}
+		isList, err := s.opensList()
+		if isList {
+			if !s.elements(yield) {
+				return
+			}
+			continue
+		}
+		if err == nil {
+			v, err = s.value()
+		}
+		if err != nil && !IsLimit(err) {
+			v.Text += s.restOfLine()
+		}
 		if err != nil && s.rest == "" && s.failure() != nil {
 			break // the value is cut because reading failed, and that is the error to report
 		}
@@ -64,10 +83,29 @@ func opensValue(text string) bool {
 
 // value takes the next value.
 func (s *splitter) value() (Value, error) {
-	v := Value{Line: s.line}
 	if !opensValue(s.rest) {
-		return v, &Error{v.Line, s.notValue()}
+		return Value{Line: s.line}, &Error{s.line, s.notValue()}
 	}
+	v, ended, err := s.scan()
+	if err != nil {
+		return v, err
+	}
+	if !ended {
+		return s.unfinished(v)
+	}
+	if s.line == v.Line && s.lineGoesOn() {
+		// In a torn line, a bracket of a string can seem to end the value.
+		if _, err := v.Parse(); err != nil {
+			return v, err
+		}
+	}
+	s.onePerLine = s.line == v.Line
+	return v, nil
+}
+
+// scan takes the text of the value that begins here, to its end or to where it breaks off. It fails only at a limit.
+func (s *splitter) scan() (v Value, ended bool, err error) {
+	v.Line = s.line
 	var end boundary
 	var parts []string
 	size := 0
@@ -81,18 +119,33 @@ func (s *splitter) value() (Value, error) {
 		if IsLimit(err) {
 			// The start may say whose value this is. The first part alone can be one byte.
 			v.Text = strings.Join(parts[:min(2, len(parts))], "")
-			return v, &Error{v.Line, err}
+			return v, false, &Error{v.Line, err}
 		}
 		if err != nil || end.found() {
 			break
 		}
 	}
 	v.Text = strings.Join(parts, "")
-	if !end.found() {
-		return s.unfinished(v)
+	return v, end.found(), nil
+}
+
+// lineGoesOn reports whether there is more on this line, which begins no value.
+func (s *splitter) lineGoesOn() bool {
+	next := strings.TrimLeft(s.peek(excerptSize), " \t")
+	return next != "" && !opensValue(next) && !strings.ContainsAny(next[:1], s.separators)
+}
+
+// restOfLine takes what is left of a bad line, unless that is more than a message can be.
+func (s *splitter) restOfLine() string {
+	var rest strings.Builder
+	for s.fill() && rest.Len() <= stored.MaxTurnSize {
+		part, _, atEnd := strings.Cut(s.rest, "\n")
+		rest.WriteString(s.take(len(part)))
+		if atEnd {
+			break
+		}
 	}
-	s.onePerLine = s.line == v.Line
-	return v, nil
+	return rest.String()
 }
 
 // notValue explains text that begins no object or list.
@@ -100,8 +153,13 @@ func (s *splitter) notValue() error {
 	if s.rest[0] == 0 && s.onePerLine && s.onlyPaddingLeft() {
 		return ErrTorn
 	}
-	start, _, _ := strings.Cut(s.peek(24), "\n")
-	return fmt.Errorf("%w, not %q", ErrNotJSON, strings.TrimSpace(start))
+	return fmt.Errorf("%w, not %q", ErrNotJSON, s.excerpt())
+}
+
+// excerpt returns the start of what follows, for a message.
+func (s *splitter) excerpt() string {
+	start, _, _ := strings.Cut(s.peek(excerptSize), "\n")
+	return strings.TrimSpace(start)
 }
 
 // unfinished explains a value that did not end, and puts back the later values
@@ -109,8 +167,8 @@ func (s *splitter) notValue() error {
 func (s *splitter) unfinished(v Value) (Value, error) {
 	end := s.endOfOwnLines(v.Text)
 	s.putBack(v.Text[end:])
-	v.Text = strings.TrimRight(v.Text[:end], padding)
-	_, err := v.Parse()
+	v.Text = v.Text[:end]
+	_, err := Value{strings.TrimRight(v.Text, padding), v.Line}.Parse()
 	switch {
 	case err == nil:
 		return v, &Error{v.Line, errBroken}

@@ -1,11 +1,9 @@
-// Package textfile reads files as people save them: compressed with gzip, or
+// Package textfile reads files as people save them: compressed with gzip or zstd, or
 // with a byte order mark of UTF-8 or UTF-16. It goes by content, never by name.
 package textfile
 
 import (
-	"bufio"
 	"bytes"
-	"compress/gzip"
 	"fmt"
 	"io"
 	"strings"
@@ -17,8 +15,7 @@ import (
 )
 
 const (
-	readSize  = 64 << 10
-	gzipMagic = "\x1f\x8b"
+	readSize = 64 << 10
 	// maxValue is the size of the largest document, which is held in memory.
 	maxValue = 1 << 30
 )
@@ -33,35 +30,6 @@ func NewReader(r io.Reader) (io.Reader, error) {
 		return nil, err
 	}
 	return transform.NewReader(data, unicode.BOMOverride(transform.Nop)), nil
-}
-
-// decompress returns the contents of r if it is in gzip, and otherwise its own bytes.
-func decompress(r io.Reader) (io.Reader, error) {
-	in := bufio.NewReaderSize(r, readSize)
-	start, _ := in.Peek(len(gzipMagic)) // a reader that fails here fails again when it is read
-	if string(start) != gzipMagic {
-		return in, nil
-	}
-	z, err := gzip.NewReader(in)
-	if err != nil {
-		return nil, damagedGzip(err)
-	}
-	return gzipReader{z}, nil
-}
-
-// A gzipReader names gzip in its errors, so that a cut archive does not look like cut JSON.
-type gzipReader struct{ gzip io.Reader }
-
-func (z gzipReader) Read(p []byte) (int, error) {
-	n, err := z.gzip.Read(p)
-	if err != nil && err != io.EOF { //nolint:errorlint // a Reader returns io.EOF itself
-		err = damagedGzip(err)
-	}
-	return n, err
-}
-
-func damagedGzip(err error) error {
-	return fmt.Errorf("the gzip data is damaged or cut short: %w", err)
 }
 
 // ReadAll returns all that [NewReader] gives. Line endings stay as they are.

@@ -13,6 +13,7 @@ import (
 	"testing/iotest"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 
@@ -28,6 +29,46 @@ func zipped(s string) string {
 	return b.String()
 }
 
+func zstandard(s string) string {
+	z, _ := zstd.NewWriter(nil)
+	return string(z.EncodeAll([]byte(s), nil))
+}
+
+func TestCutZstdIsNamed(t *testing.T) {
+	data := zstandard(`{"a":"b"}`)
+	if _, err := ReadAll(strings.NewReader(data[:len(data)-6])); err == nil || !strings.Contains(err.Error(), "zstd data is damaged") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestStream(t *testing.T) {
+	streams := func(first Value) bool { return first.Text == "{}" }
+	for text, want := range map[string][]string{
+		"[\n{} ,\n{\"a\":[1]}\n]\n[{}]{}": {"2 {}", `3 {"a":[1]}`, "5 {}", "5 {}"},
+		"[ {\"a\":1},\n{}]\n{}":           {"1 [ {\"a\":1},\n{}]", "3 {}"},
+		"[{},{\"a\":nope},{}]":            {"1 {}", `1 {"a":nope}`, "1 {}"},
+		"[{},\n{\"a\":\"b":                {"1 {}", "2 bad"},
+		"[{},\n":                          {"1 {}", "2 bad"},
+		"[{}":                             {"1 {}", "1 bad"},
+		"[{}\n{}]":                        {"1 {}", "2 bad"},
+		"[{},null,\n{}]":                  {"1 {}", "1 bad"},
+	} {
+		for _, r := range []io.Reader{strings.NewReader(text), iotest.OneByteReader(strings.NewReader(text))} {
+			if d := cmp.Diff(want, describe(Stream(r, streams))); d != "" {
+				t.Errorf("%q (-want +got):\n%s", text, d)
+			}
+		}
+	}
+}
+
+func TestStreamNeverHoldsTheList(t *testing.T) {
+	failing := io.MultiReader(strings.NewReader("["+strings.Repeat("{},", readSize)), iotest.ErrReader(io.ErrClosedPipe))
+	got := describe(Stream(failing, func(Value) bool { return true }))
+	if len(got) != readSize+1 || got[readSize] != "failed" {
+		t.Errorf("got %d values, and last %q", len(got), got[len(got)-1])
+	}
+}
+
 func TestEncodings(t *testing.T) {
 	const text = "{\"a\":\"é😀\"}\r\n"
 	in := func(e encoding.Encoding) string {
@@ -40,6 +81,7 @@ func TestEncodings(t *testing.T) {
 		"UTF-16LE":        in(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)),
 		"UTF-16BE":        in(unicode.UTF16(unicode.BigEndian, unicode.UseBOM)),
 		"gzip":            zipped(text),
+		"zstd":            zstandard(text[:4]) + zstandard(text[4:]),
 		"gzip in members": zipped(text[:4]) + zipped(text[4:]),
 		"gzip of UTF-16":  zipped(in(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM))),
 	} {

@@ -46,18 +46,22 @@ func (v Value) Parse() (*jsonx.Value, error) {
 // Values yields the objects and lists in r, whether they stand one on a line,
 // are pretty-printed or run together. It holds one in memory at a time.
 //
-// A bad value comes with an [*Error] and as much of its text as was kept, and
+// A bad value comes with an [*Error] and its text to the end of the line, and
 // reading goes on at the next line that can begin one. Any other error is the last.
 // Nesting past [jsonx.MaxDepth], and a string or a message past stored.MaxTurnSize, are
 // refused before the rest of the line is read.
-func Values(r io.Reader) iter.Seq2[Value, error] {
+func Values(r io.Reader) iter.Seq2[Value, error] { return Stream(r, nil) }
+
+// Stream is [Values], but for a list whose first element passes a test it yields the elements, and
+// never holds the list. A fault that hides where an element ends is the last error, and wraps [ErrBrokenList].
+func Stream(r io.Reader, streams func(first Value) bool) iter.Seq2[Value, error] {
 	return func(yield func(Value, error) bool) {
 		text, err := NewReader(r)
 		if err != nil {
 			yield(Value{}, err)
 			return
 		}
-		s := splitter{buffer: buffer{in: text, line: 1}, separators: space}
+		s := splitter{buffer: buffer{in: text, line: 1}, separators: space, streams: streams}
 		s.each(yield)
 	}
 }
