@@ -97,12 +97,12 @@ func (x *export) wireIDs(format provider.Format) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	sent, err := provider.Decode(format, encoded.Body)
+	sent, err := formats.ReadSent(formats.Find(string(format)), encoded.Body)
 	if err != nil {
 		return nil, err
 	}
 	ids := map[string]string{}
-	for _, t := range sent.Turns {
+	for _, t := range sent {
 		for _, b := range pairing.Shown(&t).Blocks {
 			if b.Kind == canonical.KindCall && len(order) > 0 {
 				ids[order[0]] = b.RawID

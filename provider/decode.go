@@ -18,6 +18,10 @@ var ErrUndetected = formats.ErrUndetected
 // Decode reads a request body, a bare list of messages, or the canonical format.
 // If f is empty it is detected. The turns of a request share one
 // [canonical.Setup], which holds its model, tools and other settings.
+//
+// It fails where the format does not account for the input, so that text, a call or a result would be
+// lost in an unknown block or field. In what is plainly a provider's request, those are kept for that
+// provider. In any other input, fields that no provider has are an app's, and become metadata.
 func Decode(f Format, data []byte) (canonical.Conversation, error) {
 	var c canonical.Conversation
 	body, err := jsonx.Parse(data)
@@ -30,23 +34,14 @@ func Decode(f Format, data []byte) (canonical.Conversation, error) {
 	if f == Canonical {
 		return c, errors.New(`this is not the canonical format: it has no "histstore" version`)
 	}
-	format, err := lookupOrDetect(f, body)
-	if err != nil {
-		return c, err
-	}
+	in := formats.Input{Body: body}
 	if f != "" {
-		if err := formats.Confirm(format, body); err != nil {
+		in.Format, err = formats.Lookup(string(f))
+		if err != nil {
 			return c, err
 		}
 	}
-	turns, err := format.ReadRequest(body)
-	if err != nil {
-		return c, err
-	}
-	if len(turns) == 0 {
-		return c, errors.New("there are no messages")
-	}
-	return canonical.Conversation{Turns: turns}, nil
+	return in.Read()
 }
 
 func isCanonical(body *jsonx.Value) bool { return body.Get("histstore") != nil }

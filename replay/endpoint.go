@@ -7,7 +7,6 @@ import (
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/formats"
 	"github.com/histstore/histstore/internal/wire"
-	"github.com/histstore/histstore/provider"
 )
 
 // An endpoint is what a URL says of a request.
@@ -24,16 +23,16 @@ func endpointAt(u *url.URL) endpoint {
 // decode reads a request that was sent to the endpoint. Its turns share one
 // Setup, which is never nil and names the model wherever the request had it.
 func (e endpoint) decode(body []byte) ([]canonical.Turn, error) {
-	c, err := provider.Decode(provider.Format(e.format.Name), body)
+	turns, err := formats.ReadSent(e.format, body)
 	if err != nil {
 		return nil, err
 	}
-	setup := cmp.Or(c.Turns[0].Setup, &canonical.Setup{})
+	setup := cmp.Or(turns[0].Setup, &canonical.Setup{})
 	if e.model != "" {
 		setup.Models = map[string]string{e.format.Name: e.model}
 	}
-	for i := range c.Turns {
-		c.Turns[i].Setup = setup
+	for i := range turns {
+		turns[i].Setup = setup
 	}
-	return c.Turns, nil
+	return turns, nil
 }

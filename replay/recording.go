@@ -10,6 +10,7 @@ import (
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/history"
+	"github.com/histstore/histstore/internal/formats"
 	"github.com/histstore/histstore/provider"
 	"github.com/histstore/histstore/replay/internal/content"
 	"github.com/histstore/histstore/store/memory"
@@ -156,8 +157,8 @@ func (r *recording) exportedSum(format provider.Format, seq int) content.Sum {
 	}
 	sum = r.before(seq).Sum() // stands if there is no such request
 	if s, err := stepTo(context.Background(), r.chat, *r.turn(seq), StepOptions{Format: format}); err == nil {
-		if c, err := provider.Decode(format, s.Request); err == nil {
-			sum = content.OfRequest(c.Turns).Sum()
+		if turns, err := formats.ReadSent(formats.Find(string(format)), s.Request); err == nil {
+			sum = content.OfRequest(turns).Sum()
 		}
 	}
 	r.mu.Lock()

@@ -1,10 +1,21 @@
 package wire
 
-import "github.com/histstore/histstore/internal/jsonx"
+import (
+	"slices"
+
+	"github.com/histstore/histstore/internal/jsonx"
+)
 
 // Family is the formats that shape messages alike. It says how their requests are told from all others.
 type Family struct {
 	Name string
+
+	// Members are those that a message has at any of the family's providers, in a request or a response. The first
+	// is its content. Settings are those of a request that its [Layout] does not name.
+	// In a request any other member is taken for a provider's too, and in an app's document for the app's.
+	Members, Settings []string
+	// HasItems says that a history also has entries that are no messages.
+	HasItems bool
 
 	// IsHistory reports whether the member that holds this family's history really is one, where its
 	// name is a common word. Nil means yes.
@@ -22,6 +33,21 @@ type Family struct {
 	IsTool func(tool *jsonx.Value) bool
 	// IsProviderTool does so for a provider's own tool. It is asked only of a list that shows no family. Nil means no.
 	IsProviderTool func(tool *jsonx.Value) bool
+}
+
+// TakesSetting reports whether the format's requests are known to have a member of that name.
+// Those that spell names in camel case also take them in snake case.
+func (f *Format) TakesSetting(name string) bool {
+	l := &f.Layout
+	known := slices.Concat(f.Family.Settings, l.Model, l.Groups, l.OtherTools, l.NeedTools, l.State, []string{l.History, l.System, l.OldTools, l.OldChoice})
+	for _, path := range append([]Path{l.Tools, l.Choice, l.Thinking, l.Reasoning, l.Effort}, l.Limit...) {
+		if len(path) > 0 {
+			known = append(known, path[0])
+		}
+	}
+	return slices.ContainsFunc(known, func(setting string) bool {
+		return setting == name || f.Read.UntypedBlocks && foldKey(setting) == foldKey(name)
+	})
 }
 
 // Marks are the names of the members and types by which a request shows its family, in the order found.

@@ -52,12 +52,17 @@ type Reader struct {
 	Role  canonical.Role // of the message being read
 	err   error
 
+	visit  Visit
 	strict bool // a tool that is not understood is an error
 }
 
-// ReadRequest reads a request, or a bare list of its entries. It changes body.
-func (f *Format) ReadRequest(body *jsonx.Value) ([]canonical.Turn, error) {
-	r := &Reader{Format: f}
+// A Visit looks at an entry of a history before and after it calls read, which returns the
+// entry's turn and the blocks that it gave. The turn is nil if the entry cannot be read.
+type Visit func(entry *jsonx.Value, read func() (*canonical.Turn, []canonical.Block)) error
+
+// ReadRequest reads a request, or a bare list of its entries. It changes body. visit may be nil.
+func (f *Format) ReadRequest(body *jsonx.Value, visit Visit) ([]canonical.Turn, error) {
+	r := &Reader{Format: f, visit: visit}
 	if body.Kind() == jsonx.Array {
 		r.Entries("", body.Items())
 		return r.Turns, r.err
@@ -159,7 +164,7 @@ func (r *Reader) Entries(key string, entries []*jsonx.Value) {
 			return
 		}
 		if entry.Kind() == jsonx.Object {
-			r.Read.Entry(r, entry)
+			r.entry(entry)
 		} else {
 			r.Fail("want a message, not %s", entry.Kind())
 		}
@@ -167,6 +172,30 @@ func (r *Reader) Entries(key string, entries []*jsonx.Value) {
 			r.err = fmt.Errorf("%s[%d]: %w", key, i, r.err)
 		}
 	}
+}
+
+func (r *Reader) entry(entry *jsonx.Value) {
+	if r.visit == nil {
+		r.Read.Entry(r, entry)
+		return
+	}
+	err := r.visit(entry, func() (*canonical.Turn, []canonical.Block) {
+		turns := len(r.Turns)
+		blocks := 0 // those of the last turn, which the entry may join
+		if turns > 0 {
+			blocks = len(r.Turns[turns-1].Blocks)
+		}
+		r.Read.Entry(r, entry)
+		if r.err != nil || len(r.Turns) == 0 {
+			return nil, nil
+		}
+		last := &r.Turns[len(r.Turns)-1]
+		if len(r.Turns) > turns {
+			return last, last.Blocks
+		}
+		return last, last.Blocks[blocks:]
+	})
+	r.err = cmp.Or(r.err, err)
 }
 
 // ReadStringShorthand is a Shorthand for a format whose history can be the user's text alone.

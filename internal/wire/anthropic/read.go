@@ -12,7 +12,13 @@ import (
 )
 
 var family = &wire.Family{
-	Name:           "anthropic",
+	Name:    "anthropic",
+	Members: append([]string{"content", "role"}, messageLeftovers...),
+	Settings: []string{
+		"temperature", "top_p", "top_k", "stop_sequences", "stream", "metadata", "service_tier", "speed", "inference_geo",
+		"cache_control", "container", "context_management", "mcp_servers", "output_config", "output_format",
+		"anthropic_version", "anthropic_beta", "betas",
+	},
 	MarkHistory:    markHistory,
 	MarkSettings:   markSettings,
 	IsTool:         func(tool *jsonx.Value) bool { return tool.Get("input_schema") != nil },
@@ -26,7 +32,7 @@ func markHistory(m *wire.Marks, _, history *jsonx.Value) {
 	for _, msg := range history.Items() {
 		for _, block := range msg.Get("content").Items() {
 			switch kind := block.Get("type").Str(); kind {
-			case "tool_use", "tool_result", "server_tool_use", "redacted_thinking", "mcp_tool_use":
+			case "tool_use", "tool_result", "server_tool_use", "redacted_thinking", "mcp_tool_use", "search_result", compaction:
 				m.Add(kind)
 			case "image", "document":
 				m.AddMembers(block, "source")

@@ -12,7 +12,12 @@ import (
 )
 
 var family = &wire.Family{
-	Name:        "bedrock",
+	Name:    "bedrock",
+	Members: []string{"content", "role"},
+	Settings: []string{
+		"inferenceConfig", "guardrailConfig", "outputConfig", "performanceConfig", "serviceTier", "requestMetadata",
+		"promptVariables", "additionalModelRequestFields", "additionalModelResponseFieldPaths",
+	},
 	MarkHistory: markHistory,
 	MarkSettings: func(m *wire.Marks, body *jsonx.Value) {
 		m.AddMembers(body, "inferenceConfig", "toolConfig", "additionalModelRequestFields", "modelId")

@@ -9,7 +9,18 @@ import (
 )
 
 var family = &wire.Family{
-	Name:         "chat",
+	Name:    "chat",
+	Members: append([]string{"content", "role", "prefix", "channel", "executed_tools", "thinking_blocks"}, othersMembers...),
+	Settings: []string{
+		"temperature", "top_p", "top_k", "top_a", "min_p", "n", "seed", "stop", "stream", "stream_options",
+		"presence_penalty", "frequency_penalty", "repetition_penalty", "logit_bias", "logprobs", "top_logprobs",
+		"response_format", "parallel_tool_calls", "user", "metadata", "store", "service_tier", "modalities", "audio",
+		"prediction", "verbosity", "web_search_options", "safety_identifier", "prompt_cache_key",
+		"prompt_cache_retention", "prompt_cache_options", "max_tokens", "max_completion_tokens", "reasoning",
+		"reasoning_effort", "reasoning_format", "include_reasoning", "thinking", "enable_thinking",
+		"chat_template_kwargs", "extra_body", "cache_control", "provider", "models", "route", "transforms", "plugins",
+		"usage", "random_seed", "safe_prompt", "prompt_mode", "options", "format", "think", "keep_alive",
+	},
 	MarkHistory:  markHistory,
 	MarkSettings: markSettings,
 	Overrules:    func(mark string) bool { return mark == "budget_tokens" }, // gateways pass it on to Claude

@@ -11,6 +11,8 @@ import (
 
 var family = &wire.Family{
 	Name:           "gemini",
+	Members:        []string{"parts", "role"},
+	Settings:       []string{"generationConfig", "safetySettings", "cachedContent", "labels", "serviceTier"},
 	MarkHistory:    markHistory,
 	IsTool:         func(tool *jsonx.Value) bool { return tool.Field("functionDeclarations") != nil },
 	IsProviderTool: isProviderTool,

@@ -8,7 +8,13 @@ import (
 )
 
 var family = &wire.Family{
-	Name:         "interactions",
+	Name:    "interactions",
+	Members: []string{"content", "role"},
+	Settings: []string{
+		"agent", "agent_config", "generation_config", "response_format", "response_modalities", "response_mime_type",
+		"stream", "store", "background",
+	},
+	HasItems:     true,
 	IsHistory:    func(body, _ *jsonx.Value) bool { return body.Any("model", "agent") != nil },
 	MarkHistory:  markHistory,
 	MarkSettings: markSettings,

@@ -10,7 +10,14 @@ import (
 )
 
 var family = &wire.Family{
-	Name: "responses",
+	Name:    "responses",
+	Members: []string{"content", "role", "type", "id", "status", "phase"},
+	Settings: []string{
+		"temperature", "top_p", "top_logprobs", "text", "stream", "stream_options", "store", "include", "metadata",
+		"user", "service_tier", "truncation", "background", "parallel_tool_calls", "max_tool_calls", "context_management",
+		"prompt", "safety_identifier", "prompt_cache_key", "prompt_cache_retention", "prompt_cache_options", "provider",
+	},
+	HasItems: true,
 	// With no model, a string under "input" is more likely a column of some data set.
 	IsHistory:   func(body, input *jsonx.Value) bool { return input.Kind() == jsonx.Array || body.Get("model") != nil },
 	MarkHistory: markHistory,
@@ -28,7 +35,7 @@ func markHistory(m *wire.Marks, _, history *jsonx.Value) {
 	}
 	for _, item := range history.Items() {
 		kind := item.Get("type").Str()
-		if kind == "reasoning" || strings.HasSuffix(kind, "_call") || strings.HasSuffix(kind, "_call_output") {
+		if isItemType(kind) {
 			m.Add(kind)
 		}
 		for _, part := range item.Get("content").Items() {
@@ -38,6 +45,14 @@ func markHistory(m *wire.Marks, _, history *jsonx.Value) {
 			}
 		}
 	}
+}
+
+func isItemType(kind string) bool {
+	switch kind {
+	case "reasoning", "tool_search_output", "mcp_list_tools", "mcp_approval_request", "mcp_approval_response":
+		return true
+	}
+	return strings.HasSuffix(kind, "_call") || strings.HasSuffix(kind, "_call_output")
 }
 
 const itemReference = "item_reference"

@@ -1,0 +1,69 @@
+package formats
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/histstore/histstore/internal/jsonx"
+)
+
+// This file says what JSON of an unknown shape holds, by the words that all formats use. They are spelled as [fold] leaves them.
+var (
+	contentWords = []string{
+		"text", "content", "contents", "parts", "blocks", "message", "value", "body", "prompt", "thinking", "reasoning",
+		"result", "output", "response", "input", "arguments", "args",
+	}
+	// toolWords are found in the names of calls and results, such as "toolCalls" or "tool_call_id".
+	toolWords = []string{"toolcall", "tooluse", "toolinvocation", "toolresult", "toolresponse", "tooloutput", "functioncall", "functionresult", "functionresponse"}
+	// A call has one of each of these.
+	toolNameWords = []string{"name", "tool", "toolname", "function"}
+	argumentWords = []string{"arguments", "args", "input", "toolinput"}
+	timeWords     = []string{"ts", "time", "timestamp", "date", "created", "createdat", "createtime", "updatedat", "updatetime"}
+)
+
+var separators = strings.NewReplacer("_", "", "-", "", " ", "")
+
+// fold spells a name in lower case, with no separators.
+func fold(name string) string { return strings.ToLower(separators.Replace(name)) }
+
+func isNamed(member *jsonx.Value, words []string) bool {
+	return slices.Contains(words, fold(member.Name))
+}
+
+func hasNamed(v *jsonx.Value, words []string) bool {
+	return slices.ContainsFunc(v.Members(), func(member *jsonx.Value) bool { return isNamed(member, words) })
+}
+
+// hasSubstance reports whether v is a text, a list or an object, and not an empty one.
+func hasSubstance(v *jsonx.Value) bool { return v.Kind() >= jsonx.String && !v.Empty() }
+
+// anywhere reports whether v or any value in it passes a test.
+func anywhere(v *jsonx.Value, test func(*jsonx.Value) bool) bool {
+	deeper := func(inner *jsonx.Value) bool { return anywhere(inner, test) }
+	return test(v) || slices.ContainsFunc(v.Members(), deeper) || slices.ContainsFunc(v.Items(), deeper)
+}
+
+// HoldsContent reports whether an object has text, a call or a result among its members, at any depth.
+func HoldsContent(v *jsonx.Value) bool {
+	return anywhere(v, func(inner *jsonx.Value) bool {
+		return isCall(inner) || inner != v && isContent(inner)
+	})
+}
+
+func isContent(member *jsonx.Value) bool {
+	return hasSubstance(member) && isNamed(member, contentWords)
+}
+
+func isCall(v *jsonx.Value) bool { return hasNamed(v, argumentWords) && hasNamed(v, toolNameWords) }
+
+// HoldsToolUse reports whether a member is a call or a result, or has one in it.
+func HoldsToolUse(member *jsonx.Value) bool {
+	return anywhere(member, func(inner *jsonx.Value) bool {
+		return isCall(inner) || hasSubstance(inner) && namesToolUse(inner.Name)
+	})
+}
+
+func namesToolUse(name string) bool {
+	folded := fold(name)
+	return slices.ContainsFunc(toolWords, func(word string) bool { return strings.Contains(folded, word) })
+}
