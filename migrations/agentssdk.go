@@ -9,4 +9,6 @@ import (
 
 func isAgentsSDK(_ *jsonx.Value) bool { return false }
 
-func readAgentsSDK(_ *input, _ []message) ([]canonical.Turn, error) { return nil, errors.ErrUnsupported }
+func readAgentsSDK(_ *input, _ []message) ([]canonical.Turn, error) {
+	return nil, errors.ErrUnsupported
+}

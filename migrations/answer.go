@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/formats"
 	"github.com/histstore/histstore/internal/jsonx"
 )
 
@@ -52,13 +53,9 @@ func resultBlock(rawID, tool string, content []canonical.Block, failed bool) can
 // unknownPart is for a part of a message whose type its reader does not know. It fails if the
 // part holds text, a call or a result, which would be lost. Any other part is skipped, with a warning.
 func (in *input) unknownPart(line int, kind string, part *jsonx.Value) error {
-	if holdsContent(part) {
+	if formats.HoldsContent(part) {
 		return fmt.Errorf("a part of the unknown type %.40q holds content, which would be lost", kind)
 	}
 	in.unknown(line, kind)
 	return nil
-}
-
-func holdsContent(part *jsonx.Value) bool {
-	return !part.Any("text", "content", "parts", "result", "output", "input", "arguments", "args").Empty()
 }

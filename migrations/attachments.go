@@ -1,55 +1,63 @@
 package migrations
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
-	"path"
-	"strings"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/media"
 	"github.com/histstore/histstore/internal/stored"
 )
 
-// maxAttachment is the size of the largest file that is attached. In base64 it still fits a turn.
-const maxAttachment = stored.MaxTurnSize / 2
+const (
+	// maxAttachment is the size of the largest file that is attached. In base64 it still fits a turn.
+	maxAttachment = stored.MaxTurnSize / 2
+	// maxAttached bounds those of one conversation, which are all in memory at once.
+	maxAttached = 1 << 30
+)
 
-// attached returns a media block for a file that came with the conversations, in their zip or their folder.
-// It is the file whose name begins with id. If there is none, or it cannot be read, the block is a text that names it.
-// name and mimeType may be empty.
+// attached returns a media block for the file of a data export that has that id. If there is
+// none, or it cannot be read, the block is a text that names it. name and mimeType may be empty.
 func (in *input) attached(line int, id, name, mimeType string) canonical.Block {
-	data, err := in.beside.read(id)
+	data, err := in.readAttachment(id)
 	if err == nil {
-		b := canonical.Attachment(mimeType, data)
+		in.unclaimed += len(data)
+		b := canonical.Attachment(cmp.Or(mimeType, media.TypeOfFile(name, data)), data)
 		b.Media.Name = name
 		return b
 	}
-	in.skip("attachment that is not in the export")
-	if name == "" {
-		name = id
-	}
-	if !errors.Is(err, fs.ErrNotExist) {
+	name = cmp.Or(name, id)
+	if errors.Is(err, fs.ErrNotExist) {
+		in.skip("attachment that is not in the export")
+	} else {
+		in.skip("attachment that cannot be read")
 		in.warn(line, fmt.Errorf("the attachment %.80q is left out: %w", name, err))
 	}
 	return canonical.Text("[Attachment not in the export: " + name + "]")
 }
 
-// A folder is the files of a data export. Its nil value has none.
-type folder struct{ files fs.FS }
-
-func (f *folder) read(id string) ([]byte, error) {
-	if f == nil || id == "" {
+func (in *input) readAttachment(id string) ([]byte, error) {
+	if in.folder == nil {
 		return nil, fs.ErrNotExist
 	}
-	var found string
-	_ = fs.WalkDir(f.files, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() && strings.HasPrefix(path.Base(name), id) {
-			found = name
-		}
-		return nil
-	})
-	if found == "" {
+	f, ok := in.folder.attachments[id]
+	if !ok {
 		return nil, fs.ErrNotExist
 	}
-	return fs.ReadFile(f.files, found)
+	if in.unclaimed > maxAttached {
+		return nil, fmt.Errorf("%w: those of its conversation are over the limit of %d GiB", stored.ErrTooLarge, maxAttached>>30)
+	}
+	r, err := f.open()
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = r.Close() }() // it was only read
+	data, err := io.ReadAll(io.LimitReader(r, maxAttachment+1))
+	if len(data) > maxAttachment {
+		return nil, fmt.Errorf("%w: it is over the limit of %d MiB", stored.ErrTooLarge, maxAttachment>>20)
+	}
+	return data, err
 }

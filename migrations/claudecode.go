@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/formats"
 	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/internal/stored"
 	"github.com/histstore/histstore/provider"
@@ -33,8 +34,9 @@ func isClaudeLine(v *jsonx.Value) bool {
 type claudeLog struct {
 	*input
 	lines  []*claudeLine
-	index  map[string]int    // in lines, by uuid
-	titles map[string]string // by session id, or by the uuid of a leaf
+	index  map[string]int // in lines, by uuid
+	titles claudeTitles
+	latest map[claudeSpeaker]*claudeLine // the last message of each
 }
 
 // A claudeLine is a line that has a uuid.
@@ -44,9 +46,9 @@ type claudeLine struct {
 	replyID   string         // the id of the message that it is part of
 	mayBeLeaf bool           // the live branch may end here
 
-	sessionID, agent, cwd string
-	subAgent              bool
-	compaction            *claudeCompaction
+	claudeSpeaker
+	cwd        string
+	compaction *claudeCompaction
 
 	// The rest is set once all lines are read.
 	session *claudeSession
@@ -56,6 +58,12 @@ type claudeLine struct {
 	seq     int               // of its turn
 	tip     int               // the seq that its children follow
 	pending *claudeCompaction // the compaction whose summary has yet to follow
+}
+
+// A claudeSpeaker is a session's main agent, or one of its sub-agents.
+type claudeSpeaker struct {
+	sessionID, agent string
+	subAgent         bool
 }
 
 // A claudeCompaction is where a history was compacted. Its fields are uuids.
@@ -69,7 +77,8 @@ func openClaudeLog(in *input) logReader { return &claudeLog{input: in} }
 func (l *claudeLog) line(v *jsonx.Value, number int) error {
 	if l.index == nil {
 		l.index = map[string]int{}
-		l.titles = map[string]string{}
+		l.titles = claudeTitles{}
+		l.latest = map[claudeSpeaker]*claudeLine{}
 	}
 	kind := keyword(v.Get("type"))
 	id := v.Get("uuid").Str()
@@ -82,26 +91,57 @@ func (l *claudeLog) line(v *jsonx.Value, number int) error {
 		return nil
 	}
 	line := &claudeLine{
-		link:      link{number: number, id: id, parentID: v.Get("parentUuid").Str()},
-		sessionID: v.Get("sessionId").Str(),
-		cwd:       v.Get("cwd").Str(),
-		subAgent:  v.Get("isSidechain").True() || !v.Get("teamName").Empty(),
-		agent:     v.Any("agentId", "agentName").Str(),
+		link: link{number: number, id: id, parentID: v.Get("parentUuid").Str()},
+		claudeSpeaker: claudeSpeaker{
+			sessionID: v.Get("sessionId").Str(),
+			subAgent:  v.Get("isSidechain").True() || !v.Get("teamName").Empty(),
+			agent:     v.Any("agentId", "agentName").Str(),
+		},
+		cwd: v.Get("cwd").Str(),
 	}
 	l.index[id] = len(l.lines)
 	l.lines = append(l.lines, line)
 	err := l.read(line, kind, v)
 	line.turn.Key = id
 	line.turn.Time = timeOf(v.Get("timestamp"))
+	l.mendLinks(line)
 	return err
+}
+
+func (l *claudeLog) current() string {
+	if len(l.lines) == 0 {
+		return ""
+	}
+	last := l.lines[len(l.lines)-1]
+	if last.subAgent && last.agent != "" {
+		return claudeAgentID(last.sessionID, last.agent)
+	}
+	return last.sessionID
+}
+
+func claudeAgentID(sessionID, agent string) string { return sessionID + "/agent-" + agent }
+
+// mendLinks ties a line to its speaker's last message, where it names a line that was lost or never written.
+func (l *claudeLog) mendLinks(line *claudeLine) {
+	before := l.latest[line.claudeSpeaker]
+	if line.turn.Role != "" {
+		l.latest[line.claudeSpeaker] = line
+	}
+	if before == nil {
+		return
+	}
+	l.bridge(l.current(), &line.link, &before.link, l.index)
+	if line.compaction == nil {
+		return
+	}
+	if _, known := l.index[line.compaction.after]; !known && l.mayAdd(l.current(), line.number) {
+		line.compaction.after = before.id
+	}
 }
 
 func (l *claudeLog) bookkeeping(v *jsonx.Value, kind string, number int) {
 	switch {
-	case kind == "summary":
-		l.titles[v.Get("leafUuid").Str()] = v.Get("summary").Str()
-	case kind == "custom-title":
-		l.titles[v.Get("sessionId").Str()] = v.Get("customTitle").Str()
+	case l.titles.add(v):
 	case slices.Contains(claudeBookkeeping, kind):
 		l.skip(kind + " line")
 	default:
@@ -127,6 +167,8 @@ func (l *claudeLog) readMessage(line *claudeLine, kind string, v *jsonx.Value) (
 		l.skip("API error or synthetic message")
 	case msg.Kind() != jsonx.Object:
 		return errors.New("the line has no message")
+	case msg.Get("content") == nil && formats.HoldsContent(msg):
+		return errors.New(`the message has no "content", and what it holds is not understood`)
 	case kind == "assistant":
 		line.replyID = msg.Get("id").Str()
 		line.turn, err = claudeAnswer(msg)
@@ -142,13 +184,18 @@ func (l *claudeLog) readMessage(line *claudeLine, kind string, v *jsonx.Value) (
 	return err
 }
 
-// readEvent reads the two events that change what is sent: a prompt that the user
-// typed while the model worked, and a compaction.
+// readEvent reads the events that change what is sent: a prompt that the user
+// typed while the model worked, an attached file, and a compaction.
 func (l *claudeLog) readEvent(line *claudeLine, kind string, v *jsonx.Value) (err error) {
 	attached := v.Get("attachment")
+	file := claudeAttachment(attached)
 	switch {
 	case attached.Get("type").Str() == "queued_command" && !attached.Get("prompt").Empty():
 		line.turn, err = claudeUserTurn(attached.Get("prompt"))
+	case file != nil && l.mayAdd(l.current(), line.number):
+		line.turn = canonical.Turn{Role: canonical.RoleUser, Blocks: file, Origin: canonical.Origin{Format: claudeCode}}
+		setMetadata(&line.turn.Metadata, stored.Injected, "true")
+		line.mayBeLeaf = true
 	case v.Get("subtype").Str() == "compact_boundary":
 		kept := v.Get("compactMetadata", "preservedSegment")
 		line.compaction = &claudeCompaction{
@@ -169,8 +216,11 @@ func claudeUserTurn(content *jsonx.Value) (canonical.Turn, error) {
 // claudeAnswer reads an assistant's message, which is the API's response with its usage.
 func claudeAnswer(msg *jsonx.Value) (canonical.Turn, error) {
 	msg.Set("type", jsonx.Text("message"))
-	if msg.Get("content").Missing() {
+	switch content := msg.Get("content"); {
+	case content.Empty():
 		msg.Set("content", jsonx.List())
+	case content.Kind() == jsonx.String:
+		msg.Set("content", jsonx.List(with(jsonx.Must(`{"type":"text"}`), "text", content)))
 	}
 	return provider.DecodeResponse(provider.Anthropic, strings.NewReader(msg.JSON()), nil)
 }

@@ -22,10 +22,9 @@ func (l *claudeLog) flush() error {
 		}
 		for line := s.leaf; line != nil; line = l.parentOf(line) {
 			line.live = true
-			s.Title = cmp.Or(s.Title, l.titles[line.id])
 		}
-		s.Title = cmp.Or(l.titles[s.ID], s.Title)
-		setMetadata(&s.Metadata, "cwd", s.leaf.cwd)
+		s.Title = l.titleOf(s)
+		setMetadata(&s.Metadata, directoryKey, s.leaf.cwd)
 		s.joinReplies()
 		for _, line := range s.lines {
 			l.place(s, line)
@@ -91,7 +90,7 @@ func (l *claudeLog) sessions() []*claudeSession {
 		root := roots[line]
 		id := sessionIDs[root]
 		if root.subAgent {
-			id += "/agent-" + cmp.Or(root.agent, root.id)
+			id = claudeAgentID(id, cmp.Or(root.agent, root.id))
 		}
 		s := byID[id]
 		if s == nil {

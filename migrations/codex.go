@@ -40,7 +40,9 @@ type codexLog struct {
 	*input
 	session
 	model, vendor string
-	answering     bool // the head is an answer that further items join
+	instructions  string // the system prompt, which is in no item
+	answering     bool   // the head is an answer that further items join
+	usage         codexUsage
 }
 
 func openCodexLog(in *input) logReader { return &codexLog{input: in} }
@@ -62,6 +64,7 @@ func (l *codexLog) line(v *jsonx.Value, number int) error {
 		l.header(payload, number)
 	case kind == "turn_context":
 		l.model = cmp.Or(payload.Get("model").Str(), l.model)
+		setMetadata(&l.Metadata, directoryKey, cmp.Or(l.Metadata[directoryKey], payload.Get("cwd").Str()))
 	case kind == "response_item":
 		return l.item(payload, number, when)
 	case kind == "event_msg":
@@ -83,13 +86,15 @@ func (l *codexLog) header(v *jsonx.Value, number int) {
 	l.start(id, number, v.Get("timestamp"))
 	l.vendor = v.Get("model_provider").Str()
 	l.model = v.Get("model").Str()
-	setMetadata(&l.Metadata, "cwd", v.Get("cwd").Str())
+	l.instructions = cmp.Or(v.Get("base_instructions", "text"), v.Get("base_instructions")).Str()
+	setMetadata(&l.Metadata, directoryKey, v.Get("cwd").Str())
 	spawner := v.Get("source", "subagent", "thread_spawn", "parent_thread_id").Str()
 	l.Parent = cmp.Or(spawner, v.Get("forked_from_id").Str())
 	l.SubAgent = spawner != ""
 }
 
 func (l *codexLog) flush() error {
+	l.usage.settle(&l.tree)
 	l.yieldSession(&l.session)
 	*l = codexLog{input: l.input}
 	return nil
@@ -104,12 +109,15 @@ func (l *codexLog) items(list []*jsonx.Value, number int, when time.Time) error 
 	return nil
 }
 
+// codexLaterItems are the types of item that the first edition passes over.
+var codexLaterItems = []string{"tool_search_output", "mcp_list_tools", "mcp_approval_request", "mcp_approval_response"}
+
 func (l *codexLog) item(v *jsonx.Value, number int, when time.Time) error {
 	switch kind := v.Get("type").Str(); {
 	case kind == "ghost_snapshot":
 		l.skip(kind + " item")
 		return nil
-	case kind != "message" && kind != "compaction" && !isMessage(v):
+	case kind != "message" && kind != "compaction" && !isMessage(v), slices.Contains(codexLaterItems, kind) && !l.mayAdd(l.ID, number):
 		l.unknown(number, kind)
 		return nil
 	}
@@ -126,6 +134,7 @@ func (l *codexLog) item(v *jsonx.Value, number int, when time.Time) error {
 	answer := turn.Role == canonical.RoleAssistant
 	if answer && l.answering {
 		l.turn(l.head).Blocks = append(l.turn(l.head).Blocks, turn.Blocks...)
+		l.usage.answered(&l.tree)
 		return nil
 	}
 	turn.Time = when
@@ -136,9 +145,55 @@ func (l *codexLog) item(v *jsonx.Value, number int, when time.Time) error {
 	if turn.Role == canonical.RoleUser && codexInjected(turn.Text()) {
 		setMetadata(&turn.Metadata, stored.Injected, "true")
 	}
-	l.push(turn)
+	l.addTurn(turn)
 	l.answering = answer
 	return nil
+}
+
+// addTurn adds a turn to the live branch.
+func (l *codexLog) addTurn(turn canonical.Turn) {
+	turn.Setup = l.setupOf(&turn)
+	l.push(turn)
+	switch turn.Role {
+	case canonical.RoleAssistant:
+		l.usage.answered(&l.tree)
+	case canonical.RoleUser:
+		l.usage.asked(&l.tree)
+	}
+}
+
+// setupOf returns the setup that a new turn brings, or nil. Its system prompt
+// replaces the leading system turns, so it holds them after the instructions.
+func (l *codexLog) setupOf(turn *canonical.Turn) *canonical.Setup {
+	if l.instructions == "" {
+		return nil
+	}
+	isSystem := turn.Role == canonical.RoleSystem
+	switch {
+	case l.head == 0 && isSystem:
+		return &canonical.Setup{System: l.instructions + "\n\n" + turn.Text()}
+	case l.head == 0:
+		return &canonical.Setup{System: l.instructions}
+	case isSystem && !l.hasBegun():
+		return &canonical.Setup{System: l.turn(l.head).Setup.System + "\n\n" + turn.Text()}
+	}
+	return nil
+}
+
+// hasBegun reports whether the live branch goes beyond its leading system turns, of which Codex writes only a few.
+func (l *codexLog) hasBegun() bool {
+	const maxLeading = 16
+	seq := l.head
+	for range maxLeading {
+		if seq == 0 {
+			return false
+		}
+		if l.turn(seq).Role != canonical.RoleSystem {
+			break
+		}
+		seq = l.turn(seq).Parent
+	}
+	return true
 }
 
 func codexInjected(text string) bool {
@@ -155,7 +210,7 @@ func (l *codexLog) event(v *jsonx.Value) error {
 	case "thread_rolled_back":
 		return l.rollBack(v)
 	case "token_count":
-		l.addUsage(v.Get("info", "last_token_usage"))
+		l.usage.count(&l.tree, v.Get("info"))
 	}
 	l.skip("event_msg line")
 	return nil
@@ -174,25 +229,6 @@ func (l *codexLog) rollBack(event *jsonx.Value) error {
 	return err
 }
 
-// addUsage gives usage to the latest answer. The event can come after that answer's results.
-func (l *codexLog) addUsage(usage *jsonx.Value) {
-	seq := l.head
-	for seq > 0 && l.turn(seq).Role == canonical.RoleTool {
-		seq = l.turn(seq).Parent
-	}
-	if seq == 0 {
-		return
-	}
-	if t := l.turn(seq); t.Role == canonical.RoleAssistant && t.Usage == (canonical.Usage{}) {
-		t.Usage = canonical.Usage{
-			Input:     usage.Get("input_tokens").Int(),
-			Output:    usage.Get("output_tokens").Int(),
-			CacheRead: usage.Get("cached_input_tokens").Int(),
-			Reasoning: usage.Get("reasoning_output_tokens").Int(),
-		}
-	}
-}
-
 // compact begins a new branch, as what replaces the history is no single summary.
 func (l *codexLog) compact(v *jsonx.Value, number int, when time.Time) error {
 	defer func() { l.answering = false }()
@@ -206,7 +242,7 @@ func (l *codexLog) compact(v *jsonx.Value, number int, when time.Time) error {
 		turn := canonical.User(text)
 		turn.Time = when
 		turn.Origin.Format = codex
-		l.push(turn)
+		l.addTurn(turn)
 	}
 	setMetadata(&l.turn(l.head).Metadata, compactionSummary, "true")
 	return nil

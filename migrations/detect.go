@@ -1,14 +1,45 @@
 package migrations
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/lookalike"
 	"github.com/histstore/histstore/internal/stored"
 	"github.com/histstore/histstore/internal/textfile"
 )
+
+// A fileReader reads the values of one file. An error from it ends the file.
+type fileReader interface {
+	add(v textfile.Value) error
+	// damaged gets a value that is not JSON.
+	damaged(v textfile.Value, cause error) error
+	// finish yields what had to wait for the end.
+	finish() error
+}
+
+// readJSON returns an error that concerns the whole file, and emits all else.
+func (in *input) readJSON(r io.Reader) error {
+	file := detector{input: in}
+	defer file.groups.close()
+	for v, err := range textfile.Stream(r, beginsLines) {
+		if err := file.next(v, err); err != nil || in.stopped {
+			return err
+		}
+	}
+	if file.reader == nil {
+		return cmp.Or(file.firstErr, errEmpty)
+	}
+	if err := file.reader.finish(); err != nil || in.results > 0 {
+		return err
+	}
+	return errNoMessages
+}
 
 // A log may begin with lines that say nothing of its format. This many, and of
 // this size in all, are held back until one does.
@@ -44,7 +75,7 @@ func (d *detector) next(v textfile.Value, err error) error {
 	}
 	_, inOneValue := errors.AsType[*textfile.Error](err)
 	switch {
-	case err != nil && !inOneValue:
+	case err != nil && !inOneValue, errors.Is(err, textfile.ErrBrokenList):
 		return err
 	case err == nil && holdsLines(v):
 		return d.nextElements(v)
@@ -76,7 +107,10 @@ func (d *detector) hold(v heldValue, cause error) error {
 	}
 	d.held = append(d.held, v)
 	d.heldSize += len(v.Text)
-	hopeless := errors.Is(cause, textfile.ErrNotJSON) || errors.Is(cause, stored.ErrTooLarge)
+	// A log that was cut at its start begins with the end of a line.
+	mayBeCutLine := len(d.held) == 1 && strings.HasSuffix(strings.TrimSpace(v.Text), "}")
+	isOtherText := errors.Is(cause, textfile.ErrNotJSON) && !mayBeCutLine
+	hopeless := isOtherText || errors.Is(cause, stored.ErrTooLarge)
 	if hopeless || len(d.held) > maxHeld || d.heldSize > maxHeldSize {
 		return d.firstErr
 	}
@@ -88,6 +122,9 @@ func (d *detector) detect(v textfile.Value) error {
 	parsed, err := v.Parse()
 	if err != nil {
 		return d.hold(heldValue{v, err}, err)
+	}
+	if err := lookalike.Unread(parsed); err != nil {
+		return at(v.Line, err)
 	}
 	var chosen fileReader
 	switch s := sourceOfLine(parsed); {
@@ -102,7 +139,7 @@ func (d *detector) detect(v textfile.Value) error {
 		return at(v.Line, fmt.Errorf("this is not %s: it is a log of %s", d.from, s.name))
 	case s != nil:
 		d.tool = s.name
-		chosen = log{d.input, s.openLog(d.input)}
+		chosen = log{d.input, s, s.openLog(d.input)}
 	case isRow(parsed):
 		chosen = rows{d.input, &d.groups}
 	default:

@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/formats"
 	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/internal/stored"
 	"github.com/histstore/histstore/internal/textfile"
@@ -57,8 +60,9 @@ func (d documents) read(v textfile.Value, doc *jsonx.Value) (found, error) {
 	if list != nil && (list.Name == "history" || d.readerOf(list.Items()) != nil) {
 		return d.readList(v, doc, list)
 	}
-	c, err := d.readWire(v)
-	if err != nil && isRow(doc) {
+	isOneMessage := isRow(doc)
+	c, err := d.readWire(v, doc)
+	if err != nil && isOneMessage {
 		err = errors.New("this is one message, where the lines before it hold whole conversations")
 	}
 	return c, err
@@ -70,6 +74,7 @@ func (d documents) readOwn(from *source, v textfile.Value, doc *jsonx.Value) (fo
 		return found{}, fmt.Errorf("this is not %s: it is a conversation of %s", d.from, from.name)
 	}
 	s := session{firstLine: v.Line}
+	d.unclaimed = len(v.Text) // its attachments add to it
 	if err := from.readDocument(d.input, doc, &s); err != nil {
 		return found{}, inConversation(s.ID, err)
 	}
@@ -80,7 +85,7 @@ func (d documents) readOwn(from *source, v textfile.Value, doc *jsonx.Value) (fo
 	s.Turns = s.turns
 	s.Head = s.head
 	s.Source = from.name
-	return found{Conversation: s.Conversation, line: v.Line, size: len(v.Text), branch: s.ID != "" && !from.fixed}, nil
+	return found{Conversation: s.Conversation, line: v.Line, size: d.unclaimed, branch: s.ID != "" && !from.fixed}, nil
 }
 
 // inConversation names the conversation that an error is about, if it has an id.
@@ -95,31 +100,53 @@ func inConversation(id string, err error) error {
 }
 
 // readWire reads a request, a list of wire messages or the canonical format.
-func (d documents) readWire(v textfile.Value) (found, error) {
-	format := wireFormat(d.from)
-	if format == "" && d.from != "" {
+func (d documents) readWire(v textfile.Value, doc *jsonx.Value) (found, error) {
+	name := wireFormat(d.from)
+	if name == "" && d.from != "" {
 		return found{}, fmt.Errorf("this is not %s", d.from)
 	}
-	c, err := provider.Decode(format, jsonx.Bytes(v.Text))
+	if name == provider.Canonical || name == "" && doc.Get("histstore") != nil {
+		return readCanonical(v)
+	}
+	var labelled canonical.Conversation
+	takeLabels(&labelled, doc)
+	c, err := formats.Input{Body: doc, Format: formats.Find(string(name)), Saved: true, Titled: labelled.Title != ""}.Read()
+	if err != nil {
+		return found{}, err
+	}
+	c.ID = labelled.ID
+	c.Owner = labelled.Owner
+	c.Title = labelled.Title
+	c.Source = c.Turns[0].Origin.Format
+	for i := range c.Turns {
+		takeTime(&c.Turns[i])
+	}
+	return found{Conversation: c, line: v.Line, size: len(v.Text)}, nil
+}
+
+func readCanonical(v textfile.Value) (found, error) {
+	c, err := provider.Decode(provider.Canonical, jsonx.Bytes(v.Text))
 	if err != nil {
 		return found{}, err
 	}
 	if len(c.Turns) == 0 && !stored.IsEmptyDump(&c) {
 		return found{}, errNoMessages
 	}
-	// A request's labels are among its settings. The canonical format, which alone
-	// has seqs, keeps them apart.
-	if len(c.Turns) == 0 || c.Turns[0].Seq != 0 {
-		return found{Conversation: c, line: v.Line, size: len(v.Text)}, nil
-	}
-	c.Source = cmp.Or(c.Source, c.Turns[0].Origin.Format)
-	if setup := c.Turns[0].Setup; setup != nil {
-		settings, err := jsonx.Parse(setup.Settings)
-		if err == nil && takeLabels(&c, settings) {
-			setup.Settings = settings.Append(nil)
-		}
+	if len(c.Turns) > 0 && c.Turns[0].Seq == 0 { // it is no dump, which would have its source
+		c.Source = cmp.Or(c.Source, c.Turns[0].Origin.Format)
 	}
 	return found{Conversation: c, line: v.Line, size: len(v.Text)}, nil
+}
+
+// takeTime gives a turn the time that its app kept in a field of the message.
+func takeTime(t *canonical.Turn) {
+	for _, column := range timeColumns {
+		for _, name := range slices.Sorted(maps.Keys(t.Metadata)) {
+			if t.Time.IsZero() && spells(name, column) {
+				t.Time = timeOf(jsonx.Text(t.Metadata[name]))
+			}
+		}
+	}
 }
 
 // readList reads the messages of a source, or wire messages that a tool has wrapped.
@@ -141,6 +168,9 @@ func (d documents) readList(v textfile.Value, doc, list *jsonx.Value) (found, er
 	takeLabels(&c.Conversation, doc)
 	if c.Source == llxprt {
 		persistedLLxprt(&c, doc)
+	} else if len(c.Turns) > 0 {
+		doc.Delete(list.Name)
+		formats.KeepFields(&c.Conversation, doc.Members())
 	}
 	return c, nil
 }
@@ -161,9 +191,8 @@ func messagesOf(doc *jsonx.Value) *jsonx.Value {
 }
 
 // takeLabels moves what names a conversation out of its document, so that it is
-// never sent to a provider. It reports whether there was any.
-func takeLabels(c *canonical.Conversation, doc *jsonx.Value) bool {
-	before := len(doc.Members())
+// never sent to a provider.
+func takeLabels(c *canonical.Conversation, doc *jsonx.Value) {
 	ids := conversationColumns
 	owners := ownerColumns
 	if doc.Get("model") != nil { // some providers' requests have a session_id or a user_id
@@ -176,5 +205,4 @@ func takeLabels(c *canonical.Conversation, doc *jsonx.Value) bool {
 	}
 	c.Owner = takeColumn(doc, owners...).Str()
 	c.Title = takeColumn(doc, "title").Str()
-	return len(doc.Members()) != before
 }

@@ -1,18 +1,10 @@
 package migrations
 
 import (
-	"context"
-	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-	"sync/atomic"
-
-	"github.com/histstore/histstore/internal/textfile"
-	"github.com/histstore/histstore/provider"
 )
 
 const stdin = "-"
@@ -21,9 +13,30 @@ const stdin = "-"
 type file struct {
 	path   string
 	size   int64 // -1 if it is unknown
-	walked bool  // it was found in a directory, not named
+	walked bool  // it was found in a directory or a zip, not named
 	err    error
+
+	// entry opens a file that is in a zip. It is nil for any other.
+	entry  func() (io.ReadCloser, error)
+	folder *folder
 }
+
+func (f file) open() (io.ReadCloser, error) {
+	switch {
+	case f.err != nil:
+		return nil, f.err
+	case f.entry != nil:
+		return f.entry()
+	case f.path == stdin:
+		return keptOpen{os.Stdin}, nil
+	}
+	return os.Open(f.path)
+}
+
+// keptOpen is a file that is someone else's to close.
+type keptOpen struct{ *os.File }
+
+func (keptOpen) Close() error { return nil }
 
 // listFiles expands directories, in the order of their names.
 func listFiles(paths []string) []file {
@@ -44,11 +57,11 @@ func listFiles(paths []string) []file {
 			files = append(files, file{path: path, size: -1})
 		}
 	}
-	return files
+	return inFolders(files)
 }
 
-// foreignDirs hold no histories. Claude Code keeps long tool output in the second.
-var foreignDirs = []string{".git", "tool-results"}
+// foreignDirs hold no histories. Claude Code keeps long tool output in the second, and macOS adds the third to a zip.
+var foreignDirs = []string{".git", "tool-results", "__MACOSX"}
 
 // walk lists the files under dir. It follows links to files, but not to directories, which could form a loop.
 func walk(dir string) []file {
@@ -85,88 +98,4 @@ func totalSize(files []file) int64 {
 		total += f.size
 	}
 	return total
-}
-
-// read emits the events of f, and reports whether more are wanted.
-func (f file) read(ctx context.Context, opts *Options, done *atomic.Int64, emit func(event) bool) bool {
-	in := &input{name: f.path, from: opts.From, columns: opts.Columns, emit: emit}
-	if f.path != stdin {
-		in.beside = &folder{os.DirFS(filepath.Dir(f.path))}
-	}
-	if f.path == stdin {
-		in.name = "stdin"
-	}
-	before := done.Load()
-	err := f.open(func(r io.Reader) error { return in.read(&meter{ctx, r, done}) })
-	if f.size >= 0 {
-		done.Store(before + f.size)
-	}
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok && pathErr.Path == f.path {
-		err = pathErr.Err // the problem names the file
-	}
-	switch {
-	case err == nil:
-	case f.harmless(err):
-		in.warn(0, errNoHistory)
-	default:
-		in.fail(0, err)
-	}
-	in.send(event{end: in})
-	return !in.stopped && ctx.Err() == nil
-}
-
-func (f file) open(read func(io.Reader) error) error {
-	switch {
-	case f.err != nil:
-		return f.err
-	case f.path == stdin:
-		return read(os.Stdin)
-	}
-	r, err := os.Open(f.path)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = r.Close() }() // it was only read
-	return read(r)
-}
-
-var errNoHistory = errors.New("skipped: it holds no history")
-
-// sidecars are the endings of what the tools keep beside their histories.
-var sidecars = []string{"sessions-index.json", ".meta.json", "logs.json", "settings.json"}
-
-// harmless reports whether err only means that there is nothing to migrate in f.
-func (f file) harmless(err error) bool {
-	switch {
-	case errors.Is(err, errNoMessages):
-		return true
-	case !f.walked:
-		return false
-	case errors.Is(err, errEmpty):
-		return true
-	}
-	name := strings.TrimSuffix(strings.ToLower(f.path), ".gz")
-	undetected := errors.Is(err, provider.ErrUndetected)
-	// A file that is named as JSON is taken for a history, so that a broken one is not passed over.
-	if slices.Contains([]string{".json", ".jsonl", ".ndjson"}, filepath.Ext(name)) {
-		isSidecar := slices.ContainsFunc(sidecars, func(ending string) bool { return strings.HasSuffix(name, ending) })
-		return undetected && isSidecar
-	}
-	return undetected || errors.Is(err, textfile.ErrNotJSON)
-}
-
-// A meter counts what is read, until its context ends.
-type meter struct {
-	ctx  context.Context
-	r    io.Reader
-	done *atomic.Int64
-}
-
-func (m *meter) Read(p []byte) (int, error) {
-	if err := m.ctx.Err(); err != nil {
-		return 0, err
-	}
-	n, err := m.r.Read(p)
-	m.done.Add(int64(n))
-	return n, err
 }

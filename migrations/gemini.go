@@ -58,6 +58,7 @@ func (l *geminiLog) header(v *jsonx.Value, number int) error {
 			return err
 		}
 		l.start(id, number, v.Get("startTime"))
+		setMetadata(&l.Metadata, directoryKey, v.Get("directories").First().Str())
 	}
 	// A sub-agent's chat is in a directory that is named by its parent's id.
 	dir := filepath.Base(filepath.Dir(l.name))

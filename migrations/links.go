@@ -11,13 +11,25 @@ type link struct {
 	number       int // of the line
 	id, parentID string
 	parent       int // an index among the links, or noParent
+	// standIn, if not nil, is what it follows if its parent is missing.
+	standIn *link
 }
 
 const noParent = -1
 
+// bridge lets a line of conversation id follow the one before it, if its parent may be a line that was lost.
+// Otherwise one torn line would take all earlier turns out of the export.
+func (in *input) bridge(id string, l, before *link, index map[string]int) {
+	_, hasParent := index[l.parentID]
+	mayBeLost := in.lostLine != 0 && l.parentID != "" && !hasParent
+	if mayBeLost && in.mayAdd(id, l.number) {
+		l.standIn = before
+	}
+}
+
 // resolveLinks sets each link's parent, by an index of their ids. It returns the
 // indexes in file order, but with each parent before its children. A link whose
-// parent is missing, or that closes a cycle, begins a new branch.
+// parent is missing and has no stand-in, or that closes a cycle, begins a new branch.
 func (in *input) resolveLinks(links []*link, index map[string]int) []int {
 	for _, l := range links {
 		if parent, ok := index[l.parentID]; ok {
@@ -25,7 +37,12 @@ func (in *input) resolveLinks(links []*link, index map[string]int) []int {
 			continue
 		}
 		l.parent = noParent
-		if l.parentID != "" {
+		switch {
+		case l.parentID == "":
+		case l.standIn != nil:
+			l.parent = index[l.standIn.id]
+			in.warn(l.number, fmt.Errorf("its parent %.80q is missing, so it follows line %d", l.parentID, l.standIn.number))
+		default:
 			in.warn(l.number, fmt.Errorf("its parent %.80q is missing, so its branch begins here", l.parentID))
 		}
 	}

@@ -31,6 +31,12 @@ func holdsLines(v textfile.Value) bool {
 	return false
 }
 
+// beginsLines reports whether the first element of a list is enough to show that it holds lines.
+func beginsLines(first textfile.Value) bool {
+	parsed, _ := first.Parse() // a fault is reported when the list is read
+	return isLabelledRow(parsed) || isLine(parsed)
+}
+
 // isLabelledRow reports whether v is a row that names its conversation or its owner.
 func isLabelledRow(v *jsonx.Value) bool {
 	labelled := conversationOf(v) != "" || column(v, ownerColumns...) != nil

@@ -38,6 +38,7 @@ func (l *llxprtLog) line(v *jsonx.Value, number int) error {
 		if id := payload.Get("sessionId").Str(); id != l.ID {
 			_ = l.flush()
 			l.start(id, number, payload.Get("startTime"))
+			setMetadata(&l.Metadata, directoryKey, cmp.Or(payload.Get("cwd"), payload.Get("workspaceDirs").First()).Str())
 		}
 		fallthrough
 	case "provider_switch":
@@ -87,6 +88,7 @@ func (l *llxprtLog) flush() error {
 func persistedLLxprt(c *found, doc *jsonx.Value) {
 	c.branch = c.ID != "" // compression rewrites the file
 	c.Created = timeOf(doc.Get("createdAt"))
+	setMetadata(&c.Metadata, toolKey, llxprt)
 	// These are the last that the session used. Others may have made earlier turns.
 	setMetadata(&c.Metadata, "provider", doc.Get("metadata", "provider").Str())
 	setMetadata(&c.Metadata, "model", doc.Get("metadata", "model").Str())

@@ -1,17 +1,28 @@
 package migrations
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"strconv"
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/stored"
 	"github.com/histstore/histstore/internal/textfile"
+)
+
+// The metadata that a log gives its conversation.
+const (
+	toolKey      = "tool"
+	directoryKey = "cwd"
 )
 
 // A logReader follows the lines of one tool's log.
 type logReader interface {
 	line(v *jsonx.Value, number int) error
+	// current returns the id of the conversation that the latest line was of.
+	current() string
 	// flush yields the conversations read so far, and starts afresh.
 	flush() error
 }
@@ -19,6 +30,7 @@ type logReader interface {
 // log is the fileReader for any tool's log.
 type log struct {
 	*input
+	source *source
 	reader logReader
 }
 
@@ -32,15 +44,27 @@ func (l log) add(v textfile.Value) error {
 }
 
 // damaged skips the line, as the tools do. A tool that crashed and was resumed has
-// written on after its torn line.
+// written on after its torn line, and maybe on that very line.
 func (l log) damaged(v textfile.Value, cause error) error {
 	if textfile.IsLimit(cause) {
 		return cause
 	}
 	p := l.problem(v.Line, cause)
 	l.skip("invalid JSON")
-	l.warn(p.Line, fmt.Errorf("%w; the line is skipped", p.Err))
-	return nil
+	l.lostLine = cmp.Or(l.lostLine, v.Line)
+	tail := v.Tail()
+	if !l.isWholeLine(tail) || !l.mayAdd(l.reader.current(), v.Line) {
+		l.warn(p.Line, fmt.Errorf("%w; the line is skipped", p.Err))
+		return nil
+	}
+	l.warn(p.Line, errors.New("the line is torn; the whole one that was written after it is read"))
+	l.unclaimed += len(v.Text)
+	return at(v.Line, l.reader.line(tail, v.Line))
+}
+
+// isWholeLine tells a line from an object inside one. Not every line has its tool's marks.
+func (l log) isWholeLine(v *jsonx.Value) bool {
+	return v != nil && l.source.isLine(v) || hasAll(v, "id", "type", "timestamp")
 }
 
 func (l log) finish() error { return l.reader.flush() }
@@ -59,6 +83,8 @@ func (s *session) start(id string, line int, created *jsonx.Value) {
 	s.Created = timeOf(created)
 }
 
+func (s *session) current() string { return s.ID }
+
 // yieldSession leaves out a session with no live turn, whose export would be empty.
 func (in *input) yieldSession(s *session) {
 	if len(s.turns) == 0 {
@@ -72,6 +98,8 @@ func (in *input) yieldSession(s *session) {
 	s.Turns = s.turns
 	s.Head = s.head
 	s.Source = in.tool
+	setMetadata(&s.Metadata, toolKey, in.tool)
+	setMetadata(&s.Turns[0].Metadata, stored.Edition, strconv.Itoa(latestEdition))
 	in.yield(found{
 		Conversation: s.Conversation,
 		line:         s.firstLine,

@@ -76,7 +76,7 @@ func (in *input) turnsIn(messages []message) (turns []canonical.Turn, format str
 // allowsWire reports whether the format that was asked for has wire messages like first.
 func (in *input) allowsWire(first *jsonx.Value) bool {
 	isLLxprtCheckpoint := in.from == llxprt && first.Get("parts") != nil // they are in Gemini's format
-	return in.from == "" || in.from == table || isLLxprtCheckpoint || wireFormat(in.from) != ""
+	return in.from == "" || in.from == table || isLLxprtCheckpoint || formats.Find(string(wireFormat(in.from))) != nil
 }
 
 func valuesOf(messages []message) []*jsonx.Value {
@@ -168,15 +168,20 @@ func (e unindexedError) Error() string {
 
 func (e unindexedError) Unwrap() error { return e.error }
 
+// decode reads a saved list of messages, in a format that is detected if it is empty.
 func decode(format provider.Format, messages ...*jsonx.Value) ([]canonical.Turn, error) {
-	c, err := provider.Decode(format, jsonx.List(messages...).Append(nil))
+	c, err := formats.Input{Body: jsonx.List(messages...).Clone(), Format: formats.Find(string(format)), Saved: true}.Read()
+	for i := range c.Turns {
+		takeTime(&c.Turns[i])
+	}
 	return c.Turns, err
 }
 
+// decodeOne reads a message that a source holds as its provider had it.
 func decodeOne(format provider.Format, msg *jsonx.Value) (canonical.Turn, error) {
-	turns, err := decode(format, msg)
+	c, err := provider.Decode(format, jsonx.List(msg).Append(nil))
 	if err != nil {
 		return canonical.Turn{}, unindexedError{err}
 	}
-	return turns[0], nil
+	return c.Turns[0], nil
 }

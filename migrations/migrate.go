@@ -67,7 +67,7 @@ type Row struct {
 	Message json.RawMessage `json:"message"`
 }
 
-// Migrate stores the conversations in the given files and directories. The path
+// Migrate stores the conversations in the given files, directories and zips. The path
 // "-" is standard input. In a dry run h may be nil.
 //
 // Bad input does not stop the rest: the error then wraps [ErrIncomplete] and the
@@ -80,11 +80,8 @@ func Migrate(ctx context.Context, h *history.History, paths []string, opts Optio
 	files := listFiles(paths)
 	m.bytesTotal = totalSize(files)
 	return m.run(ctx, func(ctx context.Context, emit func(event) bool) {
-		for _, f := range files {
-			if !f.read(ctx, &opts, &m.bytesRead, emit) {
-				return
-			}
-		}
+		r := reading{ctx: ctx, from: opts.From, columns: opts.Columns, emit: emit, done: &m.bytesRead, edition: m.editionOf}
+		r.files(files)
 	})
 }
 
@@ -108,8 +105,8 @@ func MigrateRows(ctx context.Context, h *history.History, rows iter.Seq2[Row, er
 			return Summary{}, &Problem{Line: n, Err: err}
 		}
 	}
-	return m.run(ctx, func(_ context.Context, emit func(event) bool) {
-		in := input{from: opts.From, emit: emit}
+	return m.run(ctx, func(ctx context.Context, emit func(event) bool) {
+		in := input{reading: &reading{ctx: ctx, from: opts.From, columns: opts.Columns, emit: emit}}
 		in.emitGroups(&groups)
 	})
 }

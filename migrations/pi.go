@@ -46,7 +46,7 @@ func (l *piLog) line(v *jsonx.Value, number int) error {
 	if kind == "session" {
 		_ = l.flush()
 		l.start(v.Get("id").Str(), number, v.Get("timestamp"))
-		setMetadata(&l.Metadata, "cwd", v.Get("cwd").Str())
+		setMetadata(&l.Metadata, directoryKey, v.Get("cwd").Str())
 		return nil
 	}
 	e := &piEntry{link: link{number: number, id: v.Get("id").Str(), parentID: v.Get("parentId").Str()}}
@@ -66,6 +66,9 @@ func (l *piLog) line(v *jsonx.Value, number int) error {
 		if n > 0 {
 			e.parentID = l.entries[n-1].id
 		}
+	}
+	if n := len(l.entries); n > 0 {
+		l.bridge(l.ID, &e.link, &l.entries[n-1].link, l.index)
 	}
 	if l.index == nil {
 		l.index = map[string]int{}

@@ -9,4 +9,6 @@ import (
 
 func isPydanticAI(_ *jsonx.Value) bool { return false }
 
-func readPydanticAI(_ *input, _ []message) ([]canonical.Turn, error) { return nil, errors.ErrUnsupported }
+func readPydanticAI(_ *input, _ []message) ([]canonical.Turn, error) {
+	return nil, errors.ErrUnsupported
+}

@@ -79,13 +79,13 @@ func (m *migration) readBatches(ctx context.Context, read readFunc, out chan<- i
 			return ctx.Err()
 		}
 	}}
-	read(ctx, func(e event) bool { return batcher.Add(m.item(e)) == nil })
+	read(ctx, func(e event) bool { return batcher.Add(m.item(ctx, e)) == nil })
 	_ = batcher.Flush() // It fails only if ctx has ended, which run sees for itself.
 }
 
 // item puts any event in a batch, so that all are reported in the order of the input.
-func (m *migration) item(e event) importer.Item {
-	item := importer.Item{Done: func(result history.Imported) error { return m.report(e, result) }}
+func (m *migration) item(ctx context.Context, e event) importer.Item {
+	item := importer.Item{Done: func(result history.Imported) error { return m.report(ctx, e, result) }}
 	if e.found != nil {
 		item.Conversation = &e.found.Conversation
 		item.Branch = e.found.branch
@@ -95,10 +95,10 @@ func (m *migration) item(e event) importer.Item {
 }
 
 // report handles an event whose batch is committed.
-func (m *migration) report(e event, result history.Imported) error {
+func (m *migration) report(ctx context.Context, e event, result history.Imported) error {
 	switch {
 	case e.found != nil:
-		return m.reportConversation(e.found, result)
+		return m.reportConversation(ctx, e.found, result)
 	case e.failure != nil:
 		m.fail(e.failure)
 	case e.warning != nil && m.Warn != nil:
@@ -109,10 +109,13 @@ func (m *migration) report(e event, result history.Imported) error {
 	return nil
 }
 
-func (m *migration) reportConversation(c *found, result history.Imported) error {
+func (m *migration) reportConversation(ctx context.Context, c *found, result history.Imported) error {
 	if result.Err != nil {
 		m.fail(&Problem{File: c.file, Line: c.line, Err: result.Err})
 		return nil
+	}
+	if err := m.addLabels(ctx, c, result); err != nil {
+		m.fail(&Problem{File: c.file, Line: c.line, Err: err})
 	}
 	m.summary.countConversation(result.Turns)
 	if m.Stored != nil {
@@ -130,6 +133,32 @@ func (m *migration) reportConversation(c *found, result history.Imported) error 
 		}
 	}
 	return nil
+}
+
+// addLabels gives a conversation that was stored before the title and the metadata that it lacks. A tool
+// may write a title long after the turns, and an earlier release may not have read it.
+func (m *migration) addLabels(ctx context.Context, c *found, result history.Imported) error {
+	if m.DryRun || result.Created || !c.branch {
+		return nil
+	}
+	conversation := m.history.Conversation(result.ID)
+	stored, err := conversation.Info(ctx)
+	if err != nil {
+		return err
+	}
+	var change history.LabelChange
+	if stored.Title == "" && c.Title != "" {
+		change.Title = &c.Title
+	}
+	for _, key := range []string{toolKey, directoryKey} {
+		if stored.Metadata[key] == "" {
+			setMetadata(&change.Metadata, key, c.Metadata[key])
+		}
+	}
+	if change.Title == nil && change.Metadata == nil {
+		return nil
+	}
+	return conversation.Label(ctx, change)
 }
 
 func (m *migration) fail(p *Problem) {

@@ -24,7 +24,7 @@ type indexEntry struct {
 //go:embed testdata/samples.json
 var indexJSON []byte
 
-var marker = regexp.MustCompile(`(TXT|ARG|RES|THK|GONE)_[a-z]\d+`)
+var marker = regexp.MustCompile(`(TXT|ARG|RES|THK|GONE)_[a-z0-9]+`)
 
 func index(t *testing.T) []indexEntry {
 	t.Helper()

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/formats"
 	"github.com/histstore/histstore/internal/textfile"
 	"github.com/histstore/histstore/migrations"
 	"github.com/histstore/histstore/provider"
@@ -88,14 +89,38 @@ func readText(ctx context.Context, path string) ([]byte, error) {
 
 func readConversations(ctx context.Context, path string, opts migrations.ReadOptions) iter.Seq2[canonical.Conversation, error] {
 	return func(yield func(canonical.Conversation, error) bool) {
-		in, err := openInput(ctx, path)
+		in, err := openHistory(ctx, path)
 		if err != nil {
 			yield(canonical.Conversation{}, err)
 			return
 		}
-		defer in.close()
+		defer func() { _ = in.Close() }() // it was only read
 		migrations.Read(in, inputName(path), opts)(yield)
 	}
+}
+
+// openHistory opens a regular file as it is, so that a zip can be read. Reading one cannot block.
+func openHistory(ctx context.Context, path string) (io.ReadCloser, error) {
+	size, err := inputSize(path)
+	if err != nil || size == 0 {
+		return openInput(ctx, path)
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, fileError(path, err)
+	}
+	return cancelableFile{f, context.AfterFunc(ctx, func() { _ = f.Close() })}, nil
+}
+
+// A cancelableFile is closed when its context ends.
+type cancelableFile struct {
+	*os.File
+	stop func() bool
+}
+
+func (f cancelableFile) Close() error {
+	f.stop()
+	return f.File.Close()
 }
 
 // fileError puts a file's name before an error, unless that is nil.
@@ -117,6 +142,14 @@ func withoutPath(err error) error {
 func withFormatHint(err error, flag string) error {
 	if errors.Is(err, provider.ErrUndetected) {
 		return fmt.Errorf("%w; name the format with %s", err, flag)
+	}
+	return err
+}
+
+// withFromHint adds a value of --from to the error for a history that it would make readable.
+func withFromHint(err error) error {
+	if readable, ok := errors.AsType[*formats.ReadableError](err); ok {
+		return fmt.Errorf("%w; if it is %s, name the format with --from", err, readable.As)
 	}
 	return err
 }

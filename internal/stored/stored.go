@@ -45,6 +45,9 @@ func (f Form) Objects() bool { return f.branch != nil && f.branch.ObjectArgument
 // Injected marks, in a turn's metadata, user text that a tool wrote.
 const Injected = "injected"
 
+// Edition names, in the metadata of a log's first turn, the rules that the log was read by.
+const Edition = "edition"
+
 // IsEmptyDump reports whether c is the dump of a conversation that has no turns yet.
 // Any other input with no turns is taken for a mistake.
 func IsEmptyDump(c *canonical.Conversation) bool {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/cmd/histctl/internal/words"
+	"github.com/histstore/histstore/internal/stored"
 )
 
 // noTurns is what every view says of an empty conversation.
@@ -89,7 +90,9 @@ func (t *turn) Details() []string {
 		details = append(details, "stands in for the turns before it")
 	}
 	for _, f := range sorted(t.Metadata) {
-		details = append(details, f.Name+": "+f.Value)
+		if f.Name != stored.Edition {
+			details = append(details, f.Name+": "+f.Value)
+		}
 	}
 	return details
 }

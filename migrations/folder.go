@@ -1,0 +1,119 @@
+package migrations
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+)
+
+// A folder is the files of a migration that are in one directory. A history may need those beside it.
+type folder struct {
+	dir    string
+	files  []file
+	titles claudeTitles // nil until they are needed
+
+	// export is the folder of the data export that this one is, or is under. It is nil if there is none.
+	export *folder
+	// attachments are the files that came with a data export, by their ids.
+	attachments map[string]file
+}
+
+// The names of the files in a data export of ChatGPT or Claude.ai.
+var (
+	exportedConversations = regexp.MustCompile(`^conversations(-\d+)?\.json$`)
+	// An attachment's name begins with its id.
+	exportedAttachment = regexp.MustCompile(`^(file[-_][0-9A-Za-z]+)([-.]|$)`)
+	exportSidecars     = []string{
+		"chat.html", "user.json", "user_settings.json", "export_manifest.json", "message_feedback.json", "model_comparisons.json",
+		"shared_conversations.json", "conversation_asset_file_names.json", "library_files.json", "sectioned_conversations.json",
+		"ads.json", "shopping.json", "sora.json", "textdocs/*", "sites/*",
+		"users.json", "projects.json", "projects/*.json", "memories.json", "login_history.json",
+	}
+)
+
+// inFolders gives each file its folder.
+func inFolders(files []file) []file {
+	folders := map[string]*folder{}
+	for i := range files {
+		f := &files[i]
+		dir := filepath.Dir(f.path)
+		if folders[dir] == nil {
+			folders[dir] = &folder{dir: dir}
+		}
+		f.folder = folders[dir]
+		f.folder.files = append(f.folder.files, *f)
+		if exportedConversations.MatchString(filepath.Base(f.path)) {
+			f.folder.beginExport(*f)
+		}
+	}
+	for _, f := range files {
+		f.folder.export = exportAbove(f.folder.dir, folders)
+		f.folder.export.addAttachment(f)
+	}
+	return files
+}
+
+// beginExport makes f the folder of the export that holds list. If only the list was named, its attachments are looked for on disk.
+func (f *folder) beginExport(list file) {
+	if f.attachments != nil {
+		return
+	}
+	f.export = f
+	f.attachments = map[string]file{}
+	if list.walked {
+		return
+	}
+	// Only in an unpacked export is it worth a walk: the list may have been moved to a home directory.
+	if _, err := os.Stat(filepath.Join(f.dir, "chat.html")); err == nil {
+		for _, beside := range walk(f.dir) {
+			f.addAttachment(beside)
+		}
+		return
+	}
+	entries, _ := os.ReadDir(f.dir) // the list is read all the same
+	for _, entry := range entries {
+		if entry.Type().IsRegular() {
+			f.addAttachment(file{path: filepath.Join(f.dir, entry.Name())})
+		}
+	}
+}
+
+func exportAbove(dir string, folders map[string]*folder) *folder {
+	for {
+		if f := folders[dir]; f != nil && f.attachments != nil {
+			return f
+		}
+		parent := filepath.Dir(dir)
+		if parent == dir {
+			return nil
+		}
+		dir = parent
+	}
+}
+
+// addAttachment adds a file that is named as one. Of two with one id, the first counts.
+func (f *folder) addAttachment(attached file) {
+	match := exportedAttachment.FindStringSubmatch(filepath.Base(attached.path))
+	if f == nil || match == nil {
+		return
+	}
+	if _, twice := f.attachments[match[1]]; !twice {
+		f.attachments[match[1]] = attached
+	}
+}
+
+// isCompanion reports whether a file that was found in f belongs to a data export, and is no history.
+// An attachment may well look like one.
+func (f *folder) isCompanion(found file) bool {
+	if f == nil || f.export == nil || !found.walked {
+		return false
+	}
+	inside, _ := filepath.Rel(f.export.dir, found.path) // it is under that directory
+	isSidecar := slices.ContainsFunc(exportSidecars, func(pattern string) bool {
+		matched, _ := path.Match(pattern, filepath.ToSlash(inside))
+		return matched
+	})
+	return isSidecar || exportedAttachment.MatchString(filepath.Base(inside))
+}
