@@ -1,11 +1,194 @@
 package migrations
 
 import (
-	"errors"
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
 
+	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
 )
 
-func isOpenWebUI(_ *jsonx.Value) bool { return false }
+func isOpenWebUI(doc *jsonx.Value) bool {
+	chat := openWebUIChatIn(doc)
+	history := chat.Get("history")
+	hasTree := history.Get("messages").Kind() == jsonx.Object && cmp.Or(history.Get("currentId"), chat.Get("models")) != nil
+	hasOnlyList := chat != doc && hasAll(chat, "models", "messages")
+	return hasTree || hasOnlyList
+}
 
-func readOpenWebUI(_ *input, _ *jsonx.Value, _ *session) error { return errors.ErrUnsupported }
+// openWebUIChatIn returns the chat of an exported record or of a database's row, or else doc, which may be a bare chat.
+func openWebUIChatIn(doc *jsonx.Value) *jsonx.Value {
+	if chat := embeddedJSON(doc.Get("chat")); chat.Kind() == jsonx.Object {
+		return chat
+	}
+	return doc
+}
+
+// openWebUIChat reads a chat of Open WebUI.
+type openWebUIChat struct{ *nodeTree }
+
+func readOpenWebUI(in *input, doc *jsonx.Value, s *session) error {
+	chat := openWebUIChatIn(doc)
+	c := openWebUIChat{newNodeTree(in, s)}
+	c.describe(doc, chat)
+	if system := cmp.Or(chat.Get("params", "system").Str(), chat.Get("system").Str()); system != "" {
+		c.setup = &canonical.Setup{System: system}
+	}
+	currentID := c.addMessages(chat)
+	if err := c.build(currentID, c.readNode); err != nil {
+		return err
+	}
+	c.addSummary(c.nodeWithID(currentID))
+	return nil
+}
+
+func (c openWebUIChat) describe(doc, chat *jsonx.Value) {
+	// Inside a clone, the id is still that of its original.
+	if doc.Get("originalChatId").Missing() {
+		c.ID = doc.Get("id").Str()
+	}
+	c.Title = cmp.Or(doc.Get("title").Str(), chat.Get("title").Str())
+	c.Created = cmp.Or(timeOf(doc.Get("created_at")), timeOf(chat.Get("timestamp")))
+	c.Updated = timeOf(doc.Get("updated_at"))
+	keepFields(&c.Metadata, doc, "user_id", "folder_id")
+	for _, name := range []string{"archived", "pinned"} {
+		if flag := doc.Get(name); flag.True() || flag.Str() == "1" {
+			setMetadata(&c.Metadata, name, "true")
+		}
+	}
+	var tags []string
+	for _, tag := range cmp.Or(embeddedJSON(doc.Get("meta")).Get("tags"), chat.Get("tags")).Items() {
+		tags = append(tags, cmp.Or(tag.Get("name"), tag).Str())
+	}
+	setMetadata(&c.Metadata, "tags", strings.Join(tags, ","))
+	if params := chat.Get("params"); !params.Empty() {
+		params = params.Clone()
+		params.Delete("system")
+		keepFields(&c.Metadata, with(nil, "params", params), "params")
+	}
+}
+
+// addMessages returns the id of the current message. The list of messages is a copy of
+// the live branch, and counts only where there is no tree.
+func (c openWebUIChat) addMessages(chat *jsonx.Value) (currentID string) {
+	messages := chat.Get("history", "messages").Members()
+	if len(messages) == 0 {
+		for _, m := range chat.Get("messages").Items() {
+			c.addNode(m.Get("id").Str(), c.lastID(), m, timeOf(m.Get("timestamp")))
+		}
+		return c.lastID()
+	}
+	// An answer that the server saved before the browser did has no parentId.
+	parents := map[string]string{}
+	for _, m := range messages {
+		for _, child := range m.Get("childrenIds").Items() {
+			parents[child.Str()] = m.Name
+		}
+	}
+	for _, m := range messages {
+		c.addNode(m.Name, cmp.Or(m.Get("parentId").Str(), parents[m.Name]), m, timeOf(m.Get("timestamp")))
+	}
+	return chat.Get("history", "currentId").Str()
+}
+
+func (c openWebUIChat) readNode(n *node) ([]canonical.Turn, error) {
+	m := n.message
+	role, err := openWebUIRole(m)
+	if err != nil {
+		return nil, err
+	}
+	r := openWebUIMessage{input: c.input, line: c.firstLine}
+	r.Role = role
+	r.Origin.Format = openWebUI
+	if err := r.read(m); err != nil {
+		return nil, err
+	}
+	keepFields(&r.Metadata, m, "annotation", "error", "sources", "citations", "code_executions", "merged")
+	if role == canonical.RoleAssistant {
+		r.Origin.Model = cmp.Or(m.Get("selectedModelId").Str(), m.Get("model").Str()) // an arena names the model that it chose
+		r.Usage = openWebUIUsage(cmp.Or(m.Get("usage"), m.Get("info", "usage"), m.Get("info")))
+		unfinished := m.Get("done").Kind() == jsonx.Bool && !m.Get("done").True()
+		r.Partial = unfinished || !m.Get("error").Empty()
+	}
+	return c.unlessEmpty(r.Turn), nil
+}
+
+func openWebUIRole(m *jsonx.Value) (canonical.Role, error) {
+	if m.Kind() != jsonx.Object {
+		return "", fmt.Errorf("it is %s, and no object", m.Kind())
+	}
+	role := keyword(m.Get("role"))
+	// The server saves the pieces of an answer with no role.
+	isServers := m.Any("model", "done", "output") != nil || !holdsContent(m)
+	switch {
+	case role == "" && isServers:
+		return canonical.RoleAssistant, nil
+	case role == "system" || role == "user" || role == "assistant":
+		return canonical.Role(role), nil
+	default:
+		return "", fmt.Errorf("unknown role %.40q", role)
+	}
+}
+
+// openWebUIUsage reads the counts in the words of whichever server answered.
+func openWebUIUsage(v *jsonx.Value) canonical.Usage {
+	usage := canonical.Usage{
+		Input:      v.Any("input_tokens", "prompt_tokens", "prompt_eval_count", "prompt_n").Int(),
+		Output:     v.Any("output_tokens", "completion_tokens", "eval_count", "predicted_n").Int(),
+		CacheRead:  v.Get("cache_read_input_tokens").Int(),
+		CacheWrite: v.Get("cache_creation_input_tokens").Int(),
+		Reasoning:  v.Any("output_tokens_details", "completion_tokens_details").Get("reasoning_tokens").Int(),
+	}
+	// Anthropic's count leaves out the cache, unless a proxy has put it in OpenAI's words.
+	cached := usage.CacheRead + usage.CacheWrite
+	if v.Get("prompt_tokens") == nil || usage.Input < cached {
+		usage.Input += cached
+	}
+	usage.CacheRead = cmp.Or(usage.CacheRead, v.Any("input_tokens_details", "prompt_tokens_details").Get("cached_tokens").Int())
+	return usage
+}
+
+// addSummary ends the live branch with its latest compaction. The app writes that into a message which
+// an earlier export may hold already, so in that place it would make a new branch of all that follows.
+func (c openWebUIChat) addSummary(current *node) {
+	for n := current; n != nil; n = n.above {
+		text, keepFrom := c.compactionAt(n)
+		if text == "" || keepFrom == 0 {
+			continue
+		}
+		summary := canonical.Summary(text)
+		summary.Key = c.turn(c.head).Key + "#summary"
+		summary.Time = c.turn(c.head).Time
+		summary.Origin.Format = openWebUI
+		summary.KeepFrom = keepFrom
+		c.push(summary)
+		return
+	}
+}
+
+// compactionAt returns the summary that a message holds, and the seq of the first turn that stays.
+// One that was made in a tool loop names the first call that stays.
+func (c openWebUIChat) compactionAt(n *node) (summary string, keepFrom int) {
+	if text := n.message.Field("contextSummary").Str(); text != "" {
+		return text, n.first
+	}
+	for _, item := range slices.Backward(n.message.Get("output").Items()) {
+		if item.Get("type").Str() == openWebUICompaction {
+			return item.Get("summary").Str(), c.turnWithCall(n, item.Get("call_id").Str())
+		}
+	}
+	return "", 0
+}
+
+// turnWithCall returns the seq of the turn of n that makes a call, or zero.
+func (c openWebUIChat) turnWithCall(n *node, rawID string) int {
+	isCall := func(b canonical.Block) bool { return b.RawID == rawID }
+	for seq := n.first; seq > 0 && seq <= n.tip; seq++ {
+		if slices.ContainsFunc(c.turn(seq).Calls(), isCall) {
+			return seq
+		}
+	}
+	return 0
+}
