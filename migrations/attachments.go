@@ -25,7 +25,7 @@ func (in *input) attached(line int, id, name, mimeType string) canonical.Block {
 	data, err := in.readAttachment(id)
 	if err == nil {
 		in.unclaimed += len(data)
-		b := canonical.Attachment(cmp.Or(mimeType, media.TypeOfFile(name, data)), data)
+		b := canonical.Attachment(cmp.Or(media.TypeOfFile(name, data), mimeType), data)
 		b.Media.Name = name
 		return b
 	}

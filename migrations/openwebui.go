@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/formats"
 	"github.com/histstore/histstore/internal/jsonx"
 )
 
@@ -121,7 +122,7 @@ func openWebUIRole(m *jsonx.Value) (canonical.Role, error) {
 	}
 	role := keyword(m.Get("role"))
 	// The server saves the pieces of an answer with no role.
-	isServers := m.Any("model", "done", "output") != nil || !holdsContent(m)
+	isServers := m.Any("model", "done", "output") != nil || !formats.HoldsContent(m)
 	switch {
 	case role == "" && isServers:
 		return canonical.RoleAssistant, nil

@@ -10,8 +10,8 @@ import (
 // This file says what JSON of an unknown shape holds, by the words that all formats use. They are spelled as [fold] leaves them.
 var (
 	contentWords = []string{
-		"text", "content", "contents", "parts", "blocks", "message", "value", "body", "prompt", "thinking", "reasoning",
-		"result", "output", "response", "input", "arguments", "args",
+		"text", "content", "contents", "parts", "blocks", "message", "value", "body", "prompt", "thinking", "reasoning", "code",
+		"result", "output", "outputstr", "response", "input", "arguments", "args",
 	}
 	// toolWords are found in the names of calls and results, such as "toolCalls" or "tool_call_id".
 	toolWords = []string{"toolcall", "tooluse", "toolinvocation", "toolresult", "toolresponse", "tooloutput", "functioncall", "functionresult", "functionresponse"}
