@@ -26,6 +26,7 @@ type aiSDKMessage struct {
 	role canonical.Role
 
 	step  aiSDKStep
+	start *jsonx.Value // what Anthropic said as it began the step
 	turns []canonical.Turn
 
 	invocationStep int            // the step that version 4 gave its latest call
@@ -141,8 +142,19 @@ func (r *aiSDKMessage) attachments(parts []*jsonx.Value) []*jsonx.Value {
 }
 
 func (r *aiSDKMessage) endStep() {
-	r.turns = append(r.turns, r.step.turns(canonical.Turn{Role: r.role}, aiSDK)...)
+	whole := canonical.Turn{Role: r.role, Usage: aiSDKPromptUsage(r.start.Get("usage"))}
+	whole.Origin.Model = r.start.Get("model").Str()
+	whole.Billing.ResponseID = r.start.Get("id").Str()
+	r.turns = append(r.turns, r.step.turns(whole, aiSDK)...)
 	r.step = aiSDKStep{}
+	r.start = nil
+}
+
+// aiSDKPromptUsage reads the usage at the start of an answer, when its output is not yet known.
+func aiSDKPromptUsage(usage *jsonx.Value) canonical.Usage {
+	read := usage.Get("cache_read_input_tokens").Int()
+	written := usage.Get("cache_creation_input_tokens").Int()
+	return canonical.Usage{Input: usage.Get("input_tokens").Int() + read + written, CacheRead: read, CacheWrite: written}
 }
 
 // aiSDKFields are the members of a message that its turns stand for. Others are the app's own.

@@ -44,7 +44,9 @@ func (r *aiSDKMessage) part(part *jsonx.Value) error {
 		return r.steering(part)
 	case "source", "source-url", "source-document":
 		r.sources = append(r.sources, part)
-	case "tool-approval-request", "tool-approval-response", "reasoning-file", "custom":
+	case "custom":
+		r.custom(part)
+	case "tool-approval-request", "tool-approval-response", "reasoning-file":
 		r.skip(kind + " part")
 	default:
 		return r.unknownPart(r.msg.line, kind, part)
@@ -69,6 +71,7 @@ func (r *aiSDKMessage) text(part *jsonx.Value) error {
 		r.endStep()
 	}
 	r.step.addText(text, aiSDKMetadata(part))
+	r.sources = append(r.sources, part.Get("citations").Items()...)
 	r.step.partial = r.step.partial || part.Get("state").Str() == "streaming"
 	return nil
 }
@@ -94,6 +97,15 @@ func (r *aiSDKMessage) reasoning(part *jsonx.Value) error {
 		}
 	}
 	return nil
+}
+
+// custom reads a provider's own part, which holds no text. Only the start of an answer from Anthropic is of use.
+func (r *aiSDKMessage) custom(part *jsonx.Value) {
+	if part.Get("kind").Str() == "anthropic.message_start" && r.step.takes(provider.Anthropic) {
+		r.start = aiSDKMetadata(part).Get("anthropic")
+	} else {
+		r.skip("custom part")
+	}
 }
 
 // steering reads what the user said while the answer was being written.

@@ -205,3 +205,12 @@ func TestAISDKClaimsNoOtherFormat(t *testing.T) {
 		}
 	}
 }
+
+func TestAISDKTakesTheStartOfAnthropicsAnswer(t *testing.T) {
+	const start = `{"type":"custom","kind":"anthropic.message_start","providerMetadata":{"anthropic":{"id":"msg_1","model":"claude-x",
+		"usage":{"input_tokens":5,"cache_read_input_tokens":100,"cache_creation_input_tokens":10,"output_tokens":1}}}}`
+	answer := only(t, aiSDKChat(aiSDKStep, start, aiSDKText)).Turns[1]
+	same(t, canonical.Origin{Format: "anthropic", Model: "claude-x"}, answer.Origin)
+	same(t, canonical.Usage{Input: 115, CacheRead: 100, CacheWrite: 10}, answer.Usage)
+	same(t, "msg_1", answer.Billing.ResponseID)
+}
