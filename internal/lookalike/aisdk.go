@@ -1,4 +1,4 @@
-package migrations
+package lookalike
 
 import (
 	"slices"
@@ -7,9 +7,9 @@ import (
 	"github.com/histstore/histstore/internal/jsonx"
 )
 
-// isAISDK reports whether msg is a UIMessage or a ModelMessage of Vercel's AI SDK.
+// IsAISDK reports whether msg is a UIMessage or a ModelMessage of Vercel's AI SDK.
 // A ModelMessage with nothing but text has no mark, and reads the same in a wire format.
-func isAISDK(msg *jsonx.Value) bool {
+func IsAISDK(msg *jsonx.Value) bool {
 	if msg.Get("role").Kind() != jsonx.String {
 		return false
 	}

@@ -1,4 +1,4 @@
-package migrations
+package lookalike
 
 import (
 	"slices"
@@ -6,9 +6,9 @@ import (
 	"github.com/histstore/histstore/internal/jsonx"
 )
 
-// isAgentsSDK reports whether item is in the shape of the OpenAI Agents SDK for JavaScript.
+// IsAgentsSDK reports whether item is in the shape of the OpenAI Agents SDK for JavaScript.
 // The SDK for Python keeps plain Responses items, which have no mark.
-func isAgentsSDK(item *jsonx.Value) bool {
+func IsAgentsSDK(item *jsonx.Value) bool {
 	switch item.Get("type").Str() {
 	case "function_call_result", "computer_call_result", "hosted_tool_call":
 		return true
