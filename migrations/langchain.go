@@ -42,7 +42,17 @@ func isLangChain(v *jsonx.Value) bool {
 		return true
 	}
 	// A flat message with a role is a provider's, unless its class is the one that has a role.
-	return v.Get("content") != nil && (v.Get("role") == nil || class == "chat")
+	return langChainBody(v) != nil && (v.Get("role") == nil || class == "chat")
+}
+
+// langChainBody returns a message's content. JavaScript saves the arguments that the
+// message was made with, so standard blocks may be only in a field of their own.
+func langChainBody(fields *jsonx.Value) *jsonx.Value {
+	content := fields.Get("content")
+	if blocks := fields.Field("contentBlocks"); content.Empty() && !blocks.Missing() {
+		return blocks
+	}
+	return content
 }
 
 func readLangChain(in *input, messages []message) ([]canonical.Turn, error) {
@@ -77,11 +87,11 @@ func (in *input) langChainTurn(m message) (canonical.Turn, error) {
 			Kind:    canonical.KindResult,
 			RawID:   fields.Get("tool_call_id").Str(),
 			Name:    fields.Get("name").Str(),
-			Content: langChainOutput(fields.Get("content")),
+			Content: langChainOutput(langChainBody(fields)),
 			IsError: keyword(fields.Get("status")) == "error",
 		}}
 	default:
-		t.Blocks = langChainContent(fields.Get("content"))
+		t.Blocks = langChainContent(langChainBody(fields))
 	}
 	return t, nil
 }
@@ -93,7 +103,7 @@ func langChainAnswer(t *canonical.Turn, fields *jsonx.Value) {
 		t.Blocks = append(t.Blocks, reasoningBlock(text, ""))
 	}
 	var callsInContent []canonical.Block
-	for _, b := range langChainContent(fields.Get("content")) {
+	for _, b := range langChainContent(langChainBody(fields)) {
 		if b.Kind == canonical.KindCall {
 			callsInContent = append(callsInContent, b)
 		} else {
@@ -101,6 +111,9 @@ func langChainAnswer(t *canonical.Turn, fields *jsonx.Value) {
 		}
 	}
 	t.Blocks = append(t.Blocks, langChainCalls(fields, callsInContent)...)
+	if len(t.Blocks) == 0 {
+		t.Blocks = appendText(nil, extra.Get("refusal").Str())
+	}
 
 	t.Origin.Provider = meta.Get("model_provider").Str()
 	t.Origin.Model = meta.Any("model_name", "model").Str()
@@ -128,7 +141,7 @@ func langChainUsage(t *canonical.Turn, meta, usage *jsonx.Value) {
 }
 
 func langChainFormat(t *canonical.Turn, fields *jsonx.Value) string {
-	signed := slices.ContainsFunc(fields.Get("content").Items(), func(b *jsonx.Value) bool {
+	signed := slices.ContainsFunc(langChainBody(fields).Items(), func(b *jsonx.Value) bool {
 		kind := b.Get("type").Str()
 		return kind == "redacted_thinking" || kind == "thinking" && !b.Get("signature").Empty()
 	})
@@ -149,7 +162,7 @@ func langChainFormat(t *canonical.Turn, fields *jsonx.Value) string {
 func langChainCalls(fields *jsonx.Value, inContent []canonical.Block) []canonical.Block {
 	extra := fields.Get("additional_kwargs")
 	for _, list := range [][]*jsonx.Value{
-		slices.Concat(fields.Get("tool_calls").Items(), fields.Get("invalid_tool_calls").Items()),
+		slices.Concat(fields.Get("tool_calls").Items(), langChainInvalidCalls(fields)),
 		extra.Get("tool_calls").Items(),
 		fields.Get("tool_call_chunks").Items(),
 	} {
@@ -167,65 +180,19 @@ func langChainCalls(fields *jsonx.Value, inContent []canonical.Block) []canonica
 	return inContent
 }
 
+// langChainInvalidCalls returns the calls that did not parse. Unlike valid ones, those among
+// a message's blocks are not copied to its list, so they would be lost beside a valid call.
+func langChainInvalidCalls(fields *jsonx.Value) []*jsonx.Value {
+	listed := fields.Get("invalid_tool_calls").Items()
+	if len(listed) > 0 || fields.Get("tool_calls").Empty() {
+		return listed
+	}
+	return slices.DeleteFunc(slices.Clone(langChainBody(fields).Items()), func(block *jsonx.Value) bool {
+		return block.Get("type").Str() != "invalid_tool_call"
+	})
+}
+
 func langChainCall(v *jsonx.Value) canonical.Block {
 	function := cmp.Or(v.Get("function"), v)
 	return canonical.Call(v.Any("call_id", "id").Str(), function.Get("name").Str(), arguments(function.Any("args", "arguments", "input")))
-}
-
-// langChainOutput reads a tool's content, which may be any JSON.
-func langChainOutput(content *jsonx.Value) []canonical.Block {
-	blocks := langChainContent(content)
-	hasUnknownBlock := hasKind(blocks, canonical.KindOpaque) && !hasKind(blocks, canonical.KindMedia)
-	hasOtherData := slices.ContainsFunc(content.Items(), func(v *jsonx.Value) bool {
-		return v.Kind() != jsonx.String && v.Get("type") == nil
-	})
-	if hasUnknownBlock || hasOtherData {
-		return appendText(nil, content.Literal()) // it is the tool's own JSON, and no list of blocks
-	}
-	return blocks
-}
-
-func langChainContent(content *jsonx.Value) []canonical.Block {
-	var blocks []canonical.Block
-	for _, v := range items(content) {
-		switch kind := v.Get("type").Str(); kind {
-		case "":
-			blocks = appendText(blocks, cmp.Or(v.Get("text"), v).Literal())
-		case "text", "text-plain", "input_text", "output_text":
-			blocks = appendText(blocks, v.Get("text").Literal())
-		case "thinking", "reasoning":
-			blocks = append(blocks, langChainReasoning(v))
-		case "redacted_thinking":
-			blocks = append(blocks, redactedBlock(v.Get("data").Str()))
-		case "tool_use", "tool_call", "invalid_tool_call", "tool_call_chunk", "function_call":
-			blocks = append(blocks, langChainCall(v))
-		default:
-			blocks = append(blocks, langChainBlock(v, kind))
-		}
-	}
-	return blocks
-}
-
-func langChainReasoning(v *jsonx.Value) canonical.Block {
-	texts := []string{v.Any("thinking", "reasoning").Str()}
-	for _, part := range v.Get("summary").Items() {
-		texts = append(texts, part.Get("text").Str())
-	}
-	text := strings.Join(slices.DeleteFunc(texts, func(s string) bool { return s == "" }), "\n")
-	return reasoningBlock(text, cmp.Or(v.Get("signature"), v.Get("extras", "signature")).Str())
-}
-
-// langChainBlock reads media in LangChain's own form, and leaves a provider's block to its reader.
-func langChainBlock(v *jsonx.Value, kind string) canonical.Block {
-	isMedia := slices.Contains([]string{"image", "audio", "video", "file", "media"}, kind)
-	if isMedia && v.Any("base64", "data", "url") != nil {
-		mimeType := cmp.Or(v.Field("mimeType").Str(), kind+"/*")
-		return mediaBlock(mimeType, v.Any("base64", "data").Str(), v.Get("url").Str(), v.Get("filename").Str())
-	}
-	t, err := decodeOne("", wireMessage("user", "content", jsonx.List(v)))
-	if err != nil || len(t.Blocks) != 1 || t.Blocks[0].Kind == canonical.KindOpaque {
-		return canonical.Block{Kind: canonical.KindOpaque, Name: kind, RawID: v.Any("tool_use_id", "id").Str(), Wire: canonical.Wire{Form: v.Template()}}
-	}
-	t.Blocks[0].Wire = canonical.Wire{} // the turn is not of that format
-	return t.Blocks[0]
 }

@@ -49,3 +49,51 @@ func TestLangChain(t *testing.T) {
 	same(t, canonical.Origin{Format: "openai-chat", Provider: "openai", Model: "gpt-x"}, got.Origin)
 	same(t, canonical.Usage{Input: 9, Output: 5, Reasoning: 3}, got.Usage)
 }
+
+func TestLangChainStandardBlocks(t *testing.T) {
+	human := func(blocks string) string { return `[{"type":"human","data":{"content_blocks":[` + blocks + `]}}]` }
+	ai := func(fields string) string { return `[{"type":"ai","data":{` + fields + `}}]` }
+	checkCases(t, []readCase{{
+		name: "text that is only in the blocks",
+		text: `[{"lc":1,"type":"constructor","id":["HumanMessage"],"kwargs":{"content_blocks":[{"type":"text","text":"a"}]}},` +
+			`{"type":"ai","content":"","contentBlocks":[{"type":"text","text":"A"},{"type":"tool_call","id":"c","name":"f","args":{}}]},` +
+			`{"type":"tool","tool_call_id":"c","content_blocks":[{"type":"text","text":"r"}]}]`,
+		want: []string{"[u: a | a: A f#c({}) | t: #c=r]"},
+	}, {
+		name: "blocks that repeat the content", text: ai(`"content":"A","content_blocks":[{"type":"text","text":"A"}]`), want: []string{"[a: A]"},
+	}, {
+		name: "plain text in each of its forms",
+		text: human(`{"type":"text-plain","text":"a"},{"type":"file","source_type":"text","text":"b"},{"type":"text-plain","base64":"Yw=="},` +
+			`{"type":"text-plain","mimeType":"text/markdown","url":"https://example.com/d.md"}`),
+		want: []string{"[u: a b <text/plain> <text/markdown>]"},
+	}, {
+		name: "files that the provider holds",
+		text: human(`{"type":"file","fileId":"f1"},{"type":"image","file_id":"f2"},{"type":"text-plain","file_id":"f3"},{"type":"file","source_type":"id","id":"f4"}`),
+		want: []string{"[u: <file> <image> <text-plain> <file>]"},
+	}, {
+		name: "reasoning in a wrapper, or as a text",
+		text: ai(`"content":[{"type":"non_standard","value":{"type":"thinking","text":"x"}},{"type":"text","thought":true,"text":"y"},{"type":"non_standard","value":{"type":"new"}}]`),
+		want: []string{"[a: ~x ~y <non_standard>]"},
+	}, {
+		name: "an invalid call beside a valid one",
+		text: ai(`"tool_calls":[{"id":"c","name":"f","args":{}}],"content_blocks":[{"type":"tool_call","id":"c","name":"f","args":{}},{"type":"invalid_tool_call","id":"d","name":"g","args":"{x"}]`),
+		want: []string{"[a: f#c({}) g#d({x)]"},
+	}, {
+		name: "the provider's own tools",
+		text: ai(`"content_blocks":[{"type":"server_tool_call","id":"s","name":"web_search","args":{}},{"type":"server_tool_call_result","toolCallId":"s"},{"type":"server_tool_result","tool_call_id":"s"}]`),
+		want: []string{"[a: <server_tool_call> <server_tool_call_result> <server_tool_result>]"},
+	}, {
+		name: "a refusal as a block", text: ai(`"content_blocks":[{"type":"refusal","refusal":"No."}]`), want: []string{"[a: No.]"},
+	}, {
+		name: "a refusal beside the content", text: ai(`"content":"","additional_kwargs":{"refusal":"No."}`), want: []string{"[a: No.]"},
+	}})
+
+	for _, data := range []string{`"AQI="`, `{"0":1,"1":2}`, `{"type":"Buffer","data":[1,2]}`} {
+		got := only(t, human(`{"type":"file","mimeType":"application/pdf","metadata":{"filename":"a.pdf"},"data":`+data+`}`))
+		same(t, &canonical.Media{Type: "application/pdf", Data: "AQI=", Name: "a.pdf"}, got.Turns[0].Blocks[0].Media)
+	}
+
+	redacted := only(t, ai(`"response_metadata":{"model_provider":"anthropic","output_version":"v1"},`+
+		`"content":[{"type":"non_standard","value":{"type":"redacted_thinking","data":"S"}},{"type":"text","text":"A"}]`)).Turns[0]
+	same(t, []string{"anthropic", "S"}, []string{redacted.Origin.Format, redacted.Blocks[0].Signature})
+}
