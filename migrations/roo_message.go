@@ -1,0 +1,140 @@
+package migrations
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/provider"
+)
+
+// rooTurn reads a message. reasoning is the entries before it that belong to it.
+func (in *input) rooTurn(m message, reasoning []*jsonx.Value) (canonical.Turn, error) {
+	if err := rooCheckFields(m.Value); err != nil {
+		return canonical.Turn{}, err
+	}
+	content := slices.Concat(reasoning, items(m.Get("content")))
+	origin := rooOrigin(m.Value, content)
+	signatures := rooSignatures(content)
+	thoughts := rooThoughts(m.Value, content)
+
+	t, err := in.rooDecode(m)
+	if err != nil {
+		return t, err
+	}
+	if t.Role == canonical.RoleAssistant {
+		t.Origin = origin
+		rooLeaveAnthropic(&t)
+		t.Blocks = append(thoughts, t.Blocks...)
+		if t.Origin.Format == string(provider.Gemini) {
+			signatures.sign(t.Blocks)
+		}
+	}
+	rooDescribe(&t, m.Value)
+	return t, nil
+}
+
+// rooCheckFields refuses a message of another format, whose content would become metadata.
+func rooCheckFields(msg *jsonx.Value) error {
+	for _, name := range []string{"tool_calls", "tool_call_id", "function_call", "parts"} {
+		if !msg.Get(name).Empty() {
+			return fmt.Errorf("it has %q, unlike the messages of Roo Code and Cline", name)
+		}
+	}
+	if msg.Get("content") == nil {
+		return fmt.Errorf("it is %s with no content", msg.Kind())
+	}
+	return nil
+}
+
+// rooDecode reads what Anthropic would take of a message.
+func (in *input) rooDecode(m message) (canonical.Turn, error) {
+	content := m.Get("content")
+	if content.Kind() == jsonx.Array || content.Kind() == jsonx.Object {
+		var kept []*jsonx.Value
+		for _, block := range items(content) {
+			kind := block.Get("type").Str()
+			if rooTrim(block) {
+				kept = append(kept, block)
+			} else if kind != "reasoning" && kind != "thoughtSignature" {
+				if err := in.unknownPart(m.line, kind, block); err != nil {
+					return canonical.Turn{}, err
+				}
+			}
+		}
+		content = jsonx.List(kept...)
+	}
+	return decodeOne(provider.Anthropic, wireMessage(m.Get("role").Str(), "content", content))
+}
+
+// rooBlockFields are Anthropic's own fields of the blocks that the apps add theirs to.
+var rooBlockFields = map[string][]string{
+	"text":              {"type", "text", "citations", "cache_control"},
+	"image":             {"type", "source", "cache_control"},
+	"document":          {"type", "source", "title", "context", "citations", "cache_control"},
+	"tool_use":          {"type", "id", "name", "input", "caller", "cache_control"},
+	"tool_result":       {"type", "tool_use_id", "content", "is_error", "cache_control"},
+	"thinking":          {"type", "thinking", "signature"},
+	"redacted_thinking": {"type", "data"},
+}
+
+// rooTrim takes the app's fields from a block, and reports whether the block is one of Anthropic's.
+func rooTrim(block *jsonx.Value) bool {
+	kind := block.Get("type").Str()
+	fields, usual := rooBlockFields[kind]
+	if !usual {
+		isServerTool := strings.HasSuffix(kind, "_tool_use") || strings.HasSuffix(kind, "_tool_result")
+		isRare := slices.Contains([]string{"search_result", "container_upload", "compaction"}, kind)
+		return isServerTool || isRare || block.Kind() != jsonx.Object
+	}
+	block.DeleteFunc(func(member *jsonx.Value) bool { return !slices.Contains(fields, member.Name) })
+	for _, inner := range block.Get("content").Items() {
+		rooTrim(inner)
+	}
+	return true
+}
+
+// rooLeaveAnthropic takes Anthropic's templates from an answer that another provider made.
+func rooLeaveAnthropic(t *canonical.Turn) {
+	if t.Origin.Format == string(provider.Anthropic) {
+		return
+	}
+	t.Wire = ""
+	for i := range t.Blocks {
+		if b := &t.Blocks[i]; b.Kind == canonical.KindOpaque {
+			t.Origin.Format = roo // the block has only its template, which no other provider must get
+		} else {
+			b.Wire = canonical.Wire{}
+		}
+	}
+}
+
+// rooDescribe gives a turn what the app has noted beside its content.
+func rooDescribe(t *canonical.Turn, msg *jsonx.Value) {
+	t.Time = timeOf(msg.Get("ts"))
+	t.Usage = rooUsage(msg.Get("metrics", "tokens"), t.Origin.Provider)
+	setMetadata(&t.Metadata, "cost", msg.Get("metrics", "cost").Str())
+	setMetadata(&t.Metadata, "mode", msg.Get("modelInfo", "mode").Str())
+	for _, member := range msg.Members() {
+		switch name := member.Name; {
+		case slices.Contains([]string{"role", "content", "ts", "metrics", "modelInfo", "reasoning_details"}, name):
+		case name == "id" && t.Role == canonical.RoleAssistant:
+			t.Billing.ResponseID = member.Str()
+		default:
+			setMetadata(&t.Metadata, name, member.Literal())
+		}
+	}
+}
+
+// rooUsage reads Cline's counts. It has one for the tokens read from the cache and those written to it.
+func rooUsage(tokens *jsonx.Value, providerID string) canonical.Usage {
+	cached := tokens.Get("cached").Int()
+	input := tokens.Get("prompt").Int()
+	// Only the count of an OpenAI-compatible server is passed on with its cached tokens.
+	if providerID != "openai" || input < cached {
+		input += cached
+	}
+	return canonical.Usage{Input: input, Output: tokens.Get("completion").Int(), CacheRead: cached}
+}
