@@ -13,17 +13,19 @@ import (
 
 func isShareGPT(doc *jsonx.Value) bool { return shareGPTEntries(doc) != nil }
 
+func isShareGPTEntry(v *jsonx.Value) bool { return hasAll(v, "from", "value") }
+
 // shareGPTEntries returns a document's list of {from, value}, or nil. Unless the
 // list has its usual name, it must begin with a speaker that is known.
 func shareGPTEntries(doc *jsonx.Value) *jsonx.Value {
 	if list := doc.Get("conversations"); list.Kind() == jsonx.Array {
 		isEmptyChat := list.Empty() && doc.Any("messages", "contents", "input") == nil
-		if isEmptyChat || hasAll(list.First(), "from", "value") {
+		if isEmptyChat || slices.ContainsFunc(list.Items(), isShareGPTEntry) {
 			return list
 		}
 	}
 	list := cmp.Or(doc.Any("conversation", "messages", "items"), doc)
-	if first := list.First(); hasAll(first, "from", "value") && shareGPTSpeakerOf(first) != shareGPTUnknown {
+	if first := list.First(); isShareGPTEntry(first) && shareGPTSpeakerOf(first) != shareGPTUnknown {
 		return list
 	}
 	return nil

@@ -43,6 +43,8 @@ func TestShareGPT(t *testing.T) {
 	}, {
 		name: "text under another name", text: `{"conversations":[{"from":"human","value":"a"},{"from":"gpt","text":"A"}]}`, failures: []string{`f: line 1: entry 2: it has no "value"`},
 	}, {
+		name: "a first entry with no speaker", text: `{"conversations":[{"value":"a"},{"from":"gpt","value":"A"}]}`, failures: []string{`f: line 1: entry 1: it is an object with no "from"`},
+	}, {
 		name: "a list of calls and one of results", text: shareGPTDoc("", "function_call", twoCalls, "observation", `["r",{"n":1}]`),
 		want: []string{`[a: f#({}) g#({"a":1}) | t: #=r | t: #={"n":1}]`},
 	}, {
