@@ -12,13 +12,14 @@ import (
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/formats"
 	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/lookalike"
 	"github.com/histstore/histstore/provider"
 )
 
 // readAgentsSDK turns the items of the JavaScript SDK into the Responses items that it
 // would send, and reads those. The items of the Python SDK are such already.
 func readAgentsSDK(in *input, messages []message) ([]canonical.Turn, error) {
-	if !slices.ContainsFunc(valuesOf(messages), isAgentsSDK) {
+	if !slices.ContainsFunc(valuesOf(messages), lookalike.IsAgentsSDK) {
 		return wireTurns(provider.OpenAIResponses, messages)
 	}
 	var converted []message

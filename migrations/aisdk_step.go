@@ -82,13 +82,7 @@ func (s *aiSDKStep) addText(text, metadata *jsonx.Value) {
 		return
 	}
 	if format == provider.OpenAIResponses {
-		part := with(jsonx.Must(`{"type":"output_text","annotations":[]}`), "text", text)
-		item := with(jsonx.Must(`{"type":"message","role":"assistant","status":"completed"}`), "content", jsonx.List(part))
-		item = with(item, "id", own.Get("itemId"))
-		if phase := own.Get("phase"); !phase.Empty() {
-			item.Set("phase", phase)
-		}
-		b = responsesBlock(item, b)
+		b = responsesText(b, own.Get("itemId"), own.Get("phase"))
 	}
 	s.add(b)
 }

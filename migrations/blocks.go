@@ -5,8 +5,10 @@ import (
 	"strings"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/internal/media"
 	"github.com/histstore/histstore/internal/stored"
+	"github.com/histstore/histstore/provider"
 )
 
 // mediaBlock takes a data URL, in data or in url, for the type and data that it holds.
@@ -48,4 +50,25 @@ func fenced(language, code string) string {
 		fence += fence
 	}
 	return fence + language + "\n" + strings.TrimSuffix(code, "\n") + "\n" + fence
+}
+
+// responsesBlock returns the block of a Responses item, if it has just one, of the same
+// kind as fallback. Otherwise it returns fallback.
+func responsesBlock(item *jsonx.Value, fallback canonical.Block) canonical.Block {
+	t, err := decodeOne(provider.OpenAIResponses, item)
+	if err == nil && len(t.Blocks) == 1 && t.Blocks[0].Kind == fallback.Kind {
+		return t.Blocks[0]
+	}
+	return fallback
+}
+
+// responsesText returns text as the Responses message that it came in. id and phase may be nil.
+func responsesText(text canonical.Block, id, phase *jsonx.Value) canonical.Block {
+	part := with(jsonx.Must(`{"type":"output_text","annotations":[]}`), "text", jsonx.Raw(string(jsonx.QuoteExact(text.Text))))
+	item := with(jsonx.Must(`{"type":"message","role":"assistant","status":"completed"}`), "content", jsonx.List(part))
+	item = with(item, "id", id)
+	if !phase.Empty() {
+		item.Set("phase", phase)
+	}
+	return responsesBlock(item, text)
 }

@@ -80,11 +80,10 @@ func (d documents) readOwn(from *source, v textfile.Value, doc *jsonx.Value) (fo
 	}
 	if len(s.turns) == 0 {
 		d.skip("empty history")
+	}
+	if !d.complete(&s, from.name) {
 		return found{}, nil
 	}
-	s.Turns = s.turns
-	s.Head = s.head
-	s.Source = from.name
 	return found{Conversation: s.Conversation, line: v.Line, size: d.unclaimed, branch: s.ID != "" && !from.fixed}, nil
 }
 
@@ -170,9 +169,30 @@ func (d documents) readList(v textfile.Value, doc, list *jsonx.Value) (found, er
 		persistedLLxprt(&c, doc)
 	} else if len(c.Turns) > 0 {
 		doc.Delete(list.Name)
+		takeSystemPrompt(c.Turns, doc)
 		formats.KeepFields(&c.Conversation, doc.Members())
 	}
 	return c, nil
+}
+
+// takeSystemPrompt gives turns the system prompt that their document has beside them.
+func takeSystemPrompt(turns []canonical.Turn, doc *jsonx.Value) {
+	prompt := takeColumn(doc, "system", "systemprompt", "instructions").Str()
+	if prompt == "" {
+		return
+	}
+	// A setup's prompt replaces the leading system turns, so it repeats them.
+	for _, t := range turns {
+		if t.Role != canonical.RoleSystem {
+			break
+		}
+		prompt += "\n\n" + t.Text()
+	}
+	for i := range turns {
+		setup := *cmp.Or(turns[i].Setup, &canonical.Setup{})
+		setup.System = cmp.Or(setup.System, prompt)
+		turns[i].Setup = &setup
+	}
 }
 
 // messagesOf returns the history that a document holds, or nil.

@@ -85,19 +85,22 @@ func (s *session) start(id string, line int, created *jsonx.Value) {
 
 func (s *session) current() string { return s.ID }
 
-// yieldSession leaves out a session with no live turn, whose export would be empty.
-func (in *input) yieldSession(s *session) {
-	if len(s.turns) == 0 {
-		return
-	}
-	if s.head == 0 {
+// complete gives a session's conversation its turns, and reports whether it has a live one. If not, its export would be empty.
+func (in *input) complete(s *session, source string) bool {
+	if len(s.turns) > 0 && s.head == 0 {
 		in.skip("session with no live turn")
 		in.warn(s.firstLine, errors.New("the session is skipped: all its turns were taken back"))
-		return
 	}
 	s.Turns = s.turns
 	s.Head = s.head
-	s.Source = in.tool
+	s.Source = source
+	return s.head > 0
+}
+
+func (in *input) yieldSession(s *session) {
+	if !in.complete(s, in.tool) {
+		return
+	}
 	setMetadata(&s.Metadata, toolKey, in.tool)
 	setMetadata(&s.Turns[0].Metadata, stored.Edition, strconv.Itoa(latestEdition))
 	in.yield(found{

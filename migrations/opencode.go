@@ -1,7 +1,6 @@
 package migrations
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -36,16 +35,10 @@ func readOpencode(in *input, doc *jsonx.Value, s *session) error {
 	s.Title = info.Get("title").Str()
 	s.Parent = info.Get("parentID").Str() // a fork has none
 	s.SubAgent = s.Parent != ""
-	setMetadata(&s.Metadata, "cwd", info.Get("directory").Str())
+	setMetadata(&s.Metadata, toolKey, opencode)
+	setMetadata(&s.Metadata, directoryKey, info.Get("directory").Str())
 	o := opencodeSession{input: in, session: s, starts: map[string]int{}}
-	if err := o.messages(doc.Get("messages").Items(), info.Get("revert")); err != nil {
-		return err
-	}
-	if len(s.turns) > 0 && s.head == 0 {
-		in.warn(s.firstLine, errors.New("the session is skipped: all its turns were taken back"))
-		s.turns = nil
-	}
-	return nil
+	return o.messages(doc.Get("messages").Items(), info.Get("revert"))
 }
 
 // messages adds all messages. Those that the user has reverted stay in an export until

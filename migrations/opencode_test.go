@@ -76,7 +76,7 @@ func TestOpencodeLabels(t *testing.T) {
 		opencodeSays("1", "user", "", `{"type":"text","text":"a","synthetic":true}`),
 		opencodeSays("2", "assistant", `,"providerID":"gateway","modelID":"claude-x","finish":"stop"`,
 			`{"type":"reasoning","text":"t","metadata":{"anthropic":{"signature":"S"}}}`, opencodeText("A"))))
-	same(t, canonical.Labels{Title: "T", Metadata: map[string]string{"cwd": "/srv"}}, c.Labels)
+	same(t, canonical.Labels{Title: "T", Metadata: map[string]string{"cwd": "/srv", "tool": "opencode"}}, c.Labels)
 	same(t, "ses_0", c.Parent)
 	same(t, true, c.SubAgent)
 	same(t, "true", c.Turns[0].Metadata["injected"])

@@ -221,11 +221,7 @@ func piText(v *jsonx.Value, format provider.Format) canonical.Block {
 	}
 	// The signature is the message's item id, alone or in a JSON object.
 	signature = embeddedJSON(signature)
-	part := with(jsonx.Must(`{"type":"output_text","annotations":[]}`), "text", v.Get("text"))
-	item := with(jsonx.Must(`{"type":"message","role":"assistant","status":"completed"}`), "content", jsonx.List(part))
-	item = with(item, "id", cmp.Or(signature.Get("id"), signature))
-	item = with(item, "phase", signature.Get("phase"))
-	return responsesBlock(item, b)
+	return responsesText(b, cmp.Or(signature.Get("id"), signature), signature.Get("phase"))
 }
 
 func piThinking(v *jsonx.Value, format provider.Format) canonical.Block {
@@ -242,16 +238,6 @@ func piThinking(v *jsonx.Value, format provider.Format) canonical.Block {
 		return reasoningBlock(text, "")
 	}
 	return reasoningBlock(text, signature.Str())
-}
-
-// responsesBlock returns the block of a Responses item, if it has just one, of the same
-// kind as fallback. Otherwise it returns fallback.
-func responsesBlock(item *jsonx.Value, fallback canonical.Block) canonical.Block {
-	t, err := decodeOne(provider.OpenAIResponses, item)
-	if err == nil && len(t.Blocks) == 1 && t.Blocks[0].Kind == fallback.Kind {
-		return t.Blocks[0]
-	}
-	return fallback
 }
 
 func (l *piLog) flush() error {

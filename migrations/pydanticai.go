@@ -9,18 +9,9 @@ import (
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/lookalike"
 	"github.com/histstore/histstore/internal/stored"
 )
-
-// isPydanticAI reports whether msg is a ModelRequest or a ModelResponse.
-func isPydanticAI(msg *jsonx.Value) bool {
-	parts := msg.Get("parts")
-	if first := parts.First(); first != nil {
-		return first.Get("part_kind") != nil
-	}
-	kind := msg.Get("kind").Str()
-	return parts.Kind() == jsonx.Array && (kind == "request" || kind == "response")
-}
 
 // pydanticReader reads the messages of one conversation.
 type pydanticReader struct {
@@ -57,7 +48,7 @@ func (r *pydanticReader) message(m message) ([]canonical.Turn, error) {
 }
 
 func (r *pydanticReader) turns(msg *jsonx.Value) ([]canonical.Turn, error) {
-	if !isPydanticAI(msg) {
+	if !lookalike.IsPydanticAI(msg) {
 		return nil, errors.New(`it has no parts with a "part_kind", unlike pydantic-ai's messages`)
 	}
 	switch kind := keyword(msg.Get("kind")); kind {

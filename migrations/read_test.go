@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 
@@ -44,6 +45,29 @@ func TestDocuments(t *testing.T) {
 		{name: "deep", text: `{"messages":` + strings.Repeat("[", 1e6), failures: []string{"f: line 1: JSON is nested deeper"}},
 		{name: "an unknown format", text: chat("a"), from: "x", failures: []string{`f: unknown format "x": use openai-chat`}},
 	})
+}
+
+func TestSystemPromptBesideASourcesMessages(t *testing.T) {
+	h := newHistory()
+	store(t, h, only(t, `{"id":"x","system":"TXT_a","messages":[{"role":"system","content":"TXT_b"},{"role":"user","parts":[{"type":"text","text":"TXT_c"}]}]}`))
+	same(t, []string{"TXT_a", "TXT_b", "TXT_c"}, markers(export(t, h, "x", provider.Anthropic), ""))
+}
+
+func TestMarksOfAnotherFormat(t *testing.T) {
+	const gateway = `{"model":"m","messages":[{"role":"user","content":"a","providerOptions":{}},{"role":"assistant","tool_calls":[{"id":"c","function":{"name":"f","arguments":"{}"}}]}]}`
+	checkCases(t, []readCase{
+		{name: "a gateway's request with the AI SDK's options", text: gateway, want: []string{"[u: a | a: f#c({})]"}},
+		{name: "Cursor", text: lines(`{"role":"user","message":{"content":[{"type":"text","text":"a"}]}}`), failures: []string{"f: line 1: this looks like a transcript of Cursor"}},
+		{name: "as Cursor, in a table", text: `{"chat_id":1,"role":"user","message":{"content":[{"type":"text","text":"a"}]}}`, failures: []string{`f: line 1: conversation "1": "content" is an object`}},
+		{name: "Qwen Code", text: claude("user", "1", "", `,"message":{"role":"user","parts":[{"text":"a"}]}`), failures: []string{"f: line 1: this looks like a log of Qwen Code"}},
+		{name: "another with Claude Code's links", text: claude("user", "1", "", `,"message":{"role":"user","blocks":[{"text":"a"}]}`), failures: []string{`f: line 1: the message has no "content"`}},
+	})
+}
+
+func TestAnAppsTimeIsTheTurns(t *testing.T) {
+	for _, text := range []string{`[{"role":"user","content":"a","ts":1770109200000}]`, `{"model":"m","messages":[{"role":"user","content":"a","createdAt":"2026-02-03T09:00:00Z"}]}`} {
+		same(t, time.Date(2026, 2, 3, 9, 0, 0, 0, time.UTC), only(t, text).Turns[0].Time)
+	}
 }
 
 func TestLabelsAreNeverSent(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/lookalike"
 	"github.com/histstore/histstore/provider"
 )
 
@@ -51,6 +52,8 @@ type source struct {
 	// Messages stand in a list, on lines or in rows. One with a mark claims its whole conversation.
 	isMessage    func(msg *jsonx.Value) bool
 	readMessages func(in *input, messages []message) ([]canonical.Turn, error)
+	// rulesOut, if not nil, reports whether a message shows that its conversation is not the source's, whatever its marks.
+	rulesOut func(msg *jsonx.Value) bool
 	// plainMessages says that a conversation of the source may have no mark at all.
 	plainMessages bool
 }
@@ -73,10 +76,10 @@ func init() {
 		{name: openWebUI, isDocument: isOpenWebUI, readDocument: readOpenWebUI},
 		{name: opencode, isDocument: isOpencode, readDocument: readOpencode},
 		{name: shareGPT, isDocument: isShareGPT, readDocument: readShareGPT, fixed: true},
-		{name: aiSDK, isMessage: isAISDK, readMessages: readAISDK, plainMessages: true},
-		{name: agentsSDK, isMessage: isAgentsSDK, readMessages: readAgentsSDK, plainMessages: true},
-		{name: pydanticAI, isMessage: isPydanticAI, readMessages: readPydanticAI},
 		{name: roo, isMessage: isRoo, readMessages: readRoo, plainMessages: true},
+		{name: aiSDK, isMessage: lookalike.IsAISDK, rulesOut: lookalike.IsChat, readMessages: readAISDK, plainMessages: true},
+		{name: agentsSDK, isMessage: lookalike.IsAgentsSDK, readMessages: readAgentsSDK, plainMessages: true},
+		{name: pydanticAI, isMessage: lookalike.IsPydanticAI, readMessages: readPydanticAI},
 	}
 }
 
@@ -120,7 +123,10 @@ func sourceOfDocument(v *jsonx.Value) *source {
 
 // sourceOfMessages returns nil for the messages of a wire format.
 func sourceOfMessages(messages ...*jsonx.Value) *source {
-	return findSource(func(s *source) bool { return s.isMessage != nil && slices.ContainsFunc(messages, s.isMessage) })
+	return findSource(func(s *source) bool {
+		marked := s.isMessage != nil && slices.ContainsFunc(messages, s.isMessage)
+		return marked && (s.rulesOut == nil || !slices.ContainsFunc(messages, s.rulesOut))
+	})
 }
 
 func sourceNamed(name string) *source {

@@ -138,11 +138,18 @@ func (a audit) checkMembers(msg *jsonx.Value, unknown []*jsonx.Value) error {
 		if HoldsToolUse(member) {
 			return fmt.Errorf("%.40q holds a call or a result, and is no field of %s", member.Name, a.Name)
 		}
+		if msg.Get("role") == nil && namesSpeaker(member) {
+			return fmt.Errorf(`there is no "role", and %.40q, which says who speaks, is no field of %s`, member.Name, a.Name)
+		}
 		if content.Empty() && mayBeTheContent(msg, content, member) {
 			return fmt.Errorf("there is no %q, and %.40q is no field of %s", a.Family.Members[0], member.Name, a.Name)
 		}
 	}
 	return nil
+}
+
+func namesSpeaker(member *jsonx.Value) bool {
+	return member.Get("role") != nil || hasSubstance(member) && isNamed(member, speakerWords)
 }
 
 func isListOfContent(member *jsonx.Value) bool {

@@ -18,6 +18,7 @@ var (
 	// A call has one of each of these.
 	toolNameWords = []string{"name", "tool", "toolname", "function"}
 	argumentWords = []string{"arguments", "args", "input", "toolinput"}
+	speakerWords  = []string{"role", "sender", "speaker", "author", "from"}
 	timeWords     = []string{"ts", "time", "timestamp", "date", "created", "createdat", "createtime", "updatedat", "updatetime"}
 )
 

@@ -28,10 +28,8 @@ type Input struct {
 // Read returns the turns of an input, with an app's own fields as metadata. It fails unless the format accounts for all that is said in it.
 func (in Input) Read() (canonical.Conversation, error) {
 	var c canonical.Conversation
-	for _, entry := range historyOf(in.Body, All).Items() {
-		if err := lookalike.Check(entry); err != nil {
-			return c, err
-		}
+	if err := lookalike.Check(historyOf(in.Body, All).Items()); err != nil {
+		return c, err
 	}
 	format, err := in.format()
 	if err != nil {

@@ -51,3 +51,9 @@ func isAISDKModelPart(part *jsonx.Value) bool {
 	}
 	return part.Any("providerOptions", "experimental_providerMetadata") != nil
 }
+
+// IsChat reports whether msg has a member of Chat Completions that the SDK's messages never have.
+// Gateways take some of the SDK's marks in such a request.
+func IsChat(msg *jsonx.Value) bool {
+	return !msg.Any("tool_calls", "tool_call_id", "function_call", "reasoning_content", "thinking_blocks").Empty()
+}

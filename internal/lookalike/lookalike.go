@@ -1,5 +1,5 @@
 // Package lookalike knows, by their marks, the histories that look like those of a format which they are not.
-// It only gives a refusal its name: what is not understood is refused whether or not it is known here.
+// It gives a refusal its name. What is not understood is refused whether or not it is known here.
 package lookalike
 
 import (
@@ -22,6 +22,27 @@ var unread = []format{
 	{"a transcript of Cursor", isCursor},
 	{"a log of Qwen Code", isQwenCode},
 	{"an export of LibreChat", isLibreChat},
+}
+
+// Check returns an error that names the format of messages which only look like a provider's.
+func Check(messages []*jsonx.Value) error {
+	for _, msg := range messages {
+		if err := Unread(msg); err != nil {
+			return err
+		}
+	}
+	var name string
+	switch {
+	case slices.ContainsFunc(messages, IsAISDK) && !slices.ContainsFunc(messages, IsChat):
+		name = "Vercel's AI SDK"
+	case slices.ContainsFunc(messages, IsAgentsSDK):
+		name = "the OpenAI Agents SDK"
+	case slices.ContainsFunc(messages, IsPydanticAI):
+		name = "pydantic-ai"
+	default:
+		return nil
+	}
+	return fmt.Errorf("these are messages of %s, and no provider's; histctl import and the package migrations read them", name)
 }
 
 // Unread returns an error that names the format of a message or a line, if it is one that has no reader.
@@ -60,6 +81,3 @@ func isQwenCode(line *jsonx.Value) bool {
 func isLibreChat(msg *jsonx.Value) bool {
 	return msg.Get("isCreatedByUser") != nil && msg.Get("messageId") != nil
 }
-
-// Check is [Unread] for a message that is to be read as a provider's.
-func Check(msg *jsonx.Value) error { return Unread(msg) }
