@@ -1,19 +1,19 @@
 package migrations
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/histstore/histstore/internal/jsonx"
 )
-
-// Columns names the columns of a table.
-type Columns struct{}
 
 // Columns are named in lower case with no separators, and matched however they are spelled.
 var (
 	conversationColumns = []string{"conversationid", "sessionid", "threadid", "chatid", "convid", "conversation", "session"}
 	ownerColumns        = []string{"owner", "ownerid", "userid"}
 	timeColumns         = []string{"time", "timestamp", "createdat", "ts"}
+	parentColumns       = []string{"parentmessageid", "parentid", "parentuuid", "parent"}
+	contentColumns      = []string{"content", "message", "text", "body"}
 )
 
 // column returns the first of the named columns that the row has, and that is not null.
@@ -44,6 +44,15 @@ func spells(given, name string) bool {
 	return name == ""
 }
 
+func spellsAny(given string, names []string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return spells(given, name) })
+}
+
+var separatorRemover = strings.NewReplacer("_", "", "-", "", " ", "")
+
+// plainName returns the name of a column in lower case, with no separators.
+func plainName(given string) string { return strings.ToLower(separatorRemover.Replace(given)) }
+
 // takeColumn removes and returns a column that holds a string or a number.
 func takeColumn(row *jsonx.Value, names ...string) *jsonx.Value {
 	v := column(row, names...)
@@ -52,6 +61,15 @@ func takeColumn(row *jsonx.Value, names ...string) *jsonx.Value {
 	}
 	row.Delete(v.Name)
 	return v
+}
+
+// withoutPoint returns 7 for 7.0. A data frame writes whole numbers so if one in their column is missing.
+func withoutPoint(text string) string {
+	digits := strings.TrimSuffix(text, ".0")
+	if digits == "" || strings.Trim(digits, "0123456789") != "" {
+		return text
+	}
+	return digits
 }
 
 // conversationOf returns the id of a row's conversation, or "".

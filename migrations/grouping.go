@@ -19,6 +19,7 @@ const spillSize = 4 << 20
 type grouping struct {
 	order []*group // by their first rows
 	byID  map[string]*group
+	table tableTraits
 
 	file    *os.File
 	spilled int64  // the size of file

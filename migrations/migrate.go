@@ -15,7 +15,7 @@ import (
 type Options struct {
 	// From is one of [Sources]. If it is empty, each file's format is detected.
 	From string
-	// Columns names those of a table that cannot be told.
+	// Columns names the columns of a table, where their own names are not the usual ones.
 	Columns Columns
 	// DryRun reads and checks everything, and stores nothing. It compares each
 	// conversation with what is stored, and with the few megabytes of input around it.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/formats"
@@ -18,50 +19,57 @@ var messageColumns = []string{
 }
 
 // jsonColumns are those of them that a database may have dumped as JSON in a string.
-var jsonColumns = []string{"tool_calls", "function_call", "parts"}
+var jsonColumns = []string{"tool_calls", "function_call", "parts", "reasoning_details", "images"}
 
 // isRow reports whether v is a message, or has one in a column.
 func isRow(v *jsonx.Value) bool {
-	if isMessage(v) {
+	if isMessage(v) || isAgentsRow(v) {
 		return true
 	}
 	msg := column(v, "message")
-	return msg != nil && (conversationOf(v) != "" || isMessage(msg))
+	return msg != nil && (conversationOf(v) != "" || isMessage(embeddedJSON(msg)))
 }
 
-// readRow takes a row apart, and gives c its labels. usedKeys holds the keys that
-// the conversation has so far.
-func readRow(c *canonical.Conversation, row *jsonx.Value, usedKeys map[string]bool) (message, error) {
+// A rowReader takes the rows of one conversation apart.
+type rowReader struct {
+	*input
+	conversation *canonical.Conversation // it gets the labels
+	usedKeys     map[string]bool
+	traits       *tableTraits
+	// inTable says that a row's other fields are the table's. Those of a bare message are a provider's.
+	inTable bool
+}
+
+func (r *rowReader) message(row *jsonx.Value, line int) (message, error) {
 	if !isRow(row) && column(row, "message") == nil {
 		return message{}, errors.New(`this is no message: it has neither a "role" nor a "message"`)
 	}
-	takeColumn(row, conversationColumns...)
-	if err := takeOwner(&c.Labels, row); err != nil {
-		return message{}, err
+	m := message{Value: row, line: line, metadata: takeSetAside(row)}
+	if err := r.takeLabels(row); err != nil {
+		return m, err
 	}
-	c.Title = cmp.Or(takeColumn(row, "title").Str(), c.Title)
-	when, err := parseTime(takeColumn(row, timeColumns...))
+	var err error
+	m.time, err = r.traits.dates.parse(takeColumn(row, timeColumns...))
 	if err != nil {
-		return message{}, err
+		return m, err
 	}
-	m := message{Value: row, time: when}
 	m.key = takeColumn(row, "key").Str()
 	m.model = takeColumn(row, "model").Str()
-	m.usage = takeUsage(row)
-	if hasOwnID(row) {
+	r.takeUsage(&m)
+	isFlatText := r.traits.isCSV && row.Get("type").Str() == "message" // its cells are yet to be parsed
+	if hasOwnID(row) && !isFlatText {
 		return m, nil
 	}
-	if id := column(row, "messageid", "id").Str(); m.key == "" && legalKey(id) && !usedKeys[id] {
+	if id := column(row, "messageid", "id").Str(); m.key == "" && legalKey(id) && !r.usedKeys[id] {
 		m.key = takeColumn(row, "messageid", "id").Str()
 	}
-	usedKeys[m.key] = true
-	// A message that names no conversation is no table's row. Its other fields are a provider's.
-	if c.ID == "" && row.Get("role") != nil && row.Any("content", "parts") != nil {
+	r.usedKeys[m.key] = true
+	if !r.inTable && row.Get("role") != nil && row.Any("content", "parts") != nil {
 		return m, nil
 	}
 	m.Value, err = takeMessage(row)
 	if err != nil {
-		return message{}, err
+		return m, err
 	}
 	for _, other := range row.Members() {
 		setMetadata(&m.metadata, other.Name, other.Literal())
@@ -69,23 +77,18 @@ func readRow(c *canonical.Conversation, row *jsonx.Value, usedKeys map[string]bo
 	return m, nil
 }
 
+func (r *rowReader) takeLabels(row *jsonx.Value) error {
+	c := r.conversation
+	takeColumn(row, conversationColumns...)
+	c.Title = cmp.Or(takeColumn(row, "title").Str(), c.Title)
+	return takeOwner(&c.Labels, row)
+}
+
 // hasOwnID reports whether a row is a message of a format in which the id, and all
 // other fields, belong to the message.
 func hasOwnID(row *jsonx.Value) bool {
 	isTypedMessage := row.Get("type").Str() == "message" && row.Get("role") != nil
 	return isTypedMessage || sourceOfMessages(row) != nil || formats.IsItem(row)
-}
-
-func takeUsage(row *jsonx.Value) canonical.Usage {
-	usage := column(row, "usage")
-	if usage.Kind() != jsonx.Object {
-		return canonical.Usage{}
-	}
-	row.Delete(usage.Name)
-	return canonical.Usage{
-		Input:  usage.Any("prompt_tokens", "input_tokens").Int(),
-		Output: usage.Any("completion_tokens", "output_tokens").Int(),
-	}
 }
 
 func takeOwner(labels *canonical.Labels, row *jsonx.Value) error {
@@ -107,16 +110,29 @@ func takeOwner(labels *canonical.Labels, row *jsonx.Value) error {
 
 // takeMessage removes a row's message, which is one column or several.
 func takeMessage(row *jsonx.Value) (*jsonx.Value, error) {
-	if column(row, "role", "parts") != nil {
+	if isAgentsRow(row) {
+		return takeAgentsItem(row)
+	}
+	if column(row, "role", "parts") != nil && !repeatsRole(row) {
 		return takeFlatMessage(row)
 	}
 	msg := column(row, "message")
 	row.Delete(msg.Name)
 	msg = embeddedJSON(msg)
 	if !isMessage(msg) {
-		return nil, fmt.Errorf("the message is %s with no role", msg.Kind())
+		cause := fmt.Errorf("the message is %s with no role; if another column has the role, name it", msg.Kind())
+		return nil, askForColumn(cause, "role=NAME")
 	}
 	return msg, nil
+}
+
+// repeatsRole reports whether a row has a whole message, and beside it a copy of its role.
+func repeatsRole(row *jsonx.Value) bool {
+	role := keyword(column(row, "role"))
+	if role == "" || column(row, "content", "parts") != nil {
+		return false
+	}
+	return keyword(embeddedJSON(column(row, "message")).Get("role")) == role
 }
 
 // takeFlatMessage removes a message that has a column for each field.
@@ -124,8 +140,8 @@ func takeFlatMessage(row *jsonx.Value) (*jsonx.Value, error) {
 	msg := newObject()
 	for _, name := range messageColumns {
 		v := column(row, name)
-		if name == "content" && v == nil {
-			v = column(row, "message", "text", "body")
+		if name == "content" {
+			v = column(row, contentColumns...)
 		}
 		if v == nil {
 			continue
@@ -133,6 +149,9 @@ func takeFlatMessage(row *jsonx.Value) (*jsonx.Value, error) {
 		row.Delete(v.Name)
 		if slices.Contains(jsonColumns, name) {
 			v = embeddedJSON(v)
+		}
+		if name == "content" {
+			v = embeddedBlocks(v, keyword(msg.Get("role")))
 		}
 		if name == "content" || !v.Empty() { // tables have "" for null
 			msg.Set(name, v)
@@ -144,6 +163,40 @@ func takeFlatMessage(row *jsonx.Value) (*jsonx.Value, error) {
 	return msg, nil
 }
 
+// blockMarks are types of block, each with a member that it must have.
+var blockMarks = map[string]string{
+	"text": "text", "input_text": "text", "output_text": "text", "refusal": "refusal",
+	"image": "source", "document": "source", "image_url": "image_url", "input_image": "image_url",
+	"input_audio": "input_audio", "file": "file",
+	"thinking": "thinking", "redacted_thinking": "data", "reasoning": "text",
+	"tool_use": "input", "server_tool_use": "input", "tool_result": "tool_use_id",
+	"tool-call": "toolCallId", "tool-result": "toolCallId",
+}
+
+// embeddedBlocks parses content that is plainly a list of blocks in a string. Other JSON is what was said.
+func embeddedBlocks(content *jsonx.Value, role string) *jsonx.Value {
+	if !strings.HasPrefix(content.Str(), "[") {
+		return content
+	}
+	list := embeddedJSON(content)
+	marked := false
+	for _, block := range list.Items() {
+		kind := block.Get("type").Str()
+		if kind == "" {
+			return content
+		}
+		// Many tools answer with such a list, which then goes to the model as text.
+		isToolOutput := role == "tool" && block.Any("tool_use_id", "toolCallId") == nil
+		if mark, known := blockMarks[kind]; known && !isToolOutput && block.Get(mark) != nil {
+			marked = true
+		}
+	}
+	if !marked {
+		return content
+	}
+	return list
+}
+
 // checkNoContent is for what is left of a row whose message has only a role. It fails
 // if the content may be in a column of an unknown name.
 func checkNoContent(row *jsonx.Value) error {
@@ -153,7 +206,8 @@ func checkNoContent(row *jsonx.Value) error {
 	}
 	for _, v := range row.Members() {
 		if v.Kind() >= jsonx.String && !v.Empty() {
-			return fmt.Errorf(`the row has a role and no "content"; if %.40q holds it, rename that column`, v.Name)
+			cause := fmt.Errorf(`the row has a role and no "content"; if %.40q holds it, name that column`, v.Name)
+			return askForColumn(cause, columnPair("content", v.Name))
 		}
 	}
 	return nil

@@ -11,6 +11,13 @@ import (
 	"github.com/histstore/histstore/internal/textfile"
 )
 
+// tableTraits are what only a table as a whole shows.
+type tableTraits struct {
+	isCSV bool
+	dates dateOrder
+	found map[string]bool // the names in [Columns] that a row has had
+}
+
 // rows reads a file with a message on each line.
 type rows struct {
 	*input
@@ -22,6 +29,10 @@ func (r rows) add(v textfile.Value) error {
 	if err != nil {
 		return r.damaged(v, err)
 	}
+	traits := &r.groups.table
+	traits.noteNamedColumns(r.columns, row)
+	r.renameColumns(row)
+	traits.dates.note(column(row, timeColumns...).Str())
 	return r.groups.add(conversationOf(row), v)
 }
 
@@ -32,7 +43,7 @@ var conversationInText = regexp.MustCompile(`^\{(?:[^{\[]*,)?\s*"(?:conversation
 // damaged fails the row's conversation or, if that cannot be told, the file.
 func (r rows) damaged(v textfile.Value, cause error) error {
 	match := conversationInText.FindStringSubmatch(v.Text)
-	if match == nil {
+	if match == nil || r.columns.ConversationID != "" {
 		return cause
 	}
 	id, err := jsonx.ParseString(match[1])
@@ -44,6 +55,9 @@ func (r rows) damaged(v textfile.Value, cause error) error {
 }
 
 func (r rows) finish() error {
+	if err := r.groups.table.checkNamedColumns(r.columns); err != nil {
+		return err
+	}
 	r.emitGroups(r.groups)
 	return nil
 }
@@ -88,34 +102,107 @@ func (in *input) emitGroups(groups *grouping) {
 	}
 }
 
+// A tableRow is a parsed row, whose columns have their usual names.
+type tableRow struct {
+	*jsonx.Value
+	line int
+}
+
 func (in *input) readGroup(groups *grouping, g *group) (found, error) {
-	if g.id == "" && (len(groups.order) > 1 || in.from == table) {
+	if g.id == "" && len(groups.order) > 1 {
 		return found{}, errNoConversationID
 	}
-	values, err := groups.load(g)
+	all, size, err := in.parseGroup(groups, g)
+	if err == nil && g.id == "" {
+		err = in.checkRowsWithNoID(all)
+	}
 	if err != nil {
 		return found{}, err
 	}
-	c := found{Conversation: canonical.Conversation{ID: g.id}, line: g.line}
-	messages := make([]message, len(values))
-	usedKeys := map[string]bool{}
-	for i, v := range values {
-		row, err := v.Parse()
-		if err == nil {
-			messages[i], err = readRow(&c.Conversation, row, usedKeys)
-		}
-		if err != nil {
-			return c, at(v.Line, err)
-		}
-		messages[i].line = v.Line
-		c.size += len(v.Text)
+	c := found{Conversation: canonical.Conversation{ID: g.id}, line: g.line, size: size}
+	reader := rowReader{
+		input:        in,
+		conversation: &c.Conversation,
+		usedKeys:     map[string]bool{},
+		traits:       &groups.table,
+		inTable:      g.id != "" || groups.table.isCSV || in.namesColumns(),
 	}
-	in.checkOrder(messages)
-	c.Turns, c.Source, err = in.turnsIn(messages)
-	if g.id != "" { // and not bare messages, one on each line
-		c.Source = table
+	if isAgentsRow(all[0].Value) {
+		err = reader.readAgentsRows(&c, all)
+	} else {
+		err = reader.readRows(&c, all)
 	}
 	return c, err
+}
+
+// checkRowsWithNoID fails unless a table with no conversation id can be taken for one conversation.
+func (in *input) checkRowsWithNoID(all []tableRow) error {
+	if err := in.checkNoIDColumn(valuesOfRows(all)); err != nil {
+		return err
+	}
+	if in.from == table && in.columns.ConversationID != noColumn {
+		return askForColumn(errNoConversationID, "conversation_id=NAME", "conversation_id=-")
+	}
+	return nil
+}
+
+// parseGroup returns the rows of a conversation, and their size.
+func (in *input) parseGroup(groups *grouping, g *group) (all []tableRow, size int, err error) {
+	values, err := groups.load(g)
+	if err != nil {
+		return nil, 0, err
+	}
+	for _, v := range values {
+		row, err := v.Parse()
+		if err != nil {
+			return nil, 0, at(v.Line, err)
+		}
+		in.renameColumns(row)
+		all = append(all, tableRow{row, v.Line})
+		size += len(v.Text)
+	}
+	return all, size, nil
+}
+
+func valuesOfRows(all []tableRow) []*jsonx.Value {
+	values := make([]*jsonx.Value, len(all))
+	for i, row := range all {
+		values[i] = row.Value
+	}
+	return values
+}
+
+// readRows gives c its turns and its source.
+func (r *rowReader) readRows(c *found, all []tableRow) error {
+	shape := shapeOfRows(valuesOfRows(all))
+	messages, err := r.messages(all)
+	if err != nil {
+		return err
+	}
+	r.checkOrder(messages)
+	c.Turns, c.Source, err = r.turnsIn(messages)
+	if err != nil {
+		return err
+	}
+	if r.inTable {
+		c.Source = table
+	}
+	if shape.branches() && !shape.arrange(c) {
+		r.warn(all[shape.firstJump].line, errUnclearTree)
+	}
+	return nil
+}
+
+func (r *rowReader) messages(all []tableRow) ([]message, error) {
+	messages := make([]message, len(all))
+	for i, row := range all {
+		var err error
+		messages[i], err = r.message(row.Value, row.line)
+		if err != nil {
+			return nil, at(row.line, err)
+		}
+	}
+	return messages, nil
 }
 
 // checkOrder notices a table that was not dumped oldest first.
