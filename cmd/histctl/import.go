@@ -18,10 +18,12 @@ import (
 type fileImporter struct {
 	*app
 	from, id string
+	columns  migrations.Columns
 }
 
 func (im *fileImporter) addImportFlags(cmd *cobra.Command) {
 	fromFlag(cmd, &im.from)
+	columnFlag(cmd, &im.columns)
 	cmd.Flags().StringVar(&im.id, "id", "", "the conversation's `ID` (default: the file's own, else derived from how it starts)")
 }
 
@@ -42,7 +44,7 @@ func (a *app) importCommand() *cobra.Command {
 		Long: `Store request bodies or lists of messages, and print one conversation id a line.
 
 A file that is stored already changes nothing, and a longer version of it adds
-the new turns. Of a bad file nothing is stored; the other files still are.` + formatsHelp(", canonical, and all that migrate reads."),
+the new turns. Of a bad file nothing is stored; the other files still are.` + columnsHelp + formatsHelp(", canonical, and all that migrate reads."),
 		Example: `  histctl import request.json
   histctl import - --from anthropic --id support-42 < messages.json`,
 		Args: operands("FILE..."),
@@ -98,7 +100,7 @@ func (im *fileImporter) importFile(ctx context.Context, h *history.History, path
 	}
 	file := importer.File{Name: inputName(path), Size: size, ID: im.id}
 	file.Read = func(again bool) iter.Seq2[canonical.Conversation, error] {
-		opts := migrations.ReadOptions{From: im.from}
+		opts := migrations.ReadOptions{From: im.from, Columns: im.columns}
 		if !again {
 			opts.Warn = func(p *migrations.Problem) { im.warn(p) }
 		}
@@ -108,5 +110,5 @@ func (im *fileImporter) importFile(ctx context.Context, h *history.History, path
 	if errors.Is(err, importer.ErrSeveral) {
 		return fileError(path, errors.New("--id takes one conversation, and there are several"))
 	}
-	return withFormatHint(err, "--from")
+	return withColumnHint(withFormatHint(err, "--from"))
 }

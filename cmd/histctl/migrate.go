@@ -39,13 +39,15 @@ func (a *app) migrateCommand() *cobra.Command {
 
 It prints one conversation id a line, without those of sub-agents. It is safe to
 run again, and never changes its sources. A bad file is named, and does not stop
-the rest.` + formatsHelp(", canonical,\n"+strings.Join(legacy, ", ")+"."),
+the rest.` + columnsHelp + formatsHelp(", canonical,\n"+strings.Join(legacy, ", ")+"."),
 		Example: `  histctl migrate ~/.claude/projects --dry-run
-  histctl migrate old-chats/ --map ids.csv`,
+  histctl migrate old-chats/ --map ids.csv
+  histctl migrate messages.csv --column conversation_id=dialog_id`,
 		Args: operands("PATH..."),
 		RunE: a.run(m.migrate),
 	}
 	fromFlag(cmd, &m.options.From)
+	columnFlag(cmd, &m.options.Columns)
 	cmd.Flags().BoolVar(&m.options.DryRun, "dry-run", false, "give the same account, and store nothing")
 	cmd.Flags().StringVar(&m.mapFile, "map", "", "write each call's old and new id to `FILE`: .csv or .jsonl")
 	a.jsonFlag(cmd)
@@ -70,8 +72,8 @@ func (m *migrator) migrate(ctx context.Context, paths []string) (err error) {
 	}
 	m.options.Progress = m.progress.update
 	m.options.Stored = m.stored
-	m.options.Warn = func(p *migrations.Problem) { m.warn(p) }
-	m.options.Fail = func(p *migrations.Problem) { m.fail(withFormatHint(p, "--from")) }
+	m.options.Warn = func(p *migrations.Problem) { m.warn(withColumnHint(p)) }
+	m.options.Fail = func(p *migrations.Problem) { m.fail(withColumnHint(withFormatHint(p, "--from"))) }
 
 	summary, err := migrations.Migrate(ctx, h, paths, m.options)
 	if errors.Is(err, migrations.ErrIncomplete) {
