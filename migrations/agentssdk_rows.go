@@ -49,11 +49,7 @@ func (r *rowReader) readAgentsRows(c *found, all []tableRow) error {
 	}
 	c.Source = agentsSDK
 	c.branch = c.ID != "" // the SDK can take items back, and rewrites a session to compact it
-	if slices.ContainsFunc(valuesOf(messages), isAgentsSDK) {
-		c.Turns, err = readAgentsSDK(r.input, messages)
-	} else {
-		c.Turns, err = wireTurns(provider.OpenAIResponses, messages)
-	}
+	c.Turns, err = readAgentsSDK(r.input, messages)
 	return err
 }
 

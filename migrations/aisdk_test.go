@@ -74,7 +74,7 @@ func TestAISDKUIMessages(t *testing.T) {
 		name: "a text that is elsewhere", text: aiSDKChat(`{"type":"text","content":"x"}`),
 		failures: []string{"f: line 1: message 2: part 1: text: want a string"},
 	}, {
-		name: "a provider's calls among them", text: `[` + aiSDKAsk + `,{"role":"assistant","tool_calls":[{"id":"c"}]}]`,
+		name: "a provider's calls among them", from: "ai-sdk", text: `[` + aiSDKAsk + `,{"role":"assistant","tool_calls":[{"id":"c"}]}]`,
 		failures: []string{`f: line 1: message 2: "tool_calls" is no field`},
 	}})
 }

@@ -27,7 +27,7 @@ type fileReader interface {
 func (in *input) readJSON(r io.Reader) error {
 	file := detector{input: in}
 	defer file.groups.close()
-	for v, err := range textfile.Stream(r, beginsLines) {
+	for v, err := range textfile.Stream(r, in.beginsLines) {
 		if err := file.next(v, err); err != nil || in.stopped {
 			return err
 		}
@@ -77,7 +77,7 @@ func (d *detector) next(v textfile.Value, err error) error {
 	switch {
 	case err != nil && !inOneValue, errors.Is(err, textfile.ErrBrokenList):
 		return err
-	case err == nil && holdsLines(v):
+	case err == nil && d.holdsLines(v):
 		return d.nextElements(v)
 	case d.reader == nil && err != nil:
 		return d.hold(heldValue{v, err}, err)
@@ -128,7 +128,7 @@ func (d *detector) detect(v textfile.Value) error {
 	}
 	var chosen fileReader
 	switch s := sourceOfLine(parsed); {
-	case isDocument(parsed) && s == nil:
+	case s == nil && isDocument(parsed):
 		docs := documents{d.input}
 		if err := d.begin(docs); err != nil {
 			return err
@@ -140,7 +140,7 @@ func (d *detector) detect(v textfile.Value) error {
 	case s != nil:
 		d.tool = s.name
 		chosen = log{d.input, s, s.openLog(d.input)}
-	case isRow(parsed):
+	case d.isTableRow(parsed):
 		chosen = rows{d.input, &d.groups}
 	default:
 		docs := documents{d.input}

@@ -57,6 +57,11 @@ func (d documents) read(v textfile.Value, doc *jsonx.Value) (found, error) {
 		return d.readOwn(s, v, doc)
 	}
 	list := messagesOf(doc)
+	if list == doc {
+		if err := d.checkOneChat(list.Items()); err != nil {
+			return found{}, err
+		}
+	}
 	if list != nil && (list.Name == "history" || d.readerOf(list.Items()) != nil) {
 		return d.readList(v, doc, list)
 	}
@@ -165,6 +170,9 @@ func (d documents) readList(v textfile.Value, doc, list *jsonx.Value) (found, er
 		return c, err
 	}
 	takeLabels(&c.Conversation, doc)
+	if c.Source == pydanticAI {
+		c.ID = cmp.Or(c.ID, conversationOf(messages[len(messages)-1].Value))
+	}
 	if c.Source == llxprt {
 		persistedLLxprt(&c, doc)
 	} else if len(c.Turns) > 0 {

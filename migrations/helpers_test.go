@@ -136,11 +136,7 @@ func lines(each ...string) string { return strings.Join(each, "\n") + "\n" }
 
 func sample(t testing.TB, name string) string {
 	t.Helper()
-	data, err := os.ReadFile(filepath.Join(samples, name))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(data)
+	return readFile(t, filepath.Join(samples, name))
 }
 
 func write(t testing.TB, path, text string) string {

@@ -5,12 +5,13 @@ import (
 	"strings"
 
 	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/lookalike"
 	"github.com/histstore/histstore/internal/textfile"
 )
 
 // holdsLines reports whether v is a list of conversations, of rows or of a log's
 // lines, and not the messages of one conversation.
-func holdsLines(v textfile.Value) bool {
+func (in *input) holdsLines(v textfile.Value) bool {
 	if v.Text[0] != '[' {
 		return false
 	}
@@ -20,7 +21,7 @@ func holdsLines(v textfile.Value) bool {
 			return false
 		}
 		parsed, _ := element.Parse() // a fault is reported when the list is read
-		if isLabelledRow(parsed) || first && isLine(parsed) {
+		if in.isLabelledRow(parsed) || first && isLine(parsed) {
 			return true
 		}
 		if first && !mentionsLabel(v.Text) {
@@ -32,15 +33,19 @@ func holdsLines(v textfile.Value) bool {
 }
 
 // beginsLines reports whether the first element of a list is enough to show that it holds lines.
-func beginsLines(first textfile.Value) bool {
+func (in *input) beginsLines(first textfile.Value) bool {
 	parsed, _ := first.Parse() // a fault is reported when the list is read
-	return isLabelledRow(parsed) || isLine(parsed)
+	return in.isLabelledRow(parsed) || isLine(parsed)
 }
 
-// isLabelledRow reports whether v is a row that names its conversation or its owner.
-func isLabelledRow(v *jsonx.Value) bool {
+// isLabelledRow reports whether v is a row that names its conversation or its owner, or has columns that the caller has named.
+func (in *input) isLabelledRow(v *jsonx.Value) bool {
+	if in.namesColumns() {
+		return in.isTableRow(v)
+	}
 	labelled := conversationOf(v) != "" || column(v, ownerColumns...) != nil
-	return labelled && isRow(v)
+	// Only the newer messages of a pydantic-ai history name their conversation.
+	return labelled && isRow(v) && !lookalike.IsPydanticAI(v)
 }
 
 // isLine reports whether v is a line of a tool's log, or a whole conversation.

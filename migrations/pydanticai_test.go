@@ -177,3 +177,14 @@ func checkSignatureGoesTo(t *testing.T, text string, format provider.Format, wan
 		}
 	}
 }
+
+func TestPydanticAIMessagesThatNameTheirConversation(t *testing.T) {
+	const (
+		ask    = `{"kind":"request","conversation_id":null,"parts":[{"part_kind":"user-prompt","content":"a"}]}`
+		answer = `{"kind":"response","conversation_id":"c","usage":{"input_tokens":9,"cache_read_tokens":4},"parts":[{"part_kind":"text","content":"A"}]}`
+	)
+	c := only(t, "["+ask+","+answer+"]")
+	same(t, []string{"c [u: a | a: A]", "pydantic-ai"}, []string{sketch(c), c.Source})
+	same(t, 4, c.Turns[1].Usage.CacheRead)
+	same(t, 4, only(t, answer).Turns[0].Usage.CacheRead)
+}

@@ -163,6 +163,9 @@ func FuzzRead(f *testing.F) {
 	for _, file := range files {
 		f.Add(sample(f, file.Name()))
 	}
+	for _, s := range appSamples {
+		f.Add(readFile(f, "../testdata/sources/"+s.file))
+	}
 	f.Add(lines(row("x", "a", `,"key":"k"`), row("y", "b", `,"time":1770109200`)))
 	f.Fuzz(func(t *testing.T, text string) {
 		o := read(text, "")

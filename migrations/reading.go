@@ -122,7 +122,7 @@ func (in *input) readStream(r io.Reader) error {
 // needsAnotherStep reports whether err is for a file that may hold a history, and says how to get at that.
 // Tools keep such files of their own among their logs.
 func needsAnotherStep(err error) bool {
-	return errors.Is(err, errSQLite) || errors.Is(err, errZipInStream) || errors.Is(err, errNothingInZip)
+	return errors.Is(err, errSQLite) || errors.Is(err, errZipInStream) || errors.Is(err, errNothingInZip) || errors.Is(err, errUnknownColumns)
 }
 
 // sidecars are the endings of what the tools keep beside their histories.

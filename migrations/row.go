@@ -10,6 +10,7 @@ import (
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/formats"
 	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/lookalike"
 )
 
 // messageColumns are the columns of a flat row that make its message.
@@ -55,7 +56,9 @@ func (r *rowReader) message(row *jsonx.Value, line int) (message, error) {
 	}
 	m.key = takeColumn(row, "key").Str()
 	m.model = takeColumn(row, "model").Str()
-	r.takeUsage(&m)
+	if !lookalike.IsPydanticAI(row) { // its reader knows its spelling
+		r.takeUsage(&m)
+	}
 	isFlatText := r.traits.isCSV && row.Get("type").Str() == "message" // its cells are yet to be parsed
 	if hasOwnID(row) && !isFlatText {
 		return m, nil
@@ -117,6 +120,9 @@ func takeMessage(row *jsonx.Value) (*jsonx.Value, error) {
 		return takeFlatMessage(row)
 	}
 	msg := column(row, "message")
+	if msg == nil {
+		return nil, errors.New("the row has no role, and no message")
+	}
 	row.Delete(msg.Name)
 	msg = embeddedJSON(msg)
 	if !isMessage(msg) {
@@ -157,10 +163,25 @@ func takeFlatMessage(row *jsonx.Value) (*jsonx.Value, error) {
 			msg.Set(name, v)
 		}
 	}
+	if err := checkNoToolUse(row); err != nil {
+		return nil, err
+	}
 	if len(msg.Members()) == 1 {
 		return msg, checkNoContent(row)
 	}
 	return msg, nil
+}
+
+// checkNoToolUse is for what is left of a flat row. It fails if a call or a result would become metadata.
+func checkNoToolUse(row *jsonx.Value) error {
+	for _, v := range row.Members() {
+		cell := *embeddedJSON(v)
+		cell.Name = v.Name
+		if formats.HoldsToolUse(&cell) {
+			return fmt.Errorf(`the column %.40q holds a call or a result, in a shape that is not understood; give calls as "tool_calls", and a result as a row of the role "tool"`, v.Name)
+		}
+	}
+	return nil
 }
 
 // blockMarks are types of block, each with a member that it must have.

@@ -61,6 +61,14 @@ func TestTable(t *testing.T) {
 		name: "content under an unknown name", text: `{"conversation_id":"x","role":"user","utterance":"a"}`,
 		failures: []string{`f: line 1: conversation "x": the row has a role and no "content"; if "utterance"`},
 	}, {
+		name: "a call in other columns", text: `{"conversation_id":"x","role":"assistant","content":"A","tool_name":"f","tool_args":"{\"n\":1}"}`,
+		failures: []string{`f: line 1: conversation "x": the column "tool_args" holds a call`},
+	}, {
+		name: "columns that only count calls", text: `{"conversation_id":"x","role":"assistant","content":"A","num_tool_calls":"0","tool_call_status":"none"}`,
+		want: []string{"x [a: A]"},
+	}, {
+		name: "no message at all", text: `{"conversation_id":"x","parts":null}`, failures: []string{`f: line 1: conversation "x": the row has no role`},
+	}, {
 		name: "an ambiguous date", text: row("x", "a", `,"time":"01/02/2026"`), failures: []string{`f: line 1: conversation "x": the time "01/02/2026"`},
 	}, {
 		name: "newest first", text: lines(row("x", "b", `,"time":"2026-02-04"`), row("x", "a", `,"time":"2026-02-03"`)),

@@ -54,7 +54,7 @@ model avoid the cause too.` + formatsHelp(", and canonical,\nwhich holds a conve
 		if choices != 1 || !chosen {
 			return usagef("give one of ID, --import FILE and --all")
 		}
-		if err := cmp.Or(onlyWith(cmd, "import", "from", "id"), atMostOne(cmd, "all", "at", "repeat"), atMostOne(cmd, "all", "refused")); err != nil {
+		if err := cmp.Or(onlyWith(cmd, "import", "from", "id", "column"), atMostOne(cmd, "all", "at", "repeat"), atMostOne(cmd, "all", "refused")); err != nil {
 			return err
 		}
 		return ex.run(ctx, cmd, func() error { return ex.export(ctx, args) })

@@ -110,5 +110,5 @@ func (im *fileImporter) importFile(ctx context.Context, h *history.History, path
 	if errors.Is(err, importer.ErrSeveral) {
 		return fileError(path, errors.New("--id takes one conversation, and there are several"))
 	}
-	return withColumnHint(withFormatHint(err, "--from"))
+	return withColumnHint(withFromHint(err))
 }

@@ -73,7 +73,7 @@ func (m *migrator) migrate(ctx context.Context, paths []string) (err error) {
 	m.options.Progress = m.progress.update
 	m.options.Stored = m.stored
 	m.options.Warn = func(p *migrations.Problem) { m.warn(withColumnHint(p)) }
-	m.options.Fail = func(p *migrations.Problem) { m.fail(withColumnHint(withFormatHint(p, "--from"))) }
+	m.options.Fail = func(p *migrations.Problem) { m.fail(withColumnHint(withFromHint(p))) }
 
 	summary, err := migrations.Migrate(ctx, h, paths, m.options)
 	if errors.Is(err, migrations.ErrIncomplete) {

@@ -13,8 +13,11 @@ var (
 		"text", "content", "contents", "parts", "blocks", "message", "value", "body", "prompt", "thinking", "reasoning", "code",
 		"result", "output", "outputstr", "response", "input", "arguments", "args",
 	}
-	// toolWords are found in the names of calls and results, such as "toolCalls" or "tool_call_id".
-	toolWords = []string{"toolcall", "tooluse", "toolinvocation", "toolresult", "toolresponse", "tooloutput", "functioncall", "functionresult", "functionresponse"}
+	// toolWords name calls, results and their parts.
+	toolWords = []string{
+		"toolcall", "tooluse", "toolinvocation", "toolresult", "toolresponse", "tooloutput", "toolinput", "toolarg", "toolargument",
+		"functioncall", "functionresult", "functionresponse", "functionarg", "functionargument",
+	}
 	// A call has one of each of these.
 	toolNameWords = []string{"name", "tool", "toolname", "function"}
 	argumentWords = []string{"arguments", "args", "input", "toolinput"}
@@ -64,7 +67,11 @@ func HoldsToolUse(member *jsonx.Value) bool {
 	})
 }
 
+// namesToolUse knows "toolCalls" and "tool_call_id", and not "tool_call_status".
 func namesToolUse(name string) bool {
 	folded := fold(name)
-	return slices.ContainsFunc(toolWords, func(word string) bool { return strings.Contains(folded, word) })
+	for _, ending := range []string{"json", "id", "s"} {
+		folded = strings.TrimSuffix(folded, ending)
+	}
+	return slices.ContainsFunc(toolWords, func(word string) bool { return strings.HasSuffix(folded, word) })
 }
