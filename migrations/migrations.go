@@ -1,5 +1,5 @@
-// Package migrations moves histories from other tools, and from a team's own
-// tables, into a store.
+// Package migrations moves histories from chat apps, libraries, coding agents
+// and a team's own tables into a store.
 //
 // A conversation becomes what its tool would send to the model on resume.
 // Abandoned branches and turns that a summary replaced are stored too, and stay
