@@ -9,6 +9,7 @@ import (
 	"iter"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/formats"
@@ -149,7 +150,7 @@ func withFormatHint(err error, flag string) error {
 // withFromHint adds a value of --from to the error for a history that it would make readable.
 func withFromHint(err error) error {
 	if readable, ok := errors.AsType[*formats.ReadableError](err); ok {
-		return fmt.Errorf("%w; if it is %s, name the format with --from", err, readable.As)
+		return fmt.Errorf("%w; name the format with --from %s", err, strings.Join(readable.As, " or "))
 	}
 	return err
 }

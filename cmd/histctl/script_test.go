@@ -1,6 +1,7 @@
 package main
 
 import (
+	"archive/zip"
 	"bytes"
 	"cmp"
 	"compress/gzip"
@@ -136,6 +137,12 @@ func resave(ts *testscript.TestScript, _ bool, args []string) {
 	case "gzip":
 		z := gzip.NewWriter(&out)
 		_, err := z.Write([]byte(text))
+		ts.Check(errors.Join(err, z.Close()))
+	case "zip":
+		z := zip.NewWriter(&out)
+		entry, err := z.Create("conversations.json")
+		ts.Check(err)
+		_, err = entry.Write([]byte(text))
 		ts.Check(errors.Join(err, z.Close()))
 	case "frames":
 		for line := range strings.Lines(text) {

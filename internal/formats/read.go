@@ -2,7 +2,6 @@ package formats
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
@@ -59,12 +58,17 @@ func (in Input) format() (*wire.Format, error) {
 	if err == nil {
 		return format, nil
 	}
-	readsIt := func(family *wire.Family) bool {
-		_, err := Input{Body: in.Body.Clone(), Format: firstOf(family)}.Read()
-		return err == nil
+	var readers []string
+	for _, family := range families {
+		named := in
+		named.Body = in.Body.Clone()
+		named.Format = firstOf(family)
+		if _, err := named.Read(); err == nil {
+			readers = append(readers, named.Format.Name)
+		}
 	}
-	if i := slices.IndexFunc(families, readsIt); i >= 0 {
-		return nil, &ReadableError{Err: err, As: firstOf(families[i]).Name}
+	if len(readers) > 0 {
+		return nil, &ReadableError{Err: err, As: readers}
 	}
 	return nil, err
 }
@@ -85,10 +89,10 @@ func ReadSent(f *wire.Format, data []byte) ([]canonical.Turn, error) {
 	return turns, err
 }
 
-// A ReadableError is that of an input whose format cannot be detected, but which one format reads if it is named.
+// A ReadableError is that of an input whose format cannot be detected, but which some formats read if they are named.
 type ReadableError struct {
 	Err error
-	As  string
+	As  []string
 }
 
 func (e *ReadableError) Error() string { return e.Err.Error() }
