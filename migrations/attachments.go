@@ -47,6 +47,7 @@ func (in *input) readAttachment(id string) ([]byte, error) {
 	if !ok {
 		return nil, fs.ErrNotExist
 	}
+	in.folder.attached[id] = true
 	if in.unclaimed > maxAttached {
 		return nil, fmt.Errorf("%w: those of its conversation are over the limit of %d GiB", stored.ErrTooLarge, maxAttached>>30)
 	}

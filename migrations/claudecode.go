@@ -130,11 +130,11 @@ func (l *claudeLog) mendLinks(line *claudeLine) {
 	if before == nil {
 		return
 	}
-	l.bridge(l.current(), &line.link, &before.link, l.index)
+	l.bridge(l.current(), &line.link, &before.link, line.turn.Time, l.index)
 	if line.compaction == nil {
 		return
 	}
-	if _, known := l.index[line.compaction.after]; !known && l.mayAdd(l.current(), line.number) {
+	if _, known := l.index[line.compaction.after]; !known && l.mayCorrect(l.current(), line.number, line.turn.Time) {
 		line.compaction.after = before.id
 	}
 }
@@ -192,7 +192,7 @@ func (l *claudeLog) readEvent(line *claudeLine, kind string, v *jsonx.Value) (er
 	switch {
 	case attached.Get("type").Str() == "queued_command" && !attached.Get("prompt").Empty():
 		line.turn, err = claudeUserTurn(attached.Get("prompt"))
-	case file != nil && l.mayAdd(l.current(), line.number):
+	case file != nil && l.mayCorrect(l.current(), line.number, timeOf(v.Get("timestamp"))):
 		line.turn = canonical.Turn{Role: canonical.RoleUser, Blocks: file, Origin: canonical.Origin{Format: claudeCode}}
 		setMetadata(&line.turn.Metadata, stored.Injected, "true")
 		line.mayBeLeaf = true

@@ -94,6 +94,9 @@ func (l *codexLog) header(v *jsonx.Value, number int) {
 }
 
 func (l *codexLog) flush() error {
+	if l.instructions != "" || l.usage.everCameFirst {
+		l.mayCorrect(l.ID, l.firstLine, time.Time{}) // for its warning: stored turns keep their setup and their usage
+	}
 	l.usage.settle(&l.tree)
 	l.yieldSession(&l.session)
 	*l = codexLog{input: l.input}
@@ -117,7 +120,7 @@ func (l *codexLog) item(v *jsonx.Value, number int, when time.Time) error {
 	case kind == "ghost_snapshot":
 		l.skip(kind + " item")
 		return nil
-	case kind != "message" && kind != "compaction" && !isMessage(v), slices.Contains(codexLaterItems, kind) && !l.mayAdd(l.ID, number):
+	case kind != "message" && kind != "compaction" && !isMessage(v), slices.Contains(codexLaterItems, kind) && !l.mayCorrect(l.ID, number, l.headTime()):
 		l.unknown(number, kind)
 		return nil
 	}
@@ -148,6 +151,14 @@ func (l *codexLog) item(v *jsonx.Value, number int, when time.Time) error {
 	l.addTurn(turn)
 	l.answering = answer
 	return nil
+}
+
+// headTime returns when the latest turn began. An item that would split a stored answer is as old as that.
+func (l *codexLog) headTime() time.Time {
+	if l.head == 0 {
+		return time.Time{}
+	}
+	return l.turn(l.head).Time
 }
 
 // addTurn adds a turn to the live branch.

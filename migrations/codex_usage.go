@@ -14,8 +14,9 @@ type codexUsage struct {
 	waiting canonical.Usage // counted, and not yet given to an answer
 	answer  int             // the seq of the latest answer, or zero
 
-	hasAnswer  bool // there is one since the user last spoke
-	comesFirst bool // a count came before it
+	hasAnswer     bool // there is one since the user last spoke
+	comesFirst    bool // a count came before it
+	everCameFirst bool
 }
 
 // count takes the info of a token_count event.
@@ -34,6 +35,7 @@ func (u *codexUsage) count(t *tree, info *jsonx.Value) {
 	})
 	if !u.hasAnswer {
 		u.comesFirst = true
+		u.everCameFirst = true
 	}
 	if !u.comesFirst {
 		u.settle(t)

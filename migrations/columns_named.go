@@ -13,7 +13,7 @@ import (
 // Columns names the columns of a table in CSV or JSON. An empty field leaves
 // its column to be found by its usual names. The name "-" says that there is no
 // such column, so one that has a usual name is only metadata. Letter case,
-// spaces, hyphens and underscores do not count.
+// spaces, hyphens and underscores do not count. "chat.id" is a member of the object in "chat".
 //
 // A table that lacks a named column fails. [MigrateRows] ignores Columns.
 type Columns struct {
@@ -80,7 +80,7 @@ func (n namedColumn) in(row *jsonx.Value) *jsonx.Value {
 			return member
 		}
 	}
-	return nil
+	return row.Get(strings.Split(n.given, ".")...)
 }
 
 // namesColumns reports whether the caller has described a table. To say only

@@ -128,6 +128,11 @@ func (d *detector) detect(v textfile.Value) error {
 	}
 	var chosen fileReader
 	switch s := sourceOfLine(parsed); {
+	case s == nil && d.wrapsTable(parsed):
+		for _, row := range parsed.Get("messages").Items() {
+			d.held = append(d.held, heldValue{Value: textfile.Value{Text: row.JSON(), Line: v.Line}})
+		}
+		return d.begin(rows{d.input, &d.groups})
 	case s == nil && isDocument(parsed):
 		docs := documents{d.input}
 		if err := d.begin(docs); err != nil {

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/formats"
@@ -57,7 +55,7 @@ func (d documents) read(v textfile.Value, doc *jsonx.Value) (found, error) {
 		return d.readOwn(s, v, doc)
 	}
 	list := messagesOf(doc)
-	if list == doc {
+	if list != nil && isAnonymous(doc) {
 		if err := d.checkOneChat(list.Items()); err != nil {
 			return found{}, err
 		}
@@ -71,6 +69,11 @@ func (d documents) read(v textfile.Value, doc *jsonx.Value) (found, error) {
 		err = errors.New("this is one message, where the lines before it hold whole conversations")
 	}
 	return c, err
+}
+
+// isAnonymous reports whether nothing says that a list, or a document around one, is one conversation.
+func isAnonymous(doc *jsonx.Value) bool {
+	return column(doc, "id", "title", "model") == nil && conversationOf(doc) == ""
 }
 
 // readOwn reads a document in a source's own shape.
@@ -114,6 +117,10 @@ func (d documents) readWire(v textfile.Value, doc *jsonx.Value) (found, error) {
 	}
 	var labelled canonical.Conversation
 	takeLabels(&labelled, doc)
+	var prompt string
+	if doc.Get("messages") != nil { // and not "input", which has instructions of its own
+		prompt = takeColumn(doc, "systemprompt", "instructions").Str()
+	}
 	c, err := formats.Input{Body: doc, Format: formats.Find(string(name)), Saved: true, Titled: labelled.Title != ""}.Read()
 	if err != nil {
 		return found{}, err
@@ -122,10 +129,11 @@ func (d documents) readWire(v textfile.Value, doc *jsonx.Value) (found, error) {
 	c.Owner = labelled.Owner
 	c.Title = labelled.Title
 	c.Source = c.Turns[0].Origin.Format
-	for i := range c.Turns {
-		takeTime(&c.Turns[i])
-	}
-	return found{Conversation: c, line: v.Line, size: len(v.Text)}, nil
+	takeTimes(c.Turns)
+	setSystemPrompt(c.Turns, prompt)
+	read := found{Conversation: c, line: v.Line, size: len(v.Text)}
+	d.warnOfText(&read)
+	return read, nil
 }
 
 func readCanonical(v textfile.Value) (found, error) {
@@ -140,17 +148,6 @@ func readCanonical(v textfile.Value) (found, error) {
 		c.Source = cmp.Or(c.Source, c.Turns[0].Origin.Format)
 	}
 	return found{Conversation: c, line: v.Line, size: len(v.Text)}, nil
-}
-
-// takeTime gives a turn the time that its app kept in a field of the message.
-func takeTime(t *canonical.Turn) {
-	for _, column := range timeColumns {
-		for _, name := range slices.Sorted(maps.Keys(t.Metadata)) {
-			if t.Time.IsZero() && spells(name, column) {
-				t.Time = timeOf(jsonx.Text(t.Metadata[name]))
-			}
-		}
-	}
 }
 
 // readList reads the messages of a source, or wire messages that a tool has wrapped.
@@ -175,32 +172,18 @@ func (d documents) readList(v textfile.Value, doc, list *jsonx.Value) (found, er
 	}
 	if c.Source == llxprt {
 		persistedLLxprt(&c, doc)
-	} else if len(c.Turns) > 0 {
-		doc.Delete(list.Name)
-		takeSystemPrompt(c.Turns, doc)
-		formats.KeepFields(&c.Conversation, doc.Members())
+		return c, nil
 	}
-	return c, nil
-}
-
-// takeSystemPrompt gives turns the system prompt that their document has beside them.
-func takeSystemPrompt(turns []canonical.Turn, doc *jsonx.Value) {
-	prompt := takeColumn(doc, "system", "systemprompt", "instructions").Str()
-	if prompt == "" {
-		return
+	if len(c.Turns) == 0 {
+		return c, nil
 	}
-	// A setup's prompt replaces the leading system turns, so it repeats them.
-	for _, t := range turns {
-		if t.Role != canonical.RoleSystem {
-			break
-		}
-		prompt += "\n\n" + t.Text()
+	doc.Delete(list.Name)
+	setSystemPrompt(c.Turns, takeColumn(doc, "system", "systemprompt", "instructions").Str())
+	formats.KeepFields(&c.Conversation, doc.Members())
+	if sourceNamed(c.Source) == nil {
+		d.warnOfText(&c)
 	}
-	for i := range turns {
-		setup := *cmp.Or(turns[i].Setup, &canonical.Setup{})
-		setup.System = cmp.Or(setup.System, prompt)
-		turns[i].Setup = &setup
-	}
+	return c, formats.CheckBeside(doc.Members())
 }
 
 // messagesOf returns the history that a document holds, or nil.
@@ -216,21 +199,4 @@ func messagesOf(doc *jsonx.Value) *jsonx.Value {
 		return doc
 	}
 	return nil
-}
-
-// takeLabels moves what names a conversation out of its document, so that it is
-// never sent to a provider.
-func takeLabels(c *canonical.Conversation, doc *jsonx.Value) {
-	ids := conversationColumns
-	owners := ownerColumns
-	if doc.Get("model") != nil { // some providers' requests have a session_id or a user_id
-		ids = []string{"conversationid"}
-		owners = []string{"owner"}
-	}
-	c.ID = takeColumn(doc, ids...).Str()
-	if c.ID == "" {
-		c.ID = takeColumn(doc, "id").Str()
-	}
-	c.Owner = takeColumn(doc, owners...).Str()
-	c.Title = takeColumn(doc, "title").Str()
 }

@@ -4,46 +4,77 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"time"
 
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/history"
 	"github.com/histstore/histstore/internal/stored"
 )
 
-// The rules for logs have editions. A later one finds turns or links that an earlier one passed over. In
-// a conversation that is stored, they would move all later turns to a new branch, where those would be
-// counted twice and their calls would get new ids. So a conversation keeps the edition that stored it.
-const (
-	// firstEdition is that of a conversation whose first turn names none.
-	firstEdition = 1
-	// latestEdition also reads what was written after a torn line, and bridges a lost one. It reads
-	// Claude Code's attached files and compactions with no parent, and Codex's results of a tool search.
-	latestEdition = 2
-)
+// The rules for logs have editions. The second finds turns and links that the first passed over: what
+// was written after a torn line, a bridge over a lost one, Claude Code's attached files and its compactions
+// with no parent, and the results of Codex's tool searches. Among turns that are stored, those would move all
+// later ones to a new branch, where they would be counted twice and their calls would get new ids.
+// So the part of a log that the first edition stored is always read by the first edition.
+const latestEdition = 2
 
-// editionOf returns the edition that a conversation was stored with, or the latest if it is not stored.
-func (m *migration) editionOf(ctx context.Context, id string) int {
-	first, err := m.history.Conversation(id).Turn(ctx, 1)
-	if err != nil {
-		return latestEdition // if it is stored and cannot be read, importing it fails too
+// firstEditionUntil returns the time of the last turn that the first edition stored in a conversation, or zero if it stored none.
+// If the conversation cannot be read, importing it fails too.
+func (m *migration) firstEditionUntil(ctx context.Context, id string) time.Time {
+	var until time.Time
+	conversation := m.history.Conversation(id)
+	if first, err := conversation.Turn(ctx, 1); err != nil || first.Metadata[stored.Edition] != "" {
+		return until
 	}
-	edition, _ := strconv.Atoi(first.Metadata[stored.Edition])
-	return max(edition, firstEdition)
-}
-
-// mayAdd reports whether conversation id may get a turn or a link that the first edition lacks.
-// It warns once for a conversation that may not.
-func (in *input) mayAdd(id string, line int) bool {
-	if in.edition == nil || id == "" {
-		return true
-	}
-	if in.editions == nil {
-		in.editions = map[string]int{}
-	}
-	if in.editions[id] == 0 {
-		in.editions[id] = in.edition(in.ctx, id)
-		if in.editions[id] == firstEdition {
-			in.warn(line, fmt.Errorf("conversation %.80q was stored by an earlier release, which misread this line. "+
-				"It stays so, and its calls keep their ids; to have it right, delete it and migrate again", id))
+	for t, err := range conversation.Turns(ctx, history.TurnsOptions{All: true, SkipAttachments: true}) {
+		if err == nil && t.Imported && t.Metadata[stored.Edition] == "" && t.Time.After(until) {
+			until = t.Time
 		}
 	}
-	return in.editions[id] > firstEdition
+	return until
+}
+
+// An earlierReading is what the first edition stored of a conversation.
+type earlierReading struct {
+	until  time.Time // zero if it stored nothing
+	warned bool
+}
+
+func (in *input) earlierReadingOf(id string) *earlierReading {
+	if in.earlier == nil {
+		in.earlier = map[string]*earlierReading{}
+	}
+	if in.earlier[id] == nil {
+		in.earlier[id] = &earlierReading{}
+		if in.firstEditionUntil != nil && id != "" {
+			in.earlier[id].until = in.firstEditionUntil(in.ctx, id)
+		}
+	}
+	return in.earlier[id]
+}
+
+// mayCorrect reports whether the second edition applies to a line of conversation id, which was
+// written at that time. It warns once for a conversation with a line that stays misread.
+func (in *input) mayCorrect(id string, line int, when time.Time) bool {
+	earlier := in.earlierReadingOf(id)
+	if earlier.until.IsZero() || when.After(earlier.until) {
+		return true
+	}
+	if !earlier.warned {
+		earlier.warned = true
+		in.warn(line, fmt.Errorf("conversation %.80q was stored by an earlier release, which misread this line. "+
+			"It stays so, and its calls keep their ids; to have it right, delete it and migrate again", id))
+	}
+	return false
+}
+
+// markEdition names the edition in the first turn, which then stands for all. Where
+// the first edition began the conversation, each turn that is added must name it.
+func (in *input) markEdition(id string, turns []canonical.Turn) {
+	if in.earlierReadingOf(id).until.IsZero() {
+		turns = turns[:1]
+	}
+	for i := range turns {
+		setMetadata(&turns[i].Metadata, stored.Edition, strconv.Itoa(latestEdition))
+	}
 }

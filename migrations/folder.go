@@ -18,6 +18,7 @@ type folder struct {
 	export *folder
 	// attachments are the files that came with a data export, by their ids.
 	attachments map[string]file
+	attached    map[string]bool // the ids that a message has named
 }
 
 // The names of the files in a data export of ChatGPT or Claude.ai.
@@ -62,6 +63,7 @@ func (f *folder) beginExport(list file) {
 	}
 	f.export = f
 	f.attachments = map[string]file{}
+	f.attached = map[string]bool{}
 	if list.walked {
 		return
 	}
@@ -115,5 +117,9 @@ func (f *folder) isCompanion(found file) bool {
 		matched, _ := path.Match(pattern, filepath.ToSlash(inside))
 		return matched
 	})
-	return isSidecar || exportedAttachment.MatchString(filepath.Base(inside))
+	// Someone's own file may be named like an attachment, but not with an id of a real one's length.
+	const realID = 24
+	match := exportedAttachment.FindStringSubmatch(filepath.Base(inside))
+	isAttachment := match != nil && (len(match[1]) >= realID || f.export.attached[match[1]])
+	return isSidecar || isAttachment
 }

@@ -19,7 +19,7 @@ func dataExport() []string {
 		"conversations-000.json", chatGPTChat(1, chatGPTNode(1, 0, "user", `"content":{"content_type":"multimodal_text","parts":[`+parts+`]}`)),
 		"file_1.dat", png,
 		"dalle-generations/file-2-boat.png", png,
-		"file-3-upload.json", chat("an upload"),
+		"file-0123456789abcdefABCDEF-upload.json", chat("an upload"),
 		"shared_conversations.json", `[{"id":"1","conversation_id":"c","title":"T"}]`,
 		"user.json", `{"id":"u"}`,
 	}
@@ -48,7 +48,7 @@ func TestDataExport(t *testing.T) {
 func TestOtherHistoriesBesideADataExport(t *testing.T) {
 	checkCases(t, []readCase{{
 		name: "are read",
-		text: zipOf(t, "conversations.json", chatGPTChat(1, chatGPTSays(1, 0, "user", "a")), "mine.json", chat("b"), "projects/p/s.jsonl", claudeUser("1", "", "c", "")),
+		text: zipOf(t, "conversations.json", chatGPTChat(1, chatGPTSays(1, 0, "user", "a")), "file_2.json", chat("b"), "projects/p/s.jsonl", claudeUser("1", "", "c", "")),
 		want: []string{"c [u: a]", "[u: b]", "s [u: c]"},
 	}})
 }

@@ -27,7 +27,7 @@ type found struct {
 var (
 	errEmpty      = errors.New("the file is empty")
 	errNoMessages = formats.ErrNoMessages
-	errNoHistory  = errors.New("skipped: it holds no history")
+	errNoHistory  = errors.New("skipped: it holds no history that can be read")
 )
 
 // input is one file being read.
@@ -42,9 +42,9 @@ type input struct {
 	// unclaimed is the bytes that have been read, and are not yet counted in the size of any conversation.
 	unclaimed int
 	// lostLine is the number of the first line of a log that is not JSON, or zero.
-	lostLine int
-	// editions holds the stored edition of each conversation that a rule has asked about.
-	editions map[string]int
+	lostLine     int
+	earlier      map[string]*earlierReading // by conversation
+	warnedFields map[string]bool
 }
 
 func (in *input) yield(c found) {

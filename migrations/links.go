@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 )
 
 // A link is a line of a log that names the line it follows.
@@ -19,10 +20,10 @@ const noParent = -1
 
 // bridge lets a line of conversation id follow the one before it, if its parent may be a line that was lost.
 // Otherwise one torn line would take all earlier turns out of the export.
-func (in *input) bridge(id string, l, before *link, index map[string]int) {
+func (in *input) bridge(id string, l, before *link, when time.Time, index map[string]int) {
 	_, hasParent := index[l.parentID]
 	mayBeLost := in.lostLine != 0 && l.parentID != "" && !hasParent
-	if mayBeLost && in.mayAdd(id, l.number) {
+	if mayBeLost && in.mayCorrect(id, l.number, when) {
 		l.standIn = before
 	}
 }

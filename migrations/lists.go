@@ -1,6 +1,7 @@
 package migrations
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -46,6 +47,26 @@ func (in *input) isLabelledRow(v *jsonx.Value) bool {
 	labelled := conversationOf(v) != "" || column(v, ownerColumns...) != nil
 	// Only the newer messages of a pydantic-ai history name their conversation.
 	return labelled && isRow(v) && !lookalike.IsPydanticAI(v)
+}
+
+// wrapsTable reports whether the messages of a document are the rows of several conversations.
+func (in *input) wrapsTable(doc *jsonx.Value) bool {
+	if sourceOfDocument(doc) != nil || doc.Get("model") != nil {
+		return false
+	}
+	first := ""
+	for _, row := range doc.Get("messages").Items() {
+		if !in.isLabelledRow(row) {
+			continue
+		}
+		label := cmp.Or(conversationOf(row), column(row, ownerColumns...).Literal())
+		first = cmp.Or(first, label)
+		isNamedChat := conversationOf(row) == "" && !isAnonymous(doc) // it may be a group's
+		if in.namesColumns() || label != first && !isNamedChat {
+			return true
+		}
+	}
+	return false
 }
 
 // isLine reports whether v is a line of a tool's log, or a whole conversation.

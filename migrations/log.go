@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strconv"
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
-	"github.com/histstore/histstore/internal/stored"
 	"github.com/histstore/histstore/internal/textfile"
 )
 
@@ -53,7 +51,7 @@ func (l log) damaged(v textfile.Value, cause error) error {
 	l.skip("invalid JSON")
 	l.lostLine = cmp.Or(l.lostLine, v.Line)
 	tail := v.Tail()
-	if !l.isWholeLine(tail) || !l.mayAdd(l.reader.current(), v.Line) {
+	if !l.isWholeLine(tail) || !l.mayCorrect(l.reader.current(), v.Line, timeOf(tail.Any("timestamp", "ts"))) {
 		l.warn(p.Line, fmt.Errorf("%w; the line is skipped", p.Err))
 		return nil
 	}
@@ -102,7 +100,7 @@ func (in *input) yieldSession(s *session) {
 		return
 	}
 	setMetadata(&s.Metadata, toolKey, in.tool)
-	setMetadata(&s.Turns[0].Metadata, stored.Edition, strconv.Itoa(latestEdition))
+	in.markEdition(s.ID, s.Turns)
 	in.yield(found{
 		Conversation: s.Conversation,
 		line:         s.firstLine,

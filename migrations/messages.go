@@ -171,9 +171,7 @@ func (e unindexedError) Unwrap() error { return e.error }
 // decode reads a saved list of messages, in a format that is detected if it is empty.
 func decode(format provider.Format, messages ...*jsonx.Value) ([]canonical.Turn, error) {
 	c, err := formats.Input{Body: jsonx.List(messages...).Clone(), Format: formats.Find(string(format)), Saved: true}.Read()
-	for i := range c.Turns {
-		takeTime(&c.Turns[i])
-	}
+	takeTimes(c.Turns)
 	return c.Turns, err
 }
 

@@ -80,7 +80,7 @@ func Migrate(ctx context.Context, h *history.History, paths []string, opts Optio
 	files := listFiles(paths)
 	m.bytesTotal = totalSize(files)
 	return m.run(ctx, func(ctx context.Context, emit func(event) bool) {
-		r := reading{ctx: ctx, from: opts.From, columns: opts.Columns, emit: emit, done: &m.bytesRead, edition: m.editionOf}
+		r := reading{ctx: ctx, from: opts.From, columns: opts.Columns, emit: emit, done: &m.bytesRead, firstEditionUntil: m.firstEditionUntil}
 		r.files(files)
 	})
 }

@@ -68,7 +68,7 @@ func (l *piLog) line(v *jsonx.Value, number int) error {
 		}
 	}
 	if n := len(l.entries); n > 0 {
-		l.bridge(l.ID, &e.link, &l.entries[n-1].link, l.index)
+		l.bridge(l.ID, &e.link, &l.entries[n-1].link, e.turn.Time, l.index)
 	}
 	if l.index == nil {
 		l.index = map[string]int{}

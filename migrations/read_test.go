@@ -64,6 +64,51 @@ func TestMarksOfAnotherFormat(t *testing.T) {
 	})
 }
 
+func TestPeopleAreNeverMerged(t *testing.T) {
+	pair := func(ann, bob string) string {
+		return `[{"role":"user","content":"a",` + ann + `},{"role":"assistant","content":"A"},{"role":"user","content":"b",` + bob + `},{"role":"assistant","content":"B"}]`
+	}
+	refused := func(name string) []string {
+		return []string{`f: line 1: the column "` + name + `" seems to tell conversations apart`}
+	}
+	checkCases(t, []readCase{
+		{name: "a table in a wrapper", text: `{"count":2,"messages":[` + row("x", "a", "") + "," + row("y", "b", "") + `]}`, want: []string{"x [u: a]", "y [u: b]"}},
+		{name: "another id in a wrapper", text: `{"messages":` + pair(`"dialog":1`, `"dialog":2`) + `}`, failures: refused("dialog")},
+		{name: "an id on the users' rows", text: pair(`"customer_id":1`, `"customer_id":2`), failures: refused("customer_id")},
+		{name: "an address", text: pair(`"email":"a@x"`, `"email":"b@x"`), failures: refused("email")},
+		{name: "a nested id", text: pair(`"chat":{"id":1}`, `"chat":{"id":2}`), failures: refused("chat.id")},
+		{name: "one person", text: pair(`"email":"a@x"`, `"email":"a@x"`), want: []string{"[u: a | a: A | u: b | a: B]"}},
+		{name: "a group's chat", text: `{"id":"g","messages":` + pair(`"email":"a@x"`, `"email":"b@x"`) + `}`, want: []string{"g [u: a | a: A | u: b | a: B]"}},
+	})
+	var ids []string
+	opts := migrations.ReadOptions{Columns: migrations.Columns{ConversationID: "chat.id"}}
+	for c, err := range migrations.Read(strings.NewReader(`[{"role":"user","content":"a","chat":{"id":1}},{"role":"user","content":"b","chat":{"id":2}}]`), "f", opts) {
+		same(t, nil, err)
+		ids = append(ids, c.ID)
+	}
+	same(t, []string{"1", "2"}, ids)
+}
+
+func TestTextBesideTheMessages(t *testing.T) {
+	const ask = `{"role":"user","content":"a"}`
+	checkCases(t, []readCase{
+		{name: "an answer beside a history", text: `{"history":[` + ask + `],"response":"b"}`, failures: []string{`f: line 1: "response" holds a part of the conversation`}},
+		{name: "an answer in a row", text: row("x", "a", `,"response":"b"`), failures: []string{`f: line 1: conversation "x": "response" holds a part`}},
+		{name: "reasoning in a row", text: `{"chat_id":"x","role":"assistant","message_type":"thinking","content":"Hm."}`, failures: []string{`f: line 1: conversation "x": "message_type" says`}},
+		{
+			name: "parts in a string", text: `{"chat_id":"x","role":"user","content":"{\"format\":2,\"parts\":[{\"type\":\"text\",\"text\":\"a\"}]}"}`,
+			failures: []string{`f: line 1: conversation "x": "content" is an object`},
+		},
+		{
+			name: "text that stays metadata", text: `[{"role":"user","content":"a","contextItems":[{"content":"b"}]}]`,
+			want: []string{"[u: a]"}, warnings: []string{`f: line 1: the field "contextItems" holds text`},
+		},
+		{name: "an archive of another kind", text: strings.Repeat("\x00", 257) + "ustar", failures: []string{"f: this is a tar archive"}},
+		{name: "a workbook", text: zipOf(t, "xl/workbook.xml", "<a/>"), failures: []string{"f: this is a spreadsheet"}},
+	})
+	same(t, "s", only(t, `{"instructions":"s","messages":[`+ask+`]}`).Turns[0].Setup.System)
+}
+
 func TestAnAppsTimeIsTheTurns(t *testing.T) {
 	for _, text := range []string{`[{"role":"user","content":"a","ts":1770109200000}]`, `{"model":"m","messages":[{"role":"user","content":"a","createdAt":"2026-02-03T09:00:00Z"}]}`} {
 		same(t, time.Date(2026, 2, 3, 9, 0, 0, 0, time.UTC), only(t, text).Turns[0].Time)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/histstore/histstore/internal/textfile"
 	"github.com/histstore/histstore/provider"
@@ -23,8 +24,8 @@ type reading struct {
 	emit    func(event) bool
 	stopped bool          // emit has returned false
 	done    *atomic.Int64 // the bytes that have been read, as they are on disk
-	// edition returns that of a stored conversation. It is nil if nothing is stored.
-	edition func(ctx context.Context, id string) int
+	// firstEditionUntil is [migration.firstEditionUntil], or nil if there is no store.
+	firstEditionUntil func(ctx context.Context, id string) time.Time
 }
 
 func (r *reading) send(e event) {
@@ -97,9 +98,18 @@ func (in *input) read(r io.Reader) error {
 // startSize is how much of a file's text decides what kind of file it is.
 const startSize = 64 << 10
 
-const sqliteMagic = "SQLite format 3\x00"
+// These are for files that may hold a history, and say how to get at it.
+var (
+	errSQLite = errors.New(`this is a SQLite database. Dump its messages as JSON, and give that: sqlite3 -json FILE "SELECT * FROM TABLE ORDER BY rowid" > rows.json`)
+	errTar    = errors.New("this is a tar archive: unpack it, and give the directory")
+)
 
-var errSQLite = errors.New(`this is a SQLite database. Dump its messages as JSON, and give that: sqlite3 -json FILE "SELECT * FROM TABLE ORDER BY rowid" > rows.json`)
+func isSQLite(start string) bool { return strings.HasPrefix(start, "SQLite format 3\x00") }
+
+func isTar(start string) bool {
+	const magicAt = 257
+	return len(start) > magicAt && strings.HasPrefix(start[magicAt:], "ustar") && strings.Contains(start[:magicAt], "\x00")
+}
 
 func (in *input) readStream(r io.Reader) error {
 	decoded, err := textfile.NewReader(r)
@@ -111,8 +121,10 @@ func (in *input) readStream(r io.Reader) error {
 	switch start := string(peeked); {
 	case isZip(start):
 		return errZipInStream
-	case strings.HasPrefix(start, sqliteMagic):
+	case isSQLite(start):
 		return errSQLite
+	case isTar(start):
+		return errTar
 	case in.isCSV(start):
 		return in.readCSV(text)
 	}
@@ -122,7 +134,8 @@ func (in *input) readStream(r io.Reader) error {
 // needsAnotherStep reports whether err is for a file that may hold a history, and says how to get at that.
 // Tools keep such files of their own among their logs.
 func needsAnotherStep(err error) bool {
-	return errors.Is(err, errSQLite) || errors.Is(err, errZipInStream) || errors.Is(err, errNothingInZip) || errors.Is(err, errUnknownColumns)
+	causes := []error{errSQLite, errTar, errZipInStream, errNothingInZip, errSpreadsheet, errUnknownColumns}
+	return slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) })
 }
 
 // sidecars are the endings of what the tools keep beside their histories.

@@ -74,10 +74,17 @@ func (r *rowReader) message(row *jsonx.Value, line int) (message, error) {
 	if err != nil {
 		return m, err
 	}
+	var fields []*jsonx.Value
 	for _, other := range row.Members() {
 		setMetadata(&m.metadata, other.Name, other.Literal())
+		field := *embeddedJSON(other)
+		field.Name = other.Name
+		fields = append(fields, &field)
 	}
-	return m, nil
+	if sourceOfMessages(m.Value) != nil {
+		return m, nil // the other columns repeat what its reader finds in it
+	}
+	return m, formats.CheckFields(m.Value, fields)
 }
 
 func (r *rowReader) takeLabels(row *jsonx.Value) error {
@@ -163,25 +170,10 @@ func takeFlatMessage(row *jsonx.Value) (*jsonx.Value, error) {
 			msg.Set(name, v)
 		}
 	}
-	if err := checkNoToolUse(row); err != nil {
-		return nil, err
-	}
 	if len(msg.Members()) == 1 {
 		return msg, checkNoContent(row)
 	}
 	return msg, nil
-}
-
-// checkNoToolUse is for what is left of a flat row. It fails if a call or a result would become metadata.
-func checkNoToolUse(row *jsonx.Value) error {
-	for _, v := range row.Members() {
-		cell := *embeddedJSON(v)
-		cell.Name = v.Name
-		if formats.HoldsToolUse(&cell) {
-			return fmt.Errorf(`the column %.40q holds a call or a result, in a shape that is not understood; give calls as "tool_calls", and a result as a row of the role "tool"`, v.Name)
-		}
-	}
-	return nil
 }
 
 // blockMarks are types of block, each with a member that it must have.
@@ -196,10 +188,11 @@ var blockMarks = map[string]string{
 
 // embeddedBlocks parses content that is plainly a list of blocks in a string. Other JSON is what was said.
 func embeddedBlocks(content *jsonx.Value, role string) *jsonx.Value {
-	if !strings.HasPrefix(content.Str(), "[") {
+	if strings.IndexAny(content.Str(), "[{") != 0 {
 		return content
 	}
-	list := embeddedJSON(content)
+	parsed := embeddedJSON(content)
+	list := cmp.Or(parsed.Get("parts"), parsed) // such a wrapper is no text, and is refused
 	marked := false
 	for _, block := range list.Items() {
 		kind := block.Get("type").Str()
@@ -215,7 +208,7 @@ func embeddedBlocks(content *jsonx.Value, role string) *jsonx.Value {
 	if !marked {
 		return content
 	}
-	return list
+	return parsed
 }
 
 // checkNoContent is for what is left of a row whose message has only a role. It fails

@@ -184,6 +184,9 @@ func (r *rowReader) readRows(c *found, all []tableRow) error {
 	if err != nil {
 		return err
 	}
+	if sourceNamed(c.Source) == nil {
+		r.warnOfText(c)
+	}
 	if r.inTable {
 		c.Source = table
 	}

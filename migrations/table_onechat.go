@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/histstore/histstore/internal/formats"
 	"github.com/histstore/histstore/internal/jsonx"
@@ -17,6 +18,9 @@ var (
 	// chatIDName is a word for a conversation, alone or as the name of its id.
 	chatIDName = regexp.MustCompile(`(conversation|convo?|dialog|dialogue|chat|session|thread|room|channelid|ticket|discussion|transcript|^case)s?` +
 		`(id|uuid|guid|uid|sid|key|pk|fk|no|nr|num|number|ref|code|hash|slug|name|index|idx|identifier)?$`)
+	// personName is a word for the user, or for an address of theirs.
+	personName = regexp.MustCompile(`^(user|customer|client|visitor|guest|member|patient|student|contact|account|sender|author|from|person)?` +
+		`(id|name|email|phone|phonenumber)?$`)
 	// messageFieldName is for what belongs to a message, to its speaker or to one exchange.
 	messageFieldName = regexp.MustCompile(`^(type|status|phase|model.*|provider|turn.*|round|step.*|index|seq|.*time.*|.*date|.*edat|.*tokens?)$|` +
 		`(message|msg|item|event|call|tool|use|parent|previous|replyto|request|response|completion|generation|exchange|` +
@@ -58,6 +62,9 @@ func (in *input) checkNoIDColumn(rows []*jsonx.Value) error {
 		likely = slices.IndexFunc(columns, func(c *columnTally) bool { return c.actsAsChatID(len(rows)) })
 	}
 	if likely < 0 {
+		likely = slices.IndexFunc(columns, (*columnTally).tellsUsersApart)
+	}
+	if likely < 0 {
 		return nil
 	}
 	name := columns[likely].name
@@ -76,6 +83,7 @@ type columnTally struct {
 type valueTally struct {
 	firstRole    string
 	severalRoles bool
+	ofUser       bool // a row of the user has it
 }
 
 var notIDColumns = slices.Concat(messageColumns, contentColumns, timeColumns, ownerColumns, parentColumns)
@@ -86,10 +94,10 @@ func tallyColumns(rows []*jsonx.Value) []*columnTally {
 	byName := map[string]*columnTally{}
 	for _, row := range rows {
 		role := roleOfRow(row)
-		for _, member := range row.Members() {
+		for _, member := range cellsOf(row) {
 			c, seen := byName[member.Name]
 			if !seen && !spellsAny(member.Name, notIDColumns) {
-				c = &columnTally{name: member.Name, plain: plainName(member.Name), values: map[string]*valueTally{}}
+				c = &columnTally{name: member.Name, plain: strings.ReplaceAll(plainName(member.Name), ".", ""), values: map[string]*valueTally{}}
 				columns = append(columns, c)
 			}
 			byName[member.Name] = c
@@ -99,6 +107,21 @@ func tallyColumns(rows []*jsonx.Value) []*columnTally {
 		}
 	}
 	return columns
+}
+
+// cellsOf returns the members of a row, and those of the objects in it that are named as a chat's id, under names such as "chat.id".
+func cellsOf(row *jsonx.Value) []*jsonx.Value {
+	cells := slices.Clip(row.Members())
+	for _, outer := range row.Members() {
+		for _, inner := range outer.Members() {
+			if chatIDName.MatchString(plainName(outer.Name + inner.Name)) {
+				cell := *inner
+				cell.Name = outer.Name + "." + inner.Name
+				cells = append(cells, &cell)
+			}
+		}
+	}
+	return cells
 }
 
 // roleOfRow returns the role of a row, or of the message in it, as it is spelled.
@@ -122,6 +145,19 @@ func (c *columnTally) add(cell *jsonx.Value, role string) {
 	if v := c.values[value]; role != v.firstRole {
 		v.severalRoles = true
 	}
+	if role == "user" || role == "human" {
+		c.values[value].ofUser = true
+	}
+}
+
+func (c *columnTally) tellsUsersApart() bool {
+	users := 0
+	for _, v := range c.values {
+		if v.ofUser {
+			users++
+		}
+	}
+	return users > 1 && c.plain != "id" && personName.MatchString(c.plain)
 }
 
 func (c *columnTally) isNamedAsChatID() bool {

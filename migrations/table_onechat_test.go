@@ -52,7 +52,7 @@ func TestOneChatIsNotRefused(t *testing.T) {
 	accept("author_id", "a", "b", "a", "b")
 	accept("avatar", "a", "b", "a", "b")
 	accept("is_valid", "1", "1", "0", "1")
-	accept("channel", "", "analysis", "", "final")
+	accept("channel", "", "commentary", "", "final")
 	const ran = `{"type":"code_interpreter_call","container_id":"%d"}`
 	cases = append(cases, readCase{
 		name: "a provider's ids", text: lines(`{"role":"user","content":"a"}`, fmt.Sprintf(ran, 1), fmt.Sprintf(ran, 1), fmt.Sprintf(ran, 2)),

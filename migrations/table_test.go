@@ -62,7 +62,7 @@ func TestTable(t *testing.T) {
 		failures: []string{`f: line 1: conversation "x": the row has a role and no "content"; if "utterance"`},
 	}, {
 		name: "a call in other columns", text: `{"conversation_id":"x","role":"assistant","content":"A","tool_name":"f","tool_args":"{\"n\":1}"}`,
-		failures: []string{`f: line 1: conversation "x": the column "tool_args" holds a call`},
+		failures: []string{`f: line 1: conversation "x": "tool_args" holds a call`},
 	}, {
 		name: "columns that only count calls", text: `{"conversation_id":"x","role":"assistant","content":"A","num_tool_calls":"0","tool_call_status":"none"}`,
 		want: []string{"x [a: A]"},

@@ -22,6 +22,7 @@ const (
 
 var (
 	errZipInStream  = errors.New("this is a zip, which cannot be read from a pipe or from another archive: save or unpack it to a file, and name that")
+	errSpreadsheet  = errors.New("this is a spreadsheet: save its sheet as CSV, and give that")
 	errNothingInZip = errors.New("none of the files in this zip is a history that can be read")
 )
 
@@ -55,6 +56,9 @@ func (in *input) readZip(r io.ReaderAt, size int64) error {
 	}
 	var files []file
 	for _, entry := range archive.File {
+		if entry.Name == "xl/workbook.xml" || entry.Name == "content.xml" { // Excel's, and OpenDocument's
+			return errSpreadsheet
+		}
 		parts := strings.Split(strings.ReplaceAll(entry.Name, `\`, "/"), "/")
 		isForeign := slices.ContainsFunc(parts, func(dir string) bool { return slices.Contains(foreignDirs, dir) })
 		if isForeign || !entry.Mode().IsRegular() {

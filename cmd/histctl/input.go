@@ -149,8 +149,8 @@ func withFormatHint(err error, flag string) error {
 
 // withFromHint adds a value of --from to the error for a history that it would make readable.
 func withFromHint(err error) error {
-	if readable, ok := errors.AsType[*formats.ReadableError](err); ok {
-		return fmt.Errorf("%w; name the format with --from %s", err, strings.Join(readable.As, " or "))
+	if ambiguous, ok := errors.AsType[*formats.AmbiguousError](err); ok && len(ambiguous.Readers) > 0 {
+		return fmt.Errorf("%w; name the format with --from %s", err, strings.Join(ambiguous.Readers, " or "))
 	}
 	return err
 }

@@ -14,12 +14,13 @@ var (
 		"result", "output", "outputstr", "response", "input", "arguments", "args",
 	}
 	// toolWords name calls, results and their parts.
-	toolWords = []string{
-		"toolcall", "tooluse", "toolinvocation", "toolresult", "toolresponse", "tooloutput", "toolinput", "toolarg", "toolargument",
-		"functioncall", "functionresult", "functionresponse", "functionarg", "functionargument",
-	}
+	toolWords = append([]string{
+		"toolcall", "tooluse", "toolinvocation", "toolinput", "toolarg", "toolargument",
+		"functioncall", "functionarg", "functionargument",
+	}, resultWords...)
+	resultWords = []string{"toolresult", "toolresponse", "tooloutput", "toolcallresult", "toolcallresponse", "functionresult", "functionresponse"}
 	// A call has one of each of these.
-	toolNameWords = []string{"name", "tool", "toolname", "function"}
+	toolNameWords = []string{"name", "tool", "toolname", "apiname", "function"}
 	argumentWords = []string{"arguments", "args", "input", "toolinput"}
 	speakerWords  = []string{"role", "sender", "speaker", "author", "from"}
 	timeWords     = []string{"ts", "time", "timestamp", "date", "created", "createdat", "createtime", "updatedat", "updatetime"}
@@ -60,18 +61,27 @@ func isContent(member *jsonx.Value) bool {
 
 func isCall(v *jsonx.Value) bool { return hasNamed(v, argumentWords) && hasNamed(v, toolNameWords) }
 
-// HoldsToolUse reports whether a member is a call or a result, or has one in it.
-func HoldsToolUse(member *jsonx.Value) bool {
+// holdsToolUse reports whether a member is a call or a result, or has one in it. Counts of them are neither.
+func holdsToolUse(member *jsonx.Value) bool {
+	isText := func(v *jsonx.Value) bool { return v.Kind() == jsonx.String && !v.Empty() }
 	return anywhere(member, func(inner *jsonx.Value) bool {
-		return isCall(inner) || hasSubstance(inner) && namesToolUse(inner.Name)
+		if isCall(inner) {
+			return true
+		}
+		if !hasSubstance(inner) || !endsInAny(inner.Name, toolWords) {
+			return false
+		}
+		return inner == member && inner.Kind() != jsonx.String || anywhere(inner, isText)
 	})
 }
 
-// namesToolUse knows "toolCalls" and "tool_call_id", and not "tool_call_status".
-func namesToolUse(name string) bool {
+func namesResult(name string) bool { return endsInAny(name, resultWords) }
+
+// endsInAny finds "toolcall" in "toolCalls" and "tool_call_id", and not in "tool_call_status".
+func endsInAny(name string, words []string) bool {
 	folded := fold(name)
 	for _, ending := range []string{"json", "id", "s"} {
 		folded = strings.TrimSuffix(folded, ending)
 	}
-	return slices.ContainsFunc(toolWords, func(word string) bool { return strings.HasSuffix(folded, word) })
+	return slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(folded, word) })
 }

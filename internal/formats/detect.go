@@ -35,9 +35,22 @@ func Detect(body *jsonx.Value) (*wire.Format, error) {
 		return vendorOf(shown[0], body, history), nil
 	default:
 		a, b := shown[0], shown[1]
-		return nil, fmt.Errorf("%w: %q belongs to %s, and %q to %s", ErrUndetected, e[a][0], firstOf(a).Name, e[b][0], firstOf(b).Name)
+		err := fmt.Errorf("%w: %q belongs to %s, and %q to %s", ErrUndetected, e[a][0], firstOf(a).Name, e[b][0], firstOf(b).Name)
+		return nil, &AmbiguousError{err: err, shown: shown}
 	}
 }
+
+// An AmbiguousError is that of an input with the marks of several families.
+type AmbiguousError struct {
+	err   error
+	shown []*wire.Family
+	// Readers are the formats that account for it if they are named. Only [Input.Read] sets them.
+	Readers []string
+}
+
+func (e *AmbiguousError) Error() string { return e.err.Error() }
+
+func (e *AmbiguousError) Unwrap() error { return e.err }
 
 // Confirm fails if f would misread a request or a list of messages, as its history is of another family.
 func Confirm(f *wire.Format, body *jsonx.Value) error {
@@ -123,7 +136,7 @@ func notAConversation(body *jsonx.Value) error {
 		}
 	}
 	keys := distinct(func(f *wire.Format) string { return strconv.Quote(f.Layout.History) })
-	return fmt.Errorf("%w: this JSON is no conversation; want a list of messages, or an object with %s", ErrUndetected, enumerate(keys, "or"))
+	return fmt.Errorf("%w: this JSON is no conversation that can be read; want a list of messages, or an object with %s", ErrUndetected, enumerate(keys, "or"))
 }
 
 // evidence is what a document shows of each family.

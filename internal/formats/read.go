@@ -55,22 +55,19 @@ func (in Input) format() (*wire.Format, error) {
 		return in.Format, Confirm(in.Format, in.Body)
 	}
 	format, err := Detect(in.Body)
-	if err == nil {
-		return format, nil
+	ambiguous, ok := errors.AsType[*AmbiguousError](err)
+	if !ok {
+		return format, err
 	}
-	var readers []string
-	for _, family := range families {
+	for _, family := range ambiguous.shown {
 		named := in
 		named.Body = in.Body.Clone()
 		named.Format = firstOf(family)
 		if _, err := named.Read(); err == nil {
-			readers = append(readers, named.Format.Name)
+			ambiguous.Readers = append(ambiguous.Readers, named.Format.Name)
 		}
 	}
-	if len(readers) > 0 {
-		return nil, &ReadableError{Err: err, As: readers}
-	}
-	return nil, err
+	return nil, ambiguous
 }
 
 // ReadSent returns the turns of a body that is known to be a request for f, in which all that is unknown is the provider's.
@@ -88,16 +85,6 @@ func ReadSent(f *wire.Format, data []byte) ([]canonical.Turn, error) {
 	}
 	return turns, err
 }
-
-// A ReadableError is that of an input whose format cannot be detected, but which some formats read if they are named.
-type ReadableError struct {
-	Err error
-	As  []string
-}
-
-func (e *ReadableError) Error() string { return e.Err.Error() }
-
-func (e *ReadableError) Unwrap() error { return e.Err }
 
 // maxLabel is the size of the largest field that becomes a conversation's metadata, which every listing reads.
 const maxLabel = 4 << 10

@@ -86,3 +86,24 @@ func callID(words []string) string {
 	}
 	return ""
 }
+
+func TestLinesThatRelease1NeverSawAreReadRight(t *testing.T) {
+	old, current := bothReleases(t, filepath.Join(t.TempDir(), "history.db"))
+	const whole = "testdata/faults/claude-torn-line.jsonl"
+	log, err := os.ReadFile(filepath.Join(projectRoot, whole))
+	must(t, err)
+	start := filepath.Join(t.TempDir(), "start.jsonl")
+	must(t, os.WriteFile(start, []byte(strings.Join(strings.Split(string(log), "\n")[:2], "\n")), 0o600))
+	old.run("migrate", start)
+
+	current.run("migrate", whole)
+	once := storedTurns(current)
+	current.run("migrate", whole)
+	wantSame(t, once, storedTurns(current))
+	body := current.run("export", "S", "--to", "openai-chat")
+	for _, word := range []string{"alpha", "bravo", "charlie", "delta", "echo"} {
+		if strings.Count(once, `"`+word+`"`) != 1 || !strings.Contains(body, word) {
+			t.Errorf("%s is not stored once and sent: %s", word, body)
+		}
+	}
+}

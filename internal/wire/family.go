@@ -14,6 +14,8 @@ type Family struct {
 	// is its content. Settings are those of a request that its [Layout] does not name.
 	// In a request any other member is taken for a provider's too, and in an app's document for the app's.
 	Members, Settings []string
+	// Blocks has the members of the commonest blocks and items, by their types. It counts only outside a request.
+	Blocks map[string][]string
 	// HasItems says that a history also has entries that are no messages.
 	HasItems bool
 
@@ -35,9 +37,9 @@ type Family struct {
 	IsProviderTool func(tool *jsonx.Value) bool
 }
 
-// TakesSetting reports whether the format's requests are known to have a member of that name.
+// Settings returns a test of whether the format's requests are known to have a member of some name.
 // Those that spell names in camel case also take them in snake case.
-func (f *Format) TakesSetting(name string) bool {
+func (f *Format) Settings() func(name string) bool {
 	l := &f.Layout
 	known := slices.Concat(f.Family.Settings, l.Model, l.Groups, l.OtherTools, l.NeedTools, l.State, []string{l.History, l.System, l.OldTools, l.OldChoice})
 	for _, path := range append([]Path{l.Tools, l.Choice, l.Thinking, l.Reasoning, l.Effort}, l.Limit...) {
@@ -45,9 +47,10 @@ func (f *Format) TakesSetting(name string) bool {
 			known = append(known, path[0])
 		}
 	}
-	return slices.ContainsFunc(known, func(setting string) bool {
-		return setting == name || f.Read.UntypedBlocks && foldKey(setting) == foldKey(name)
-	})
+	return func(name string) bool {
+		isSpelling := func(setting string) bool { return foldKey(setting) == foldKey(name) }
+		return slices.Contains(known, name) || f.Read.UntypedBlocks && slices.ContainsFunc(known, isSpelling)
+	}
 }
 
 // Marks are the names of the members and types by which a request shows its family, in the order found.

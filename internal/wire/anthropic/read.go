@@ -19,6 +19,12 @@ var family = &wire.Family{
 		"cache_control", "container", "context_management", "mcp_servers", "output_config", "output_format",
 		"anthropic_version", "anthropic_beta", "betas",
 	},
+	Blocks: map[string][]string{
+		"text":        {"type", "text", "citations", "cache_control"},
+		"thinking":    {"type", "thinking", "signature"},
+		"tool_use":    {"type", "id", "name", "input", "caller", "cache_control"},
+		"tool_result": {"type", "tool_use_id", "content", "is_error", "cache_control"},
+	},
 	MarkHistory:    markHistory,
 	MarkSettings:   markSettings,
 	IsTool:         func(tool *jsonx.Value) bool { return tool.Get("input_schema") != nil },

@@ -10,7 +10,7 @@ import (
 
 var family = &wire.Family{
 	Name:    "chat",
-	Members: append([]string{"content", "role", "prefix", "channel", "executed_tools", "thinking_blocks"}, othersMembers...),
+	Members: append([]string{"content", "role", "prefix", "executed_tools", "thinking_blocks"}, othersMembers...),
 	Settings: []string{
 		"temperature", "top_p", "top_k", "top_a", "min_p", "n", "seed", "stop", "stream", "stream_options",
 		"presence_penalty", "frequency_penalty", "repetition_penalty", "logit_bias", "logprobs", "top_logprobs",
@@ -20,6 +20,10 @@ var family = &wire.Family{
 		"reasoning_effort", "reasoning_format", "include_reasoning", "thinking", "enable_thinking",
 		"chat_template_kwargs", "extra_body", "cache_control", "provider", "models", "route", "transforms", "plugins",
 		"usage", "random_seed", "safe_prompt", "prompt_mode", "options", "format", "think", "keep_alive",
+	},
+	Blocks: map[string][]string{
+		"text":     {"type", "text", "cache_control", "citations", "prompt_cache_breakpoint"},
+		"function": {"id", "type", "index", "function", "name", "arguments", "extra_content", "provider_specific_fields"},
 	},
 	MarkHistory:  markHistory,
 	MarkSettings: markSettings,

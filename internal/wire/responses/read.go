@@ -19,7 +19,13 @@ var family = &wire.Family{
 	},
 	HasItems: true,
 	// With no model, a string under "input" is more likely a column of some data set.
-	IsHistory:   func(body, input *jsonx.Value) bool { return input.Kind() == jsonx.Array || body.Get("model") != nil },
+	IsHistory: func(body, input *jsonx.Value) bool { return input.Kind() == jsonx.Array || body.Get("model") != nil },
+	Blocks: map[string][]string{
+		"input_text":           {"type", "text", "prompt_cache_breakpoint"},
+		"output_text":          {"type", "text", "annotations", "logprobs"},
+		"function_call":        {"type", "id", "call_id", "name", "namespace", "arguments", "caller", "status"},
+		"function_call_output": {"type", "id", "call_id", "name", "namespace", "output", "caller", "status"},
+	},
 	MarkHistory: markHistory,
 	IsTool:      isTool,
 }
