@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"strings"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/history"
 	"github.com/histstore/histstore/internal/media"
 	"github.com/histstore/histstore/internal/stored"
 )
@@ -36,7 +38,47 @@ func (in *input) attached(line int, id, name, mimeType string) canonical.Block {
 		in.skip("attachment that cannot be read")
 		in.warn(line, fmt.Errorf("the attachment %.80q is left out: %w", name, err))
 	}
-	return canonical.Text("[Attachment not in the export: " + name + "]")
+	return canonical.Text(missingAttachment + name + "]")
+}
+
+// missingAttachment begins the text that stands for one.
+const missingAttachment = "[Attachment not in the export: "
+
+// keepStoredAttachments puts back those that an earlier export had, and this one has lost.
+// Otherwise the turn would differ, and a branch without its attachment would become the live one.
+func (in *input) keepStoredAttachments(c *canonical.Conversation) error {
+	if in.history == nil || c.ID == "" {
+		return nil
+	}
+	for i := range c.Turns {
+		t := &c.Turns[i]
+		missing := countMissing(t.Blocks)
+		if missing == 0 || t.Key == "" {
+			continue
+		}
+		stored, err := in.history.Conversation(c.ID).TurnByKey(in.ctx, t.Key)
+		if errors.Is(err, history.ErrNotFound) {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		if stored.Role == t.Role && countMissing(stored.Blocks) < missing {
+			t.Blocks = stored.Blocks
+			t.Redacted = stored.Redacted
+		}
+	}
+	return nil
+}
+
+func countMissing(blocks []canonical.Block) (n int) {
+	for _, b := range blocks {
+		if b.Kind == canonical.KindText && strings.HasPrefix(b.Text, missingAttachment) {
+			n++
+		}
+		n += countMissing(b.Content)
+	}
+	return n
 }
 
 func (in *input) readAttachment(id string) ([]byte, error) {

@@ -16,6 +16,7 @@ import (
 var claudeBookkeeping = []string{
 	"summary", "custom-title", "ai-title", "file-history-snapshot", "queue-operation", "last-prompt", "permission-mode",
 	"agent-name", "agent-color", "agent-setting", "tag", "mode", "pr-link",
+	"tools-used", "api-request", "api-request-route", "api-request-shape", "api-request-blob", "atis-latch", "cost-state",
 }
 
 func isClaudeLine(v *jsonx.Value) bool {
@@ -36,7 +37,6 @@ type claudeLog struct {
 	lines  []*claudeLine
 	index  map[string]int // in lines, by uuid
 	titles claudeTitles
-	latest map[claudeSpeaker]*claudeLine // the last message of each
 }
 
 // A claudeLine is a line that has a uuid.
@@ -49,6 +49,8 @@ type claudeLine struct {
 	claudeSpeaker
 	cwd        string
 	compaction *claudeCompaction
+	attached   []canonical.Block // the files that it brings
+	afterLoss  bool              // its parent may be a line that was lost
 
 	// The rest is set once all lines are read.
 	session *claudeSession
@@ -78,7 +80,6 @@ func (l *claudeLog) line(v *jsonx.Value, number int) error {
 	if l.index == nil {
 		l.index = map[string]int{}
 		l.titles = claudeTitles{}
-		l.latest = map[claudeSpeaker]*claudeLine{}
 	}
 	kind := keyword(v.Get("type"))
 	id := v.Get("uuid").Str()
@@ -99,44 +100,13 @@ func (l *claudeLog) line(v *jsonx.Value, number int) error {
 		},
 		cwd: v.Get("cwd").Str(),
 	}
+	line.afterLoss = l.mayFollowLostLine(&line.link, l.index)
 	l.index[id] = len(l.lines)
 	l.lines = append(l.lines, line)
 	err := l.read(line, kind, v)
 	line.turn.Key = id
 	line.turn.Time = timeOf(v.Get("timestamp"))
-	l.mendLinks(line)
 	return err
-}
-
-func (l *claudeLog) current() string {
-	if len(l.lines) == 0 {
-		return ""
-	}
-	last := l.lines[len(l.lines)-1]
-	if last.subAgent && last.agent != "" {
-		return claudeAgentID(last.sessionID, last.agent)
-	}
-	return last.sessionID
-}
-
-func claudeAgentID(sessionID, agent string) string { return sessionID + "/agent-" + agent }
-
-// mendLinks ties a line to its speaker's last message, where it names a line that was lost or never written.
-func (l *claudeLog) mendLinks(line *claudeLine) {
-	before := l.latest[line.claudeSpeaker]
-	if line.turn.Role != "" {
-		l.latest[line.claudeSpeaker] = line
-	}
-	if before == nil {
-		return
-	}
-	l.bridge(l.current(), &line.link, &before.link, line.turn.Time, l.index)
-	if line.compaction == nil {
-		return
-	}
-	if _, known := l.index[line.compaction.after]; !known && l.mayCorrect(l.current(), line.number, line.turn.Time) {
-		line.compaction.after = before.id
-	}
 }
 
 func (l *claudeLog) bookkeeping(v *jsonx.Value, kind string, number int) {
@@ -192,10 +162,8 @@ func (l *claudeLog) readEvent(line *claudeLine, kind string, v *jsonx.Value) (er
 	switch {
 	case attached.Get("type").Str() == "queued_command" && !attached.Get("prompt").Empty():
 		line.turn, err = claudeUserTurn(attached.Get("prompt"))
-	case file != nil && l.mayCorrect(l.current(), line.number, timeOf(v.Get("timestamp"))):
-		line.turn = canonical.Turn{Role: canonical.RoleUser, Blocks: file, Origin: canonical.Origin{Format: claudeCode}}
-		setMetadata(&line.turn.Metadata, stored.Injected, "true")
-		line.mayBeLeaf = true
+	case file != nil:
+		line.attached = file
 	case v.Get("subtype").Str() == "compact_boundary":
 		kept := v.Get("compactMetadata", "preservedSegment")
 		line.compaction = &claudeCompaction{

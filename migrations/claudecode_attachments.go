@@ -19,6 +19,12 @@ func claudeAttachment(attached *jsonx.Value) []canonical.Block {
 		return quoted("Attached file", name, content.Get("content").Str())
 	case "plan_file_reference":
 		return quoted("Attached file", name, attached.Get("planContent").Str())
+	case "instructions":
+		var blocks []canonical.Block
+		for _, file := range attached.Get("files").Items() {
+			blocks = append(blocks, quoted("Attached file", file.Get("path").Str(), file.Get("content").Str())...)
+		}
+		return blocks
 	case "directory":
 		return quoted("Attached directory", name, content.Str())
 	case "selected_lines_in_ide":

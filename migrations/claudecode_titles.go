@@ -45,10 +45,12 @@ func (l *claudeLog) titleOf(s *claudeSession) string {
 
 // leafTitle returns the title of the latest live line that has one.
 func (l *claudeLog) leafTitle(s *claudeSession, titles claudeTitles) string {
-	for line := s.leaf; line != nil; line = l.predecessorOf(line) {
+	line := s.leaf
+	for left := len(l.lines); left > 0 && line != nil; left-- { // the links of compactions may form a cycle
 		if title := titles[claudeTitleKey{claudeLeafTitle, line.id}]; title != "" {
 			return title
 		}
+		line = l.predecessorOf(line)
 	}
 	return ""
 }

@@ -16,6 +16,7 @@ type claudeSession struct {
 }
 
 func (l *claudeLog) flush() error {
+	l.correct()
 	for _, s := range l.sessions() {
 		if s.leaf == nil {
 			continue

@@ -42,6 +42,7 @@ type codexLog struct {
 	model, vendor string
 	instructions  string // the system prompt, which is in no item
 	answering     bool   // the head is an answer that further items join
+	newTask       bool   // one has begun since the last item
 	usage         codexUsage
 }
 
@@ -69,6 +70,10 @@ func (l *codexLog) line(v *jsonx.Value, number int) error {
 		return l.item(payload, number, when)
 	case kind == "event_msg":
 		return l.event(payload)
+	case kind == "token_usage_record":
+		l.usage.record(&l.tree, payload.Get("usage"))
+	case kind == "world_state":
+		l.skip(kind + " line")
 	case kind == "compacted":
 		return l.compact(payload, number, when)
 	default:
@@ -115,12 +120,20 @@ func (l *codexLog) items(list []*jsonx.Value, number int, when time.Time) error 
 // codexLaterItems are the types of item that the first edition passes over.
 var codexLaterItems = []string{"tool_search_output", "mcp_list_tools", "mcp_approval_request", "mcp_approval_response"}
 
+func (l *codexLog) knowsItem(v *jsonx.Value, number int) bool {
+	kind := v.Get("type").Str()
+	if slices.Contains(codexLaterItems, kind) {
+		return l.mayCorrect(l.ID, number, l.headTime())
+	}
+	return kind == "message" || kind == "compaction" || isMessage(v)
+}
+
 func (l *codexLog) item(v *jsonx.Value, number int, when time.Time) error {
 	switch kind := v.Get("type").Str(); {
 	case kind == "ghost_snapshot":
 		l.skip(kind + " item")
 		return nil
-	case kind != "message" && kind != "compaction" && !isMessage(v), slices.Contains(codexLaterItems, kind) && !l.mayCorrect(l.ID, number, l.headTime()):
+	case !l.knowsItem(v, number):
 		l.unknown(number, kind)
 		return nil
 	}
@@ -135,6 +148,11 @@ func (l *codexLog) item(v *jsonx.Value, number int, when time.Time) error {
 		return err
 	}
 	answer := turn.Role == canonical.RoleAssistant
+	// A task may begin with no word from the user, as one that compacts does.
+	if answer && l.answering && l.newTask {
+		l.answering = !l.mayCorrect(l.ID, number, when)
+	}
+	l.newTask = false
 	if answer && l.answering {
 		l.turn(l.head).Blocks = append(l.turn(l.head).Blocks, turn.Blocks...)
 		l.usage.answered(&l.tree)
@@ -220,6 +238,8 @@ func (l *codexLog) event(v *jsonx.Value) error {
 	switch keyword(v.Get("type")) {
 	case "thread_rolled_back":
 		return l.rollBack(v)
+	case "task_started":
+		l.newTask = true
 	case "token_count":
 		l.usage.count(&l.tree, v.Get("info"))
 	}

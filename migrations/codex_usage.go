@@ -17,21 +17,32 @@ type codexUsage struct {
 	hasAnswer     bool // there is one since the user last spoke
 	comesFirst    bool // a count came before it
 	everCameFirst bool
+	hasRecords    bool
 }
 
 // count takes the info of a token_count event.
 func (u *codexUsage) count(t *tree, info *jsonx.Value) {
 	last := info.Get("last_token_usage")
 	total := cmp.Or(info.Get("total_token_usage"), last).Literal()
-	if last.Missing() || total == u.total {
+	if last.Missing() || total == u.total || u.hasRecords {
 		return
 	}
 	u.total = total
+	u.add(t, last)
+}
+
+// record takes a line that newer versions write as soon as a response ends. Their counts repeat it, once its tools have run.
+func (u *codexUsage) record(t *tree, usage *jsonx.Value) {
+	u.hasRecords = true
+	u.add(t, usage)
+}
+
+func (u *codexUsage) add(t *tree, usage *jsonx.Value) {
 	u.waiting = u.waiting.Add(canonical.Usage{
-		Input:     last.Get("input_tokens").Int(),
-		Output:    last.Get("output_tokens").Int(),
-		CacheRead: last.Get("cached_input_tokens").Int(),
-		Reasoning: last.Get("reasoning_output_tokens").Int(),
+		Input:     usage.Get("input_tokens").Int(),
+		Output:    usage.Get("output_tokens").Int(),
+		CacheRead: usage.Get("cached_input_tokens").Int(),
+		Reasoning: usage.Get("reasoning_output_tokens").Int(),
 	})
 	if !u.hasAnswer {
 		u.comesFirst = true

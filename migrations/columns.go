@@ -48,11 +48,6 @@ func spellsAny(given string, names []string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return spells(given, name) })
 }
 
-var separatorRemover = strings.NewReplacer("_", "", "-", "", " ", "")
-
-// plainName returns the name of a column in lower case, with no separators.
-func plainName(given string) string { return strings.ToLower(separatorRemover.Replace(given)) }
-
 // takeColumn removes and returns a column that holds a string or a number.
 func takeColumn(row *jsonx.Value, names ...string) *jsonx.Value {
 	v := column(row, names...)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/histstore/histstore/internal/formats"
 	"github.com/histstore/histstore/internal/jsonx"
 )
 
@@ -74,9 +75,9 @@ func (n namedColumn) in(row *jsonx.Value) *jsonx.Value {
 	if exact := row.Get(n.given); exact != nil {
 		return exact
 	}
-	name := plainName(n.given)
+	name := formats.Fold(n.given)
 	for _, member := range row.Members() {
-		if plainName(member.Name) == name {
+		if formats.Fold(member.Name) == name {
 			return member
 		}
 	}

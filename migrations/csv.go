@@ -29,6 +29,8 @@ type csvTable struct {
 	typed  []int // they hold no free text
 }
 
+var errNoRows = errors.New("the table has a header and no rows")
+
 // readCSV returns an error that concerns the whole file, and emits all else.
 func (in *input) readCSV(r io.Reader) error {
 	buffered := bufio.NewReaderSize(r, startSize)
@@ -51,7 +53,7 @@ func (in *input) readCSV(r io.Reader) error {
 	}
 	in.emitGroups(&t.groups)
 	if in.results == 0 {
-		return errNoMessages
+		return errNoRows
 	}
 	return nil
 }

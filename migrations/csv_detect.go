@@ -48,8 +48,7 @@ func (in *input) isCSV(start string) bool {
 
 // hasCSVName lets a table with no header, or a damaged one, be refused as a table.
 func hasCSVName(name string) bool {
-	name = strings.TrimSuffix(strings.ToLower(name), ".gz")
-	return slices.Contains([]string{".csv", ".tsv"}, filepath.Ext(name))
+	return slices.Contains([]string{".csv", ".tsv"}, filepath.Ext(uncompressedName(name)))
 }
 
 // sampleCSV reads the start of a file with the separator that gives the best header.

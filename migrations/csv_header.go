@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/histstore/histstore/internal/formats"
 	"github.com/histstore/histstore/internal/jsonx"
 )
 
@@ -90,10 +91,10 @@ func (h csvHeader) check(c Columns) error {
 	}
 	seen := map[string]bool{}
 	for _, name := range h.names {
-		if seen[plainName(name)] {
+		if seen[formats.Fold(name)] {
 			return fmt.Errorf("two columns are named %.80q; rename one, or leave it out", name)
 		}
-		seen[plainName(name)] = true
+		seen[formats.Fold(name)] = true
 	}
 	return nil
 }

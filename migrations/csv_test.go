@@ -86,7 +86,7 @@ func TestBadCSV(t *testing.T) {
 		{name: "a rounded id", text: good + "1.23457E+17,user,d", failures: []string{`f: line 7: the "conversation_id" is 1.23457E+17`}},
 		{name: "a row above the header", text: "z,user,a\n" + good, failures: []string{"f: line 1: this row is above the header"}},
 		{name: "a name twice", text: lines("id,role,content,ID", "1,user,a,2"), failures: []string{`f: line 1: two columns are named "ID"`}},
-		{name: "only a header", text: csvHead, failures: []string{"f: there are no messages"}},
+		{name: "only a header", text: csvHead, failures: []string{"f: the table has a header and no rows"}},
 		{name: "no role", text: lines("chat_id,who,text", "1,user,a"), failures: []string{`f: line 1: cannot tell the columns of the table ("chat_id", "who", "text")`}},
 		{name: "a message that is text", text: lines("chat_id,who,message", "1,user,a"), failures: []string{"f: line 1: cannot tell the columns"}},
 	})

@@ -67,7 +67,7 @@ type heldValue struct {
 	err error
 }
 
-// next takes what [textfile.Values] yields.
+// next takes what [textfile.Stream] yields.
 func (d *detector) next(v textfile.Value, err error) error {
 	if err == nil && !d.warnedNotUTF8 && !utf8.ValidString(v.Text) {
 		d.warnedNotUTF8 = true

@@ -92,6 +92,9 @@ func (d documents) readOwn(from *source, v textfile.Value, doc *jsonx.Value) (fo
 	if !d.complete(&s, from.name) {
 		return found{}, nil
 	}
+	if err := d.keepStoredAttachments(&s.Conversation); err != nil {
+		return found{}, inConversation(s.ID, err)
+	}
 	return found{Conversation: s.Conversation, line: v.Line, size: d.unclaimed, branch: s.ID != "" && !from.fixed}, nil
 }
 
@@ -167,9 +170,7 @@ func (d documents) readList(v textfile.Value, doc, list *jsonx.Value) (found, er
 		return c, err
 	}
 	takeLabels(&c.Conversation, doc)
-	if c.Source == pydanticAI {
-		c.ID = cmp.Or(c.ID, conversationOf(messages[len(messages)-1].Value))
-	}
+	c.ID = cmp.Or(c.ID, conversationOf(doc.First())) // pydantic-ai names it in each message
 	if c.Source == llxprt {
 		persistedLLxprt(&c, doc)
 		return c, nil

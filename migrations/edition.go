@@ -1,7 +1,7 @@
 package migrations
 
 import (
-	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"time"
@@ -19,24 +19,28 @@ import (
 const latestEdition = 2
 
 // firstEditionUntil returns the time of the last turn that the first edition stored in a conversation, or zero if it stored none.
-// If the conversation cannot be read, importing it fails too.
-func (m *migration) firstEditionUntil(ctx context.Context, id string) time.Time {
-	var until time.Time
-	conversation := m.history.Conversation(id)
-	if first, err := conversation.Turn(ctx, 1); err != nil || first.Metadata[stored.Edition] != "" {
-		return until
+func (r *reading) firstEditionUntil(id string) (until time.Time, err error) {
+	if r.history == nil || id == "" {
+		return until, nil
 	}
-	for t, err := range conversation.Turns(ctx, history.TurnsOptions{All: true, SkipAttachments: true}) {
-		if err == nil && t.Imported && t.Metadata[stored.Edition] == "" && t.Time.After(until) {
+	for t, err := range r.history.Conversation(id).Turns(r.ctx, history.TurnsOptions{All: true, SkipAttachments: true}) {
+		isLater := t.Metadata[stored.Edition] != ""
+		switch {
+		case errors.Is(err, history.ErrNotFound), errors.Is(err, history.ErrInvalid), isLater && t.Seq == 1:
+			return time.Time{}, nil
+		case err != nil:
+			return until, err
+		case t.Imported && !isLater && t.Time.After(until):
 			until = t.Time
 		}
 	}
-	return until
+	return until, nil
 }
 
 // An earlierReading is what the first edition stored of a conversation.
 type earlierReading struct {
 	until  time.Time // zero if it stored nothing
+	err    error     // why that is not known
 	warned bool
 }
 
@@ -45,10 +49,8 @@ func (in *input) earlierReadingOf(id string) *earlierReading {
 		in.earlier = map[string]*earlierReading{}
 	}
 	if in.earlier[id] == nil {
-		in.earlier[id] = &earlierReading{}
-		if in.firstEditionUntil != nil && id != "" {
-			in.earlier[id].until = in.firstEditionUntil(in.ctx, id)
-		}
+		until, err := in.firstEditionUntil(id)
+		in.earlier[id] = &earlierReading{until: until, err: err}
 	}
 	return in.earlier[id]
 }
@@ -69,12 +71,14 @@ func (in *input) mayCorrect(id string, line int, when time.Time) bool {
 }
 
 // markEdition names the edition in the first turn, which then stands for all. Where
-// the first edition began the conversation, each turn that is added must name it.
-func (in *input) markEdition(id string, turns []canonical.Turn) {
-	if in.earlierReadingOf(id).until.IsZero() {
+// the first edition began the conversation, each turn that is added must name it. It fails if that is not known.
+func (in *input) markEdition(id string, turns []canonical.Turn) error {
+	earlier := in.earlierReadingOf(id)
+	if earlier.until.IsZero() {
 		turns = turns[:1]
 	}
 	for i := range turns {
 		setMetadata(&turns[i].Metadata, stored.Edition, strconv.Itoa(latestEdition))
 	}
+	return earlier.err
 }

@@ -123,6 +123,7 @@ func TestClaudeAttachments(t *testing.T) {
 		{name: "directory", text: attach(`{"type":"directory","path":"src","content":"a.go"}`), want: want("[Attached directory: src]\n```\na.go\n```")},
 		{name: "selection", text: attach(`{"type":"selected_lines_in_ide","filename":"a.go","content":"x"}`), want: want("[Selected lines: a.go]\n```\nx\n```")},
 		{name: "memory", text: attach(`{"type":"nested_memory","path":"NOTES.md","content":{"content":"x"}}`), want: want("[Attached file: NOTES.md]\n```\nx\n```")},
+		{name: "instructions", text: attach(`{"type":"instructions","files":[{"path":"NOTES.md","content":"x"}]}`), want: want("[Attached file: NOTES.md]\n```\nx\n```")},
 		{name: "a reminder", text: attach(`{"type":"todo_reminder","content":[]}`), want: []string{"s [u: see | a: ok]"}},
 		{
 			name: "in the last line", text: lines(claudeUser("1", "", "see", ""), claude("attachment", "2", "1", `,"attachment":{"type":"directory","path":"d","content":"a"}`)),
@@ -166,4 +167,43 @@ func TestCodexUsageAddsUp(t *testing.T) {
 		}
 		t.Run(name, func(t *testing.T) { same(t, c.want, got) })
 	}
+}
+
+func TestCompactionThatNamesALaterLine(t *testing.T) {
+	boundary := claude("system", "1", "", `,"subtype":"compact_boundary","logicalParentUuid":"3"`)
+	c := only(t, lines(boundary, claudeUser("2", "1", "so far", `,"isCompactSummary":true`), claudeText("3", "2", "m", "ok")))
+	same(t, "s [summary: so far | a: ok]", sketch(c))
+}
+
+func TestCodexAnswersOfTwoTasksStayApart(t *testing.T) {
+	c := only(t, lines(rollout("session_meta", `{"id":"s"}`), codexSays("assistant", "A"), rollout("event_msg", `{"type":"task_started"}`), codexSays("assistant", "recap")))
+	same(t, "s [a: A | a: recap]", sketch(c))
+}
+
+func TestCodexUsageRecordIsCountedOnce(t *testing.T) {
+	record := lines(rollout("session_meta", `{"id":"s"}`), codexSays("assistant", "A"), rollout("token_usage_record", `{"usage":{"input_tokens":9}}`))
+	for _, text := range []string{record, record + rollout("event_msg", `{"type":"token_count","info":{"last_token_usage":{"input_tokens":9}}}`)} {
+		same(t, canonical.Usage{Input: 9}, only(t, text).Turns[0].Usage)
+	}
+}
+
+// A resumed session begins with lines that have the id of an older one.
+func TestEditionOfAResumedSession(t *testing.T) {
+	const older = `,"sessionId":"older"`
+	attached := `,"attachment":{"type":"directory","path":"d","content":"a"}`
+	log := func(attachment string) string {
+		return lines(claudeUser("1", "", "a", older), claude("attachment", "2", "1", attachment+older), claudeUser("3", "2", "b", ""))
+	}
+	h, first := newHistory(), only(t, log(""))
+	first.Turns[0].Metadata = nil // as the first edition stored it
+	store(t, h, first)
+	_, stored := migrate(t, h, write(t, filepath.Join(t.TempDir(), "log.jsonl"), log(attached)))
+	same(t, 0, added(stored))
+}
+
+func TestATitleThatWasClearedStaysSo(t *testing.T) {
+	h := migrateFault(t, "claude-titles")
+	same(t, nil, h.Conversation("t1").Label(t.Context(), history.LabelChange{Title: new("")}))
+	migrate(t, h, "../testdata/faults/claude-titles")
+	same(t, "", load(t, h, "t1").Title)
 }

@@ -46,7 +46,10 @@ func setSystemPrompt(turns []canonical.Turn, prompt string) {
 		old := turns[i].Setup
 		if changed[old] == nil {
 			setup := *cmp.Or(old, &canonical.Setup{})
-			setup.System = cmp.Or(setup.System, prompt)
+			setup.System = prompt
+			if old != nil && old.System != "" { // it has the leading turns already
+				setup.System = texts[0] + "\n\n" + old.System
+			}
 			changed[old] = &setup
 		}
 		turns[i].Setup = changed[old]
@@ -58,7 +61,7 @@ func takeTimes(turns []canonical.Turn) {
 	for i := range turns {
 		t := &turns[i]
 		for _, name := range slices.Sorted(maps.Keys(t.Metadata)) {
-			if t.Time.IsZero() && spellsAny(name, timeColumns) {
+			if t.Time.IsZero() && formats.NamesCreation(name) {
 				t.Time = timeOf(jsonx.Text(t.Metadata[name]))
 			}
 		}

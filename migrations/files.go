@@ -18,6 +18,7 @@ type file struct {
 
 	// entry opens a file that is in a zip. It is nil for any other.
 	entry  func() (io.ReadCloser, error)
+	limit  int64 // on what an entry inflates to
 	folder *folder
 }
 

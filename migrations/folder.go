@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+
+	"github.com/histstore/histstore/internal/textfile"
 )
 
 // A folder is the files of a migration that are in one directory. A history may need those beside it.
@@ -58,7 +60,7 @@ func inFolders(files []file) []file {
 
 // beginExport makes f the folder of the export that holds list. If only the list was named, its attachments are looked for on disk.
 func (f *folder) beginExport(list file) {
-	if f.attachments != nil {
+	if f.attachments != nil || !isDataExport(list) {
 		return
 	}
 	f.export = f
@@ -80,6 +82,26 @@ func (f *folder) beginExport(list file) {
 			f.addAttachment(file{path: filepath.Join(f.dir, entry.Name())})
 		}
 	}
+}
+
+// isDataExport tells an export's list of conversations from an app's own file of that name, by its start.
+func isDataExport(list file) bool {
+	if list.size <= 0 {
+		return false // it may be a pipe, which can be read only once
+	}
+	r, err := list.open()
+	if err != nil {
+		return false
+	}
+	defer func() { _ = r.Close() }() // it was only read
+	for first, err := range textfile.Stream(r, func(textfile.Value) bool { return true }) {
+		if err != nil {
+			break
+		}
+		doc, _ := first.Parse()
+		return isChatGPT(doc) || isClaudeAI(doc)
+	}
+	return false
 }
 
 func exportAbove(dir string, folders map[string]*folder) *folder {

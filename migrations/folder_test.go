@@ -62,3 +62,17 @@ func TestAttachmentOverTheLimit(t *testing.T) {
 	}
 	same(t, "[Attachment not in the export: file_1]", o.conversations[0].Turns[0].Blocks[0].Text)
 }
+
+func TestAnAppsOwnConversationsAreNoDataExport(t *testing.T) {
+	checkCases(t, []readCase{{name: "nothing is skipped", text: zipOf(t, "conversations.json", chat("a"), "projects/p.json", chat("b")), want: []string{"[u: a]", "[u: b]"}}})
+}
+
+// ChatGPT leaves a file out of later exports once it has expired.
+func TestAttachmentThatALaterExportLacks(t *testing.T) {
+	files, h := dataExport(), newHistory()
+	migrate(t, h, write(t, filepath.Join(t.TempDir(), "first.zip"), zipOf(t, files...)))
+	before := sketch(load(t, h, "c"))
+	_, stored := migrate(t, h, write(t, filepath.Join(t.TempDir(), "later.zip"), zipOf(t, files[:4]...)))
+	same(t, 0, added(stored))
+	same(t, before, sketch(load(t, h, "c")))
+}

@@ -41,8 +41,8 @@ type input struct {
 	skipped map[string]int
 	// unclaimed is the bytes that have been read, and are not yet counted in the size of any conversation.
 	unclaimed int
-	// lostLine is the number of the first line of a log that is not JSON, or zero.
-	lostLine     int
+	// hasLostLine says that a line of the log was not JSON.
+	hasLostLine  bool
 	earlier      map[string]*earlierReading // by conversation
 	warnedFields map[string]bool
 }

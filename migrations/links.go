@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 )
 
 // A link is a line of a log that names the line it follows.
@@ -18,14 +17,11 @@ type link struct {
 
 const noParent = -1
 
-// bridge lets a line of conversation id follow the one before it, if its parent may be a line that was lost.
-// Otherwise one torn line would take all earlier turns out of the export.
-func (in *input) bridge(id string, l, before *link, when time.Time, index map[string]int) {
+// mayFollowLostLine reports whether the parent of l may be a line that was lost. It then
+// needs a stand-in, or one torn line would take all earlier turns out of the export.
+func (in *input) mayFollowLostLine(l *link, index map[string]int) bool {
 	_, hasParent := index[l.parentID]
-	mayBeLost := in.lostLine != 0 && l.parentID != "" && !hasParent
-	if mayBeLost && in.mayCorrect(id, l.number, when) {
-		l.standIn = before
-	}
+	return in.hasLostLine && l.parentID != "" && !hasParent
 }
 
 // resolveLinks sets each link's parent, by an index of their ids. It returns the

@@ -1,7 +1,6 @@
 package migrations
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
@@ -49,7 +48,7 @@ func (l log) damaged(v textfile.Value, cause error) error {
 	}
 	p := l.problem(v.Line, cause)
 	l.skip("invalid JSON")
-	l.lostLine = cmp.Or(l.lostLine, v.Line)
+	l.hasLostLine = true
 	tail := v.Tail()
 	if !l.isWholeLine(tail) || !l.mayCorrect(l.reader.current(), v.Line, timeOf(tail.Any("timestamp", "ts"))) {
 		l.warn(p.Line, fmt.Errorf("%w; the line is skipped", p.Err))
@@ -100,7 +99,10 @@ func (in *input) yieldSession(s *session) {
 		return
 	}
 	setMetadata(&s.Metadata, toolKey, in.tool)
-	in.markEdition(s.ID, s.Turns)
+	if err := in.markEdition(s.ID, s.Turns); err != nil {
+		in.fail(s.firstLine, err)
+		return
+	}
 	in.yield(found{
 		Conversation: s.Conversation,
 		line:         s.firstLine,

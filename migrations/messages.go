@@ -35,6 +35,14 @@ func (m *message) describe(t *canonical.Turn) {
 	}
 }
 
+// describeMore is describe for a later row of a turn, which keeps the key and the time of its first.
+func (m message) describeMore(t *canonical.Turn) {
+	t.Usage = t.Usage.Add(m.usage)
+	m.key = ""
+	m.time = t.Time
+	m.describe(t)
+}
+
 func isMessage(v *jsonx.Value) bool {
 	isWire := column(v, "role") != nil || v.Get("parts") != nil || formats.IsItem(v)
 	return isWire || sourceOfMessages(v) != nil
@@ -133,6 +141,8 @@ func wireTurns(format provider.Format, messages []message) ([]canonical.Turn, er
 		if !own || !inRun {
 			i = min(i+1, len(turns)-1)
 			m.describe(&turns[i])
+		} else {
+			m.describeMore(&turns[i])
 		}
 		inRun = own
 	}

@@ -63,7 +63,7 @@ type Row struct {
 	Title          string    `json:"title,omitzero"`
 	Key            string    `json:"key,omitzero"` // unique in the conversation
 	Time           time.Time `json:"time,omitzero"`
-	// Message is in any wire format, or LangChain's or llxprt's.
+	// Message is in any wire format, or in that of a library among the [Sources].
 	Message json.RawMessage `json:"message"`
 }
 
@@ -80,7 +80,7 @@ func Migrate(ctx context.Context, h *history.History, paths []string, opts Optio
 	files := listFiles(paths)
 	m.bytesTotal = totalSize(files)
 	return m.run(ctx, func(ctx context.Context, emit func(event) bool) {
-		r := reading{ctx: ctx, from: opts.From, columns: opts.Columns, emit: emit, done: &m.bytesRead, firstEditionUntil: m.firstEditionUntil}
+		r := reading{ctx: ctx, from: opts.From, columns: opts.Columns, emit: emit, done: &m.bytesRead, history: m.history}
 		r.files(files)
 	})
 }
@@ -106,7 +106,7 @@ func MigrateRows(ctx context.Context, h *history.History, rows iter.Seq2[Row, er
 		}
 	}
 	return m.run(ctx, func(ctx context.Context, emit func(event) bool) {
-		in := input{reading: &reading{ctx: ctx, from: opts.From, columns: opts.Columns, emit: emit}}
+		in := input{reading: &reading{ctx: ctx, from: opts.From, emit: emit}}
 		in.emitGroups(&groups)
 	})
 }

@@ -67,8 +67,9 @@ func (l *piLog) line(v *jsonx.Value, number int) error {
 			e.parentID = l.entries[n-1].id
 		}
 	}
-	if n := len(l.entries); n > 0 {
-		l.bridge(l.ID, &e.link, &l.entries[n-1].link, e.turn.Time, l.index)
+	needsStandIn := len(l.entries) > 0 && l.mayFollowLostLine(&e.link, l.index)
+	if needsStandIn && l.mayCorrect(l.ID, number, e.turn.Time) {
+		e.standIn = &l.entries[len(l.entries)-1].link
 	}
 	if l.index == nil {
 		l.index = map[string]int{}

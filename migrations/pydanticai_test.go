@@ -184,7 +184,7 @@ func TestPydanticAIMessagesThatNameTheirConversation(t *testing.T) {
 		answer = `{"kind":"response","conversation_id":"c","usage":{"input_tokens":9,"cache_read_tokens":4},"parts":[{"part_kind":"text","content":"A"}]}`
 	)
 	c := only(t, "["+ask+","+answer+"]")
-	same(t, []string{"c [u: a | a: A]", "pydantic-ai"}, []string{sketch(c), c.Source})
+	same(t, []string{"[u: a | a: A]", "pydantic-ai"}, []string{sketch(c), c.Source})
 	same(t, 4, c.Turns[1].Usage.CacheRead)
 	same(t, 4, only(t, answer).Turns[0].Usage.CacheRead)
 }

@@ -1,6 +1,7 @@
 package migrations
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -135,29 +136,20 @@ func (m *migration) reportConversation(ctx context.Context, c *found, result his
 	return nil
 }
 
-// addLabels gives a conversation that was stored before the title and the metadata that it lacks. A tool
-// may write a title long after the turns, and an earlier release may not have read it.
+// addLabels gives a log's conversation the title and the metadata that an earlier release did not read.
+// It does so once, so that a title which the user clears stays clear.
 func (m *migration) addLabels(ctx context.Context, c *found, result history.Imported) error {
-	if m.DryRun || result.Created || !c.branch {
+	if m.DryRun || result.Created || !c.branch || c.Metadata[toolKey] == "" {
 		return nil
 	}
 	conversation := m.history.Conversation(result.ID)
 	stored, err := conversation.Info(ctx)
-	if err != nil {
+	if err != nil || stored.Metadata[toolKey] != "" {
 		return err
 	}
-	var change history.LabelChange
-	if stored.Title == "" && c.Title != "" {
-		change.Title = &c.Title
-	}
-	for _, key := range []string{toolKey, directoryKey} {
-		if stored.Metadata[key] == "" {
-			setMetadata(&change.Metadata, key, c.Metadata[key])
-		}
-	}
-	if change.Title == nil && change.Metadata == nil {
-		return nil
-	}
+	change := history.LabelChange{Title: new(cmp.Or(stored.Title, c.Title))}
+	setMetadata(&change.Metadata, toolKey, c.Metadata[toolKey])
+	setMetadata(&change.Metadata, directoryKey, cmp.Or(stored.Metadata[directoryKey], c.Metadata[directoryKey]))
 	return conversation.Label(ctx, change)
 }
 

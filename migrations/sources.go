@@ -46,7 +46,7 @@ type source struct {
 	isDocument   func(doc *jsonx.Value) bool
 	readDocument func(in *input, doc *jsonx.Value, s *session) error
 	// fixed says that a document is never rewritten. One that differs from the stored
-	// conversation of its id is then another conversation, and no new branch.
+	// conversation of its id then fails, and is no new branch.
 	fixed bool
 
 	// Messages stand in a list, on lines or in rows. One with a mark claims its whole conversation.

@@ -13,7 +13,7 @@ import (
 // anyIDName matches customer_id, customerId and cid, but not is_valid.
 var anyIDName = regexp.MustCompile(`.(I[Dd]|(?i:[_ -]id|uuid|guid))$|^[a-z]id$`)
 
-// These match what plainName returns.
+// These match what formats.Fold returns.
 var (
 	// chatIDName is a word for a conversation, alone or as the name of its id.
 	chatIDName = regexp.MustCompile(`(conversation|convo?|dialog|dialogue|chat|session|thread|room|channelid|ticket|discussion|transcript|^case)s?` +
@@ -97,7 +97,7 @@ func tallyColumns(rows []*jsonx.Value) []*columnTally {
 		for _, member := range cellsOf(row) {
 			c, seen := byName[member.Name]
 			if !seen && !spellsAny(member.Name, notIDColumns) {
-				c = &columnTally{name: member.Name, plain: strings.ReplaceAll(plainName(member.Name), ".", ""), values: map[string]*valueTally{}}
+				c = &columnTally{name: member.Name, plain: strings.ReplaceAll(formats.Fold(member.Name), ".", ""), values: map[string]*valueTally{}}
 				columns = append(columns, c)
 			}
 			byName[member.Name] = c
@@ -114,7 +114,7 @@ func cellsOf(row *jsonx.Value) []*jsonx.Value {
 	cells := slices.Clip(row.Members())
 	for _, outer := range row.Members() {
 		for _, inner := range outer.Members() {
-			if chatIDName.MatchString(plainName(outer.Name + inner.Name)) {
+			if chatIDName.MatchString(formats.Fold(outer.Name + inner.Name)) {
 				cell := *inner
 				cell.Name = outer.Name + "." + inner.Name
 				cells = append(cells, &cell)

@@ -165,3 +165,10 @@ func TestMigrateRows(t *testing.T) {
 	same(t, []string{"ann", "k1", "k2"}, []string{c.Owner, c.Turns[0].Key, c.Turns[1].Key})
 	same(t, when, c.Turns[0].Time)
 }
+
+func TestEveryRowOfAnAnswerDescribesIt(t *testing.T) {
+	c := only(t, lines(`{"chat_id":"x","message":{"type":"reasoning","id":"rs_1","summary":[]}}`,
+		`{"chat_id":"x","model":"m","rating":"good","usage":{"input_tokens":9},"message":{"role":"assistant","content":"A"}}`))
+	got := c.Turns[0]
+	same(t, []string{"m", "good", "9"}, []string{got.Origin.Model, got.Metadata["rating"], fmt.Sprint(got.Usage.Input)})
+}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/formats"
 	"github.com/histstore/histstore/internal/jsonx"
 )
 
@@ -82,7 +83,7 @@ func (r *rowReader) takeCountColumns(m *message) tokenCounts {
 		if counts == nil {
 			counts = tokenCounts{}
 		}
-		counts[plainName(cell.Name)] = n
+		counts[formats.Fold(cell.Name)] = n
 		return true
 	})
 	if total, ok := tokenCount(column(m.Value, totalCounts...)); ok && counts != nil {
@@ -102,7 +103,7 @@ func countsIn(usage *jsonx.Value) tokenCounts {
 	counts := tokenCounts{}
 	add := func(v *jsonx.Value) {
 		if n, ok := tokenCount(v); ok {
-			name := plainName(v.Name)
+			name := formats.Fold(v.Name)
 			if slices.Contains([]string{"input", "output", "total", "reasoning"}, name) {
 				name += "tokens"
 			}
@@ -111,7 +112,7 @@ func countsIn(usage *jsonx.Value) tokenCounts {
 	}
 	for _, member := range usage.Members() {
 		add(member)
-		if strings.HasSuffix(plainName(member.Name), "details") {
+		if strings.HasSuffix(formats.Fold(member.Name), "details") {
 			for _, detail := range member.Members() {
 				add(detail)
 			}

@@ -21,6 +21,7 @@ const (
 )
 
 var (
+	errInflation    = fmt.Errorf("%w: it inflates past the limit of %d GiB, or of %d times its packed size", stored.ErrTooLarge, maxEntry>>30, maxInflation)
 	errZipInStream  = errors.New("this is a zip, which cannot be read from a pipe or from another archive: save or unpack it to a file, and name that")
 	errSpreadsheet  = errors.New("this is a spreadsheet: save its sheet as CSV, and give that")
 	errNothingInZip = errors.New("none of the files in this zip is a history that can be read")
@@ -65,8 +66,7 @@ func (in *input) readZip(r io.ReaderAt, size int64) error {
 			continue
 		}
 		path := strings.Join(append([]string{in.name}, parts...), string(filepath.Separator))
-		size := int64(min(entry.UncompressedSize64, maxEntry))
-		files = append(files, file{path: path, size: size, walked: true, entry: entry.Open, err: checkEntry(&entry.FileHeader)})
+		files = append(files, entryFile(path, entry))
 	}
 	slices.SortStableFunc(files, func(a, b file) int { return strings.Compare(a.path, b.path) })
 	in.results = in.files(inFolders(files))
@@ -76,25 +76,30 @@ func (in *input) readZip(r io.ReaderAt, size int64) error {
 	return nil
 }
 
-func checkEntry(h *zip.FileHeader) error {
+func entryFile(path string, entry *zip.File) file {
 	const encrypted = 1 // a bit of the flags
+	limit := min(max(min(entry.CompressedSize64, maxEntry)*maxInflation, smallEntry), maxEntry)
+	f := file{path: path, size: int64(min(entry.UncompressedSize64, limit)), walked: true, entry: entry.Open, limit: int64(limit)}
 	switch {
-	case h.Flags&encrypted != 0:
-		return errors.New("it is encrypted: unpack the zip with its password first")
-	case h.UncompressedSize64 > maxEntry:
-		return fmt.Errorf("%w: it inflates past the limit of %d GiB", stored.ErrTooLarge, maxEntry>>30)
-	case h.UncompressedSize64 > smallEntry && h.UncompressedSize64/maxInflation > h.CompressedSize64:
-		return fmt.Errorf("%w: it inflates past the limit of %d times its packed size", stored.ErrTooLarge, maxInflation)
+	case entry.Flags&encrypted != 0:
+		f.err = errors.New("it is encrypted: unpack the zip with its password first")
+	case entry.UncompressedSize64 > limit:
+		f.err = errInflation
 	}
-	return nil
+	return f
 }
 
-// meterAt is a [meter] for a file that is read in any order.
-type meterAt struct {
-	*reading
-	r io.ReaderAt
+// An inflationGuard holds an entry to its limit where the header cannot, as the entry is compressed itself.
+type inflationGuard struct {
+	r    io.Reader
+	left int64
 }
 
-func (m meterAt) ReadAt(p []byte, offset int64) (int, error) {
-	return m.count(func() (int, error) { return m.r.ReadAt(p, offset) })
+func (g *inflationGuard) Read(p []byte) (int, error) {
+	n, err := g.r.Read(p)
+	g.left -= int64(n)
+	if g.left < 0 {
+		return 0, errInflation
+	}
+	return n, err
 }

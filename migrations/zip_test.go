@@ -63,7 +63,7 @@ func TestZips(t *testing.T) {
 		failures: []string{in("a.json") + ": too large: it inflates past the limit of 16 GiB"},
 	}, {
 		name: "a bomb", text: zipClaiming(t, zip.FileHeader{CompressedSize64: 1 << 20, UncompressedSize64: 1 << 30}),
-		failures: []string{in("a.json") + ": too large: it inflates past the limit of 1000 times"},
+		failures: []string{in("a.json") + ": too large: it inflates past the limit"},
 	}, {
 		name: "a header that lies", text: zipClaiming(t, zip.FileHeader{CompressedSize64: uint64(len(chat("a"))), UncompressedSize64: 5}),
 		failures: []string{in("a.json") + ": zip: not a valid zip file"},
@@ -102,4 +102,11 @@ func TestCutList(t *testing.T) {
 		{name: "of conversations", text: "[" + chat("a") + ",\n" + chat("b")[:20], want: []string{"[u: a]"}, failures: []string{broken}},
 		{name: "of rows, any of which may go on", text: "[" + row("x", "a", "") + ",\n" + row("y", "b", ""), failures: []string{broken}},
 	})
+}
+
+func TestGzipInAZipCountsTowardsTheLimit(t *testing.T) {
+	o := read(zipOf(t, "a.json.gz", zipped(strings.Repeat(" ", 65<<20))), "")
+	if len(o.failures) != 1 || !strings.Contains(o.failures[0], "too large: it inflates past") {
+		t.Errorf("got %q", o.failures)
+	}
 }

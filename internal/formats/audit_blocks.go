@@ -85,7 +85,7 @@ func (a audit) checkBlocks(blocks []canonical.Block) error {
 }
 
 // These types are words for what every format has already, so that none is a provider's new one.
-// They are spelled as [fold] leaves them. Gateways do take a text's under several names.
+// They are spelled as [Fold] leaves them. Gateways do take a text's under several names.
 var (
 	toolTypes = append([]string{"tool", "function"}, toolWords...)
 	textTypes = []string{"text", "reasoning", "thinking"}
@@ -98,7 +98,7 @@ func (a audit) mayBeProviders(block *jsonx.Value) bool {
 		return kind == "" && !slices.ContainsFunc(block.Members(), isForeignMember)
 	}
 	isSnakeCase := kind != "" && kind == strings.ToLower(kind) && !strings.Contains(kind, "-")
-	isCommon := slices.Contains(toolTypes, fold(kind)) || !a.isRequest && slices.Contains(textTypes, kind)
+	isCommon := slices.Contains(toolTypes, Fold(kind)) || !a.isRequest && slices.Contains(textTypes, kind)
 	return isSnakeCase && !isCommon
 }
 

@@ -54,7 +54,7 @@ func saysOtherKind(field *jsonx.Value) bool {
 	if !isNamed(field, []string{"type", "kind", "messagetype", "contenttype", "channel"}) {
 		return false
 	}
-	kind := strings.TrimSuffix(fold(field.Str()), "message")
+	kind := strings.TrimSuffix(Fold(field.Str()), "message")
 	return slices.Contains([]string{"thinking", "thought", "reasoning", "analysis", "toolcall", "tooluse", "functioncall"}, kind)
 }
 
@@ -111,7 +111,7 @@ func isListOfContent(member *jsonx.Value) bool {
 
 // mayBeTheContent is for an unknown member of a message whose content is empty or absent.
 func mayBeTheContent(msg, content, member *jsonx.Value) bool {
-	isLabel := isNamed(member, timeWords) || strings.HasSuffix(fold(member.Name), "id") || member.Name == "error"
+	isLabel := isNamed(member, timeWords) || strings.HasSuffix(Fold(member.Name), "id") || member.Name == "error"
 	switch {
 	case isContent(member):
 		return true

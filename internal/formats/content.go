@@ -7,7 +7,7 @@ import (
 	"github.com/histstore/histstore/internal/jsonx"
 )
 
-// This file says what JSON of an unknown shape holds, by the words that all formats use. They are spelled as [fold] leaves them.
+// This file says what JSON of an unknown shape holds, by the words that all formats use. They are spelled as [Fold] leaves them.
 var (
 	contentWords = []string{
 		"text", "content", "contents", "parts", "blocks", "message", "value", "body", "prompt", "thinking", "reasoning", "code",
@@ -23,16 +23,20 @@ var (
 	toolNameWords = []string{"name", "tool", "toolname", "apiname", "function"}
 	argumentWords = []string{"arguments", "args", "input", "toolinput"}
 	speakerWords  = []string{"role", "sender", "speaker", "author", "from"}
-	timeWords     = []string{"ts", "time", "timestamp", "date", "created", "createdat", "createtime", "updatedat", "updatetime"}
+	timeWords     = append([]string{"updatedat", "updatetime"}, creationWords...)
+	creationWords = []string{"ts", "time", "timestamp", "date", "created", "createdat", "createtime"}
 )
 
 var separators = strings.NewReplacer("_", "", "-", "", " ", "")
 
-// fold spells a name in lower case, with no separators.
-func fold(name string) string { return strings.ToLower(separators.Replace(name)) }
+// Fold spells a name in lower case, with no separators.
+func Fold(name string) string { return strings.ToLower(separators.Replace(name)) }
+
+// NamesCreation reports whether a field of that name says when its message was made.
+func NamesCreation(name string) bool { return slices.Contains(creationWords, Fold(name)) }
 
 func isNamed(member *jsonx.Value, words []string) bool {
-	return slices.Contains(words, fold(member.Name))
+	return slices.Contains(words, Fold(member.Name))
 }
 
 func hasNamed(v *jsonx.Value, words []string) bool {
@@ -40,7 +44,10 @@ func hasNamed(v *jsonx.Value, words []string) bool {
 }
 
 // hasSubstance reports whether v is a text, a list or an object, and not an empty one.
-func hasSubstance(v *jsonx.Value) bool { return v.Kind() >= jsonx.String && !v.Empty() }
+func hasSubstance(v *jsonx.Value) bool {
+	kind := v.Kind()
+	return (kind == jsonx.String || kind == jsonx.Array || kind == jsonx.Object) && !v.Empty()
+}
 
 // anywhere reports whether v or any value in it passes a test.
 func anywhere(v *jsonx.Value, test func(*jsonx.Value) bool) bool {
@@ -79,7 +86,7 @@ func namesResult(name string) bool { return endsInAny(name, resultWords) }
 
 // endsInAny finds "toolcall" in "toolCalls" and "tool_call_id", and not in "tool_call_status".
 func endsInAny(name string, words []string) bool {
-	folded := fold(name)
+	folded := Fold(name)
 	for _, ending := range []string{"json", "id", "s"} {
 		folded = strings.TrimSuffix(folded, ending)
 	}
