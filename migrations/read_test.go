@@ -94,6 +94,7 @@ func TestTextBesideTheMessages(t *testing.T) {
 	checkCases(t, []readCase{
 		{name: "an answer beside a history", text: `{"history":[` + ask + `],"response":"b"}`, failures: []string{`f: line 1: "response" holds a part of the conversation`}},
 		{name: "an answer in a row", text: row("x", "a", `,"response":"b"`), failures: []string{`f: line 1: conversation "x": "response" holds a part`}},
+		{name: "parts beside a row's empty content", text: `{"chat_id":"x","role":"user","content":"","contentParts":[{"text":"a"}]}`, failures: []string{`f: line 1: conversation "x": the message is empty, and "contentParts"`}},
 		{name: "reasoning in a row", text: `{"chat_id":"x","role":"assistant","message_type":"thinking","content":"Hm."}`, failures: []string{`f: line 1: conversation "x": "message_type" says`}},
 		{
 			name: "parts in a string", text: `{"chat_id":"x","role":"user","content":"{\"format\":2,\"parts\":[{\"type\":\"text\",\"text\":\"a\"}]}"}`,

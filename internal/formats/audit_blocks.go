@@ -3,6 +3,7 @@ package formats
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -14,19 +15,17 @@ import (
 
 // takeFromBlocks removes and returns an app's own members of an entry's blocks and calls, or of the item that it is.
 func (a audit) takeFromBlocks(entry *jsonx.Value) ([]*jsonx.Value, error) {
-	if a.isRequest {
-		return nil, nil
-	}
 	var fields []*jsonx.Value
 	for block, kind := range a.knownBlocks(entry) {
 		if text := block.Get("text"); text.Kind() == jsonx.Object {
 			return nil, fmt.Errorf(`the "text" of a block is an object, where %s has a string`, a.Name)
 		}
 		unknown := membersWhere(block, func(member *jsonx.Value) bool { return !slices.Contains(a.Family.Blocks[kind], member.Name) })
+		isEmpty := !slices.ContainsFunc(block.Members(), func(member *jsonx.Value) bool {
+			return (isContent(member) || member.Name == "function") && slices.Contains(a.Family.Blocks[kind], member.Name)
+		})
 		for _, member := range unknown {
-			isArguments := member.Name == "parameters" && block.Get("arguments") == nil
-			isOnlyContent := HoldsContent(member) && block.Any("text", "content", "output", "input", "arguments", "function").Empty()
-			if isContent(member) || isArguments || isOnlyContent {
+			if a.isLost(member, isEmpty) {
 				return nil, fmt.Errorf("%.40q is no field of a %q block of %s, and what it holds would be lost", member.Name, kind, a.Name)
 			}
 		}
@@ -35,8 +34,19 @@ func (a audit) takeFromBlocks(entry *jsonx.Value) ([]*jsonx.Value, error) {
 	return fields, nil
 }
 
+// isLost reports whether an unknown member of a block says what the block should.
+func (a audit) isLost(member *jsonx.Value, blockIsEmpty bool) bool {
+	switch {
+	case member.Name == "result" && hasSubstance(member):
+		return true
+	case blockIsEmpty:
+		return isContent(member) || HoldsContent(member) || member.Name == "parameters" && hasSubstance(member)
+	}
+	return isContent(member) && !a.isRequest
+}
+
 // knownBlocks yields the objects of an entry whose members the family lists, each with its type.
-func (a audit) knownBlocks(entry *jsonx.Value) func(yield func(*jsonx.Value, string) bool) {
+func (a audit) knownBlocks(entry *jsonx.Value) iter.Seq2[*jsonx.Value, string] {
 	return func(yield func(*jsonx.Value, string) bool) {
 		offer := func(v *jsonx.Value, kind string) bool {
 			return v.Kind() != jsonx.Object || a.Family.Blocks[kind] == nil || yield(v, kind)
@@ -51,8 +61,7 @@ func (a audit) knownBlocks(entry *jsonx.Value) func(yield func(*jsonx.Value, str
 			}
 		}
 		for _, call := range entry.Get("tool_calls").Items() {
-			function := call.Get("function")
-			if function != nil && (!offer(call, "function") || !offer(function, "function")) {
+			if !offer(call, "function") || !offer(call.Get("function"), "function") {
 				return
 			}
 		}
@@ -75,7 +84,7 @@ func (a audit) checkBlocks(blocks []canonical.Block) error {
 		}
 		block := form.Get()
 		kind := block.Get("type").Str()
-		saysSomething := HoldsContent(block) || hasSubstance(block.Get(kind))
+		saysSomething := HoldsContent(block) || hasSubstance(block.Any(kind, "data"))
 		mayBeNew := a.isPlain && a.mayBeProviders(block)
 		if saysSomething && !mayBeNew {
 			return fmt.Errorf("the block %.40q is not understood as %s, and its text, call or result would be lost", cmp.Or(kind, b.Name), a.Name)
@@ -106,6 +115,6 @@ func (a audit) mayBeProviders(block *jsonx.Value) bool {
 // The call of a provider's own tool says which type of tool that is.
 func isForeignMember(member *jsonx.Value) bool {
 	isScalarContent := member.Kind() == jsonx.String && isContent(member)
-	isAppsToolUse := hasSubstance(member) && isNamed(member, toolTypes) && member.Field("toolType") == nil
+	isAppsToolUse := hasSubstance(member) && isNamed(member, toolTypes) && member.Any("type", "toolType", "tool_type") == nil
 	return isScalarContent || isAppsToolUse
 }

@@ -30,11 +30,15 @@ func CheckFields(msg *jsonx.Value, fields []*jsonx.Value) error {
 	}
 	role := strings.ToLower(msg.Get("role").Str())
 	hasOwnToolUse := slices.ContainsFunc(msg.Members(), func(m *jsonx.Value) bool { return holdsToolUse(m) && !slices.Contains(fields, m) })
+	isEmpty := role != "" && !hasOwnToolUse && msg.Get("content").Empty() && msg.Get("parts").Empty()
 	for _, field := range fields {
 		// Beside a call or a result that is read, another is a copy of it. But no call's copy has its result.
 		isCopy := hasOwnToolUse && (role == "tool" || !namesResult(field.Name))
 		if holdsToolUse(field) && !isCopy {
 			return fmt.Errorf(`%.40q holds a call or a result, in a shape that is not understood; give calls as "tool_calls", and a result as a message of the role "tool"`, field.Name)
+		}
+		if isEmpty && field.Name != "error" && HoldsContent(field) {
+			return fmt.Errorf("the message is empty, and %.40q, which holds text, is not understood", field.Name)
 		}
 		if !hasOwnToolUse && saysOtherKind(field) {
 			return fmt.Errorf("%.40q says that the message is %.40q, and it would be read as plain text", field.Name, field.Str())
@@ -87,7 +91,7 @@ func (a audit) checkMessage(msg *jsonx.Value, unknown []*jsonx.Value) error {
 	key := a.Family.Members[0]
 	content := msg.Get(key)
 	isWrapper := content.Kind() == jsonx.Object && content.Get("type") == nil && !a.Read.UntypedBlocks
-	if isWrapper && msg.Get("role").Str() != "tool" && slices.ContainsFunc(content.Members(), isListOfContent) {
+	if isWrapper && msg.Get("role").Str() != "tool" && slices.ContainsFunc(content.Members(), isWrappedContent) {
 		return fmt.Errorf("%q is an object that %s does not have, and what it holds would be read as one text", key, a.Name)
 	}
 	for _, member := range unknown {
@@ -105,20 +109,14 @@ func namesSpeaker(member *jsonx.Value) bool {
 	return member.Get("role") != nil || hasSubstance(member) && isNamed(member, speakerWords)
 }
 
-func isListOfContent(member *jsonx.Value) bool {
-	return member.Kind() == jsonx.Array && isContent(member)
+// isWrappedContent tells a wrapper around a message's content from a structured answer.
+func isWrappedContent(member *jsonx.Value) bool {
+	return isContent(member) && (member.Kind() == jsonx.Array || member.Name == "text" || member.Name == "content")
 }
 
 // mayBeTheContent is for an unknown member of a message whose content is empty or absent.
 func mayBeTheContent(msg, content, member *jsonx.Value) bool {
 	isLabel := isNamed(member, timeWords) || strings.HasSuffix(Fold(member.Name), "id") || member.Name == "error"
-	switch {
-	case isContent(member):
-		return true
-	case isLabel || !msg.Any("tool_calls", "function_call").Empty() || holdsToolUse(member):
-		return false
-	case content == nil:
-		return hasSubstance(member)
-	}
-	return HoldsContent(member)
+	saysNothing := content == nil && msg.Any("tool_calls", "function_call").Empty()
+	return isContent(member) || saysNothing && hasSubstance(member) && !isLabel && !holdsToolUse(member)
 }

@@ -14,7 +14,7 @@ type Family struct {
 	// is its content. Settings are those of a request that its [Layout] does not name.
 	// In a request any other member is taken for a provider's too, and in an app's document for the app's.
 	Members, Settings []string
-	// Blocks has the members of the commonest blocks and items, by their types. It counts only outside a request.
+	// Blocks has the members of the commonest blocks and items, by their types.
 	Blocks map[string][]string
 	// HasItems says that a history also has entries that are no messages.
 	HasItems bool

@@ -23,7 +23,7 @@ var family = &wire.Family{
 	},
 	Blocks: map[string][]string{
 		"text":     {"type", "text", "cache_control", "citations", "prompt_cache_breakpoint"},
-		"function": {"id", "type", "index", "function", "name", "arguments", "extra_content", "provider_specific_fields"},
+		"function": {"id", "type", "index", "function", "custom", "name", "arguments", "args", "input", "extra_content", "provider_specific_fields"},
 	},
 	MarkHistory:  markHistory,
 	MarkSettings: markSettings,
