@@ -27,8 +27,7 @@ func isChatGPT(doc *jsonx.Value) bool {
 // chatGPTChat reads a conversation of ChatGPT's data export.
 type chatGPTChat struct {
 	*nodeTree
-	currentID string
-	states    map[*node]chatGPTState // after each node
+	states map[*node]chatGPTState // after each node
 }
 
 // chatGPTState is what a tool's message must know of those before it.
@@ -49,7 +48,7 @@ func readChatGPT(in *input, doc *jsonx.Value, s *session) error {
 	if !mapping.Empty() && mapping.Kind() != jsonx.Object {
 		return fmt.Errorf("its mapping is %s, and no object", mapping.Kind())
 	}
-	c := chatGPTChat{nodeTree: newNodeTree(in, s), currentID: doc.Get("current_node").Str(), states: map[*node]chatGPTState{}}
+	c := chatGPTChat{nodeTree: newNodeTree(in, s), states: map[*node]chatGPTState{}}
 	for _, entry := range mapping.Members() {
 		if entry.Kind() != jsonx.Object {
 			return fmt.Errorf("the node %.80q is %s, and no object", entry.Name, entry.Kind())
@@ -57,7 +56,7 @@ func readChatGPT(in *input, doc *jsonx.Value, s *session) error {
 		m := entry.Get("message")
 		c.addNode(entry.Name, entry.Get("parent").Str(), m, timeOf(m.Get("create_time")))
 	}
-	return c.build(c.currentID, c.readNode)
+	return c.build(doc.Get("current_node").Str(), c.readNode)
 }
 
 func (c *chatGPTChat) readNode(n *node) ([]canonical.Turn, error) {
@@ -87,11 +86,11 @@ func (c *chatGPTChat) readNode(n *node) ([]canonical.Turn, error) {
 	return c.unlessEmpty(turn), nil
 }
 
+// stateBefore lets only the oldest child continue a result, so that a later fork leaves the stored result as it is.
 func (c *chatGPTChat) stateBefore(n *node) chatGPTState {
 	state := c.states[n.above]
-	isShared := n.above != nil && (n.above.children > 1 || n.above.id == c.currentID)
-	if isShared {
-		state.result = 0 // another branch must not get what this one adds
+	if n.above != nil && n.above.oldestChild != n {
+		state.result = 0
 	}
 	return state
 }
@@ -160,10 +159,8 @@ func chatGPTRole(m *jsonx.Value) (canonical.Role, error) {
 		return canonical.RoleAssistant, nil
 	case role == "developer":
 		return canonical.RoleSystem, nil
-	case slices.Contains([]string{"system", "user", "assistant", "tool"}, role):
-		return canonical.Role(role), nil
 	default:
-		return "", fmt.Errorf("unknown role %.40q", role)
+		return roleAmong(role, canonical.RoleSystem, canonical.RoleUser, canonical.RoleAssistant, canonical.RoleTool)
 	}
 }
 

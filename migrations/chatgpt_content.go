@@ -10,6 +10,11 @@ import (
 	"github.com/histstore/histstore/internal/jsonx"
 )
 
+// chatGPTMembers are those of a message that are read, or that are only for display.
+var chatGPTMembers = []string{
+	"id", "author", "create_time", "update_time", "content", "status", "end_turn", "weight", "metadata", "recipient", "channel",
+}
+
 // chatGPTTextFields names the members that hold the text of each type of content that has nothing else.
 var chatGPTTextFields = map[string][]string{
 	"citable_code_output":     {"output_str"},
@@ -52,8 +57,11 @@ func (c *chatGPTChat) blocks(m *jsonx.Value) ([]canonical.Block, error) {
 	}
 	r.addRecordings()
 	r.filesInMetadata(about)
-	isToolsOrModels := keyword(m.Get("author", "role")) != "user" && chatGPTRecipient(m) == ""
-	if isToolsOrModels {
+	if err := checkMembers(m, chatGPTMembers, r.blocks); err != nil {
+		return nil, err
+	}
+	mayHaveMarkers := keyword(m.Get("author", "role")) != "user" && chatGPTRecipient(m) == ""
+	if mayHaveMarkers {
 		return chatGPTWithoutMarkers(r.blocks, about.Get("content_references")), nil
 	}
 	return r.blocks, nil
@@ -70,7 +78,10 @@ func (r *chatGPTContent) content(content *jsonx.Value) error {
 	}
 	switch kind := content.Get("content_type").Str(); kind {
 	case "text", "multimodal_text":
-		return r.parts(content.Any("parts", "text"))
+		if err := r.parts(content.Any("parts", "text")); err != nil {
+			return err
+		}
+		return checkMembers(content, []string{"content_type", "parts", "text"}, r.blocks)
 	case "code":
 		r.code(content)
 	case "thoughts":

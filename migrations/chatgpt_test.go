@@ -81,13 +81,21 @@ func TestChatGPT(t *testing.T) {
 		text: chatGPTChat(6, ask, call, chatGPTReturns(3, 2, "web", ""), chatGPTReturns(4, 3, "web", "X"), chatGPTSays(5, 4, "system", ""), chatGPTReturns(6, 5, "web.run", "Y")),
 		want: []string{"c [u: a | a: web.run#2(x) | t: #2=X\nY]"},
 	}, {
-		name: "results are not joined across a fork",
-		text: chatGPTChat(5, ask, call, chatGPTReturns(3, 2, "web", "X"), chatGPTReturns(4, 3, "web", "Y"), chatGPTSays(5, 3, "assistant", "A")),
-		want: []string{"c [u: a | a: web.run#2(x) | t: #2=X | a: A | +1]"},
+		name: "results are joined along the oldest child alone",
+		text: chatGPTChat(4, ask, call, chatGPTReturns(3, 2, "web", "X"), chatGPTReturns(5, 3, "web", "Z"), chatGPTReturns(4, 3, "web", "Y")),
+		want: []string{"c [u: a | a: web.run#2(x) | t: #2=X\nY | +1]"},
 	}, {
-		name: "results are not joined past the current message",
-		text: chatGPTChat(3, ask, call, chatGPTReturns(3, 2, "web", "X"), chatGPTReturns(4, 3, "web", "Y")),
-		want: []string{"c [u: a | a: web.run#2(x) | t: #2=X | +1]"},
+		name: "content in an unknown member", text: answer(chatGPTText("") + `,"pieces":[{"text":"A"}]`),
+		failures: []string{`f: line 1: conversation "c": message "2": the unknown member "pieces"`},
+	}, {
+		name: "content in an unknown member of the content", text: answer(`"content":{"content_type":"text","body":"A"}`),
+		failures: []string{`f: line 1: conversation "c": message "2": the unknown member "body"`},
+	}, {
+		name: "a call in an unknown member", text: answer(chatGPTText("A") + `,"steps":[{"name":"f","arguments":"{}"}]`),
+		failures: []string{`f: line 1: conversation "c": message "2": the unknown member "steps"`},
+	}, {
+		name: "an empty message with text for display", text: answer(chatGPTText("") + `,"metadata":{"citations":[{"text":"x"}]},"mood":"calm"`),
+		want: []string{"c [u: a]"},
 	}, {
 		name: "parallel calls",
 		text: chatGPTChat(5, ask, call, chatGPTCalls(3, 2, "web.run", "y"), chatGPTReturns(4, 3, "web", "X"), chatGPTReturns(5, 4, "web", "Y")),
@@ -136,4 +144,28 @@ func TestChatGPTKeepsDetails(t *testing.T) {
 	same(t, canonical.Origin{Format: "chatgpt", Provider: "openai", Model: "m"}, c.Turns[1].Origin)
 	same(t, "interrupted", c.Turns[1].Stop)
 	same(t, true, c.Turns[1].Partial)
+}
+
+func TestChatGPTForkAmongResultsOnlyAddsTurns(t *testing.T) {
+	const untimed = `"0":{"parent":"3","message":{"author":{"role":"system"}}}`
+	nodes := []string{
+		chatGPTSays(1, 0, "user", "a"), chatGPTCalls(2, 1, "python", "x"), chatGPTReturns(3, 2, "python", "X"),
+		chatGPTReturns(4, 3, "python", "Y"), chatGPTCalls(5, 4, "python", "z"), chatGPTReturns(6, 5, "python", "Z"),
+	}
+	for name, c := range map[string]struct {
+		current, added int
+		fork           []string
+	}{
+		"an answer":                    {6, 1, []string{chatGPTSays(7, 3, "assistant", "B")}},
+		"a message with no time":       {7, 1, []string{untimed, strings.Replace(chatGPTSays(7, 3, "assistant", "B"), `"3"`, `"0"`, 1)}},
+		"a return to the first result": {3, 0, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			h := newHistory()
+			path := t.TempDir() + "/conversations.json"
+			migrate(t, h, write(t, path, chatGPTChat(6, nodes...)))
+			_, stored := migrate(t, h, write(t, path, chatGPTChat(c.current, append(c.fork, nodes...)...)))
+			same(t, c.added, added(stored))
+		})
+	}
 }

@@ -19,6 +19,12 @@ const claudeAIRoot = "00000000-0000-4000-8000-000000000000"
 // claudeAIOldThinking is how answers held their reasoning before there were blocks for it.
 var claudeAIOldThinking = regexp.MustCompile(`(?ms)\n*^<antThinking>(.*?)(?:</antThinking>\n*|\z)`)
 
+// claudeAIMembers are those of a message that are read, or that are only for display.
+var claudeAIMembers = []string{
+	"uuid", "parent_message_uuid", "index", "sender", "created_at", "updated_at", "text", "content", "stop_reason",
+	"attachments", "files", "files_v2", "sync_sources", "chat_feedback", "truncated", "input_mode",
+}
+
 func isClaudeAI(doc *jsonx.Value) bool { return hasAll(doc, "uuid", "chat_messages") }
 
 // claudeAIChat reads a conversation of Claude.ai's data export.
@@ -40,7 +46,7 @@ func readClaudeAI(in *input, doc *jsonx.Value, s *session) error {
 		return fmt.Errorf("its chat_messages are %s, and no list", messages.Kind())
 	}
 	c := claudeAIChat{nodeTree: newNodeTree(in, s), model: doc.Get("model").Str()}
-	for _, m := range messages.Items() {
+	for _, m := range claudeAIInOrder(messages.Items()) {
 		parentID := cmp.Or(m.Get("parent_message_uuid").Str(), c.lastID()) // older exports name no parents
 		if parentID == claudeAIRoot {
 			parentID = ""
@@ -67,8 +73,12 @@ func (c *claudeAIChat) readNode(n *node) ([]canonical.Turn, error) {
 		// Beside blocks, the text is a copy of them in which the reasoning is not marked.
 		turn.Blocks = claudeAIText(m.Get("text").Literal(), turn.Role)
 	}
+	turn.Blocks = slices.DeleteFunc(turn.Blocks, claudeAIIsEmptyThinking)
 	if turn.Role == canonical.RoleUser {
 		turn.Blocks = append(turn.Blocks, c.uploads(m)...)
+	}
+	if err := checkMembers(m, claudeAIMembers, turn.Blocks); err != nil {
+		return nil, err
 	}
 	return append(c.unlessEmpty(turn), claudeAIInjected(m)...), nil
 }
@@ -86,7 +96,7 @@ func (c *claudeAIChat) turnOf(m *jsonx.Value) (canonical.Turn, error) {
 		}
 		turn.Partial = turn.Stop == "user_canceled"
 		setMetadata(&turn.Metadata, "citations", claudeAICitations(m))
-		keepFields(&turn.Metadata, m, "chat_feedback", "files")
+		keepFields(&turn.Metadata, m, "chat_feedback", "files", "files_v2")
 		return turn, nil
 	default:
 		return canonical.Turn{}, fmt.Errorf("unknown sender %.40q", sender)
@@ -98,6 +108,10 @@ func (c *claudeAIChat) block(v *jsonx.Value, role canonical.Role) ([]canonical.B
 	switch {
 	case v.Kind() != jsonx.Object:
 		return claudeAIText(v.Literal(), role), nil
+	case claudeAIIsDocument(v) && role == canonical.RoleUser:
+		return nil, nil // it is among the uploads
+	case claudeAIIsDocument(v):
+		return []canonical.Block{c.file(v)}, nil
 	case kind == "" && v.Get("text") != nil:
 		kind = "text"
 	}
@@ -142,7 +156,7 @@ func claudeAIText(text string, role canonical.Role) []canonical.Block {
 
 // claudeAIThinking takes the summaries where the text is withheld. The signature is not valid for those.
 func claudeAIThinking(v *jsonx.Value) canonical.Block {
-	if text := v.Get("thinking").Str(); text != "" {
+	if text := v.Get("thinking").Str(); text != "" || v.Get("summaries").Empty() {
 		return reasoningBlock(text, v.Get("signature").Str())
 	}
 	var summaries []string
@@ -150,6 +164,10 @@ func claudeAIThinking(v *jsonx.Value) canonical.Block {
 		summaries = append(summaries, summary.Get("summary").Str())
 	}
 	return reasoningBlock(strings.Join(summaries, "\n"), "")
+}
+
+func claudeAIIsEmptyThinking(b canonical.Block) bool {
+	return b.Kind == canonical.KindReasoning && b.Text == "" && b.Signature == ""
 }
 
 func (c *claudeAIChat) result(v *jsonx.Value) canonical.Block {
@@ -178,29 +196,6 @@ func (c *claudeAIChat) image(v *jsonx.Value) canonical.Block {
 		return mediaBlock(mimeType, source.Get("data").Str(), source.Get("url").Str(), "")
 	}
 	return c.attached(c.firstLine, v.Get("file_uuid").Str(), "", "image/*")
-}
-
-// uploads returns a message's attachments, which are texts, and its other files. The list of files names both.
-func (c *claudeAIChat) uploads(m *jsonx.Value) []canonical.Block {
-	var blocks []canonical.Block
-	attachments := map[string]int{} // how many have each name
-	for _, v := range m.Get("attachments").Items() {
-		name := v.Get("file_name").Str()
-		attachments[name]++
-		if text := v.Get("extracted_content").Str(); text != "" {
-			blocks = append(blocks, extractedText(name, text))
-		} else {
-			blocks = append(blocks, c.attached(c.firstLine, v.Get("id").Str(), name, ""))
-		}
-	}
-	for _, v := range m.Any("files", "files_v2").Items() {
-		name := v.Get("file_name").Str()
-		attachments[name]--
-		if attachments[name] < 0 {
-			blocks = append(blocks, c.attached(c.firstLine, v.Get("file_uuid").Str(), name, ""))
-		}
-	}
-	return blocks
 }
 
 // claudeAIInjected returns a turn for what the app added to a prompt, such as the date, if it added any.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/histstore/histstore/canonical"
@@ -19,10 +18,11 @@ type node struct {
 	message *jsonx.Value // nil if the node only links others
 	time    time.Time
 
-	above    *node // its parent, or nil
-	children int
-	depth    int
-	rank     time.Time // the latest time on the way from the root to it
+	above       *node // its parent, or nil
+	oldestChild *node
+	depth       int
+	rank        time.Time // the latest time on the way from the root to it
+	began       time.Time // its time or, if it has none, when its oldest child began
 
 	first int // the seq of its first turn, or zero if it has none
 	tip   int // the seq that its children follow
@@ -70,7 +70,9 @@ func (t *nodeTree) nodeWithID(id string) *node {
 // build adds the turns that read gives for each node, and ends the live branch at the node currentID.
 // read gets a parent before its children.
 func (t *nodeTree) build(currentID string, read func(*node) ([]canonical.Turn, error)) error {
-	for _, n := range t.oldestFirst() {
+	nodes := t.oldestFirst()
+	findOldestChildren(nodes)
+	for _, n := range nodes {
 		if n.above != nil {
 			n.tip = n.above.tip
 		}
@@ -116,10 +118,30 @@ func (t *nodeTree) oldestFirst() []*node {
 func (n *node) follow(parent *node) {
 	n.above = parent
 	n.depth = parent.depth + 1
-	parent.children++
 	if parent.rank.After(n.rank) {
 		n.rank = parent.rank
 	}
+}
+
+// findOldestChildren takes nodes with each parent before its children.
+func findOldestChildren(nodes []*node) {
+	for _, n := range slices.Backward(nodes) {
+		n.began = n.time
+		if n.began.IsZero() && n.oldestChild != nil {
+			n.began = n.oldestChild.began
+		}
+		if n.above != nil && !n.above.oldestChild.beganBefore(n) {
+			n.above.oldestChild = n
+		}
+	}
+}
+
+// beganBefore counts a node with no time as the newest. n may be nil.
+func (n *node) beganBefore(other *node) bool {
+	if n == nil || n.began.IsZero() {
+		return false
+	}
+	return other.began.IsZero() || n.began.Before(other.began)
 }
 
 func (t *nodeTree) addTurns(n *node, turns []canonical.Turn) {
@@ -153,31 +175,4 @@ func (t *nodeTree) unlessEmpty(whole canonical.Turn) []canonical.Turn {
 		return nil
 	}
 	return splitAnswer(whole)
-}
-
-// keepFields copies the named members of v to metadata, unless they are empty.
-func keepFields(metadata *map[string]string, v *jsonx.Value, names ...string) {
-	for _, name := range names {
-		if member := v.Get(name); !member.Empty() {
-			setMetadata(metadata, name, member.Literal())
-		}
-	}
-}
-
-// fieldLines joins the named members of v that are not empty, each on a line of its own.
-func fieldLines(v *jsonx.Value, names ...string) string {
-	var lines []string
-	for _, name := range names {
-		if member := v.Get(name); !member.Empty() {
-			lines = append(lines, member.Literal())
-		}
-	}
-	return strings.Join(lines, "\n")
-}
-
-// extractedText is an upload of which an app has kept only the text.
-func extractedText(name, text string) canonical.Block {
-	b := mediaBlock("text/plain", "", "", name)
-	b.Text = text
-	return b
 }

@@ -28,11 +28,14 @@ func openWebUIChatIn(doc *jsonx.Value) *jsonx.Value {
 }
 
 // openWebUIChat reads a chat of Open WebUI.
-type openWebUIChat struct{ *nodeTree }
+type openWebUIChat struct {
+	*nodeTree
+	failed []*jsonx.Value // what is kept of the answers that failed before they said anything
+}
 
 func readOpenWebUI(in *input, doc *jsonx.Value, s *session) error {
 	chat := openWebUIChatIn(doc)
-	c := openWebUIChat{newNodeTree(in, s)}
+	c := openWebUIChat{nodeTree: newNodeTree(in, s)}
 	c.describe(doc, chat)
 	if system := cmp.Or(chat.Get("params", "system").Str(), chat.Get("system").Str()); system != "" {
 		c.setup = &canonical.Setup{System: system}
@@ -42,10 +45,34 @@ func readOpenWebUI(in *input, doc *jsonx.Value, s *session) error {
 		return err
 	}
 	c.addSummary(c.nodeWithID(currentID))
+	c.keepLists(chat)
 	return nil
 }
 
-func (c openWebUIChat) describe(doc, chat *jsonx.Value) {
+// keepLists makes metadata of the files and the failed answers, which no turn holds.
+func (c *openWebUIChat) keepLists(chat *jsonx.Value) {
+	if len(c.turns) == 0 {
+		return
+	}
+	lists := with(nil, "files", jsonx.List(c.filesOfNoMessage(chat)...))
+	lists.Set("failed_answers", jsonx.List(c.failed...))
+	whole := canonical.Conversation{Labels: c.Labels, Turns: c.turns}
+	formats.KeepFields(&whole, lists.Members())
+	c.Metadata = whole.Metadata
+}
+
+// filesOfNoMessage returns the chat's files without those that repeat a message's.
+func (c *openWebUIChat) filesOfNoMessage(chat *jsonx.Value) []*jsonx.Value {
+	inMessages := map[string]bool{}
+	for _, n := range c.nodes {
+		for _, file := range n.message.Get("files").Items() {
+			inMessages[file.JSON()] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(chat.Get("files").Items()), func(file *jsonx.Value) bool { return inMessages[file.JSON()] })
+}
+
+func (c *openWebUIChat) describe(doc, chat *jsonx.Value) {
 	// Inside a clone, the id is still that of its original.
 	if doc.Get("originalChatId").Missing() {
 		c.ID = doc.Get("id").Str()
@@ -73,7 +100,7 @@ func (c openWebUIChat) describe(doc, chat *jsonx.Value) {
 
 // addMessages returns the id of the current message. The list of messages is a copy of
 // the live branch, and counts only where there is no tree.
-func (c openWebUIChat) addMessages(chat *jsonx.Value) (currentID string) {
+func (c *openWebUIChat) addMessages(chat *jsonx.Value) (currentID string) {
 	messages := chat.Get("history", "messages").Members()
 	if len(messages) == 0 {
 		for _, m := range chat.Get("messages").Items() {
@@ -94,7 +121,7 @@ func (c openWebUIChat) addMessages(chat *jsonx.Value) (currentID string) {
 	return chat.Get("history", "currentId").Str()
 }
 
-func (c openWebUIChat) readNode(n *node) ([]canonical.Turn, error) {
+func (c *openWebUIChat) readNode(n *node) ([]canonical.Turn, error) {
 	m := n.message
 	role, err := openWebUIRole(m)
 	if err != nil {
@@ -113,7 +140,20 @@ func (c openWebUIChat) readNode(n *node) ([]canonical.Turn, error) {
 		unfinished := m.Get("done").Kind() == jsonx.Bool && !m.Get("done").True()
 		r.Partial = unfinished || !m.Get("error").Empty()
 	}
+	if len(r.Blocks) == 0 && !m.Get("error").Empty() {
+		c.failed = append(c.failed, openWebUIFailure(n))
+		return nil, nil
+	}
 	return c.unlessEmpty(r.Turn), nil
+}
+
+// openWebUIFailure returns what is worth keeping of an answer that has only an error.
+func openWebUIFailure(n *node) *jsonx.Value {
+	failure := with(nil, "id", jsonx.Text(n.key))
+	for _, name := range []string{"parentId", "timestamp", "model", "error", "usage", "info"} {
+		with(failure, name, n.message.Get(name))
+	}
+	return failure
 }
 
 func openWebUIRole(m *jsonx.Value) (canonical.Role, error) {
@@ -123,37 +163,26 @@ func openWebUIRole(m *jsonx.Value) (canonical.Role, error) {
 	role := keyword(m.Get("role"))
 	// The server saves the pieces of an answer with no role.
 	isServers := m.Any("model", "done", "output") != nil || !formats.HoldsContent(m)
-	switch {
-	case role == "" && isServers:
+	if role == "" && isServers {
 		return canonical.RoleAssistant, nil
-	case role == "system" || role == "user" || role == "assistant":
-		return canonical.Role(role), nil
-	default:
-		return "", fmt.Errorf("unknown role %.40q", role)
 	}
+	return roleAmong(role, canonical.RoleSystem, canonical.RoleUser, canonical.RoleAssistant)
 }
 
 // openWebUIUsage reads the counts in the words of whichever server answered.
 func openWebUIUsage(v *jsonx.Value) canonical.Usage {
-	usage := canonical.Usage{
-		Input:      v.Any("input_tokens", "prompt_tokens", "prompt_eval_count", "prompt_n").Int(),
-		Output:     v.Any("output_tokens", "completion_tokens", "eval_count", "predicted_n").Int(),
-		CacheRead:  v.Get("cache_read_input_tokens").Int(),
-		CacheWrite: v.Get("cache_creation_input_tokens").Int(),
-		Reasoning:  v.Any("output_tokens_details", "completion_tokens_details").Get("reasoning_tokens").Int(),
-	}
-	// Anthropic's count leaves out the cache, unless a proxy has put it in OpenAI's words.
-	cached := usage.CacheRead + usage.CacheWrite
-	if v.Get("prompt_tokens") == nil || usage.Input < cached {
-		usage.Input += cached
-	}
-	usage.CacheRead = cmp.Or(usage.CacheRead, v.Any("input_tokens_details", "prompt_tokens_details").Get("cached_tokens").Int())
-	return usage
+	counts := countsIn(v)
+	// These are llama.cpp's words.
+	counts["inputtokens"] = cmp.Or(counts.of(inputCounts), v.Get("prompt_n").Int())
+	counts["outputtokens"] = cmp.Or(counts.of(outputCounts), v.Get("predicted_n").Int())
+	// The total may be the app's own sum, which does not tell whether the input includes the cache.
+	delete(counts, "totaltokens")
+	return counts.usage()
 }
 
 // addSummary ends the live branch with its latest compaction. The app writes that into a message which
 // an earlier export may hold already, so in that place it would make a new branch of all that follows.
-func (c openWebUIChat) addSummary(current *node) {
+func (c *openWebUIChat) addSummary(current *node) {
 	for n := current; n != nil; n = n.above {
 		text, keepFrom := c.compactionAt(n)
 		if text == "" || keepFrom == 0 {
@@ -171,7 +200,7 @@ func (c openWebUIChat) addSummary(current *node) {
 
 // compactionAt returns the summary that a message holds, and the seq of the first turn that stays.
 // One that was made in a tool loop names the first call that stays.
-func (c openWebUIChat) compactionAt(n *node) (summary string, keepFrom int) {
+func (c *openWebUIChat) compactionAt(n *node) (summary string, keepFrom int) {
 	if text := n.message.Field("contextSummary").Str(); text != "" {
 		return text, n.first
 	}
@@ -184,7 +213,7 @@ func (c openWebUIChat) compactionAt(n *node) (summary string, keepFrom int) {
 }
 
 // turnWithCall returns the seq of the turn of n that makes a call, or zero.
-func (c openWebUIChat) turnWithCall(n *node, rawID string) int {
+func (c *openWebUIChat) turnWithCall(n *node, rawID string) int {
 	isCall := func(b canonical.Block) bool { return b.RawID == rawID }
 	for seq := n.first; seq > 0 && seq <= n.tip; seq++ {
 		if slices.ContainsFunc(c.turn(seq).Calls(), isCall) {

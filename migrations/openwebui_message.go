@@ -2,6 +2,7 @@ package migrations
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/histstore/histstore/canonical"
@@ -11,6 +12,14 @@ import (
 )
 
 const openWebUICompaction = "open_webui:context_compaction"
+
+// openWebUIMembers are those of a message that are read, or that are only for display.
+var openWebUIMembers = []string{
+	"id", "parentId", "childrenIds", "role", "timestamp", "content", "output", "files", "contextSummary", "context_summary",
+	"model", "models", "modelName", "modelIdx", "selectedModelId", "done", "error", "usage", "info",
+	"annotation", "sources", "citations", "code_executions", "merged",
+	"status", "statusHistory", "followUps", "embeds", "userContext", "lastSentence", "originalContent",
+}
 
 // openWebUIMessage gathers the blocks of one message, its results among them.
 type openWebUIMessage struct {
@@ -34,7 +43,11 @@ func (r *openWebUIMessage) read(m *jsonx.Value) error {
 		}
 	}
 	r.add(r.files(m.Get("files"))...)
-	return nil
+	err := checkMembers(m, openWebUIMembers, r.Blocks)
+	if err != nil && m.Get("content_list") != nil {
+		return fmt.Errorf("this looks like an export of Qwen Chat, for which there is no reader: %w", err)
+	}
+	return err
 }
 
 func (r *openWebUIMessage) content(content *jsonx.Value) error {

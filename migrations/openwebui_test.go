@@ -36,6 +36,10 @@ func TestOpenWebUI(t *testing.T) {
 		{name: "no tree", text: openWebUIExport(`{"models":["m"],"messages":[{"role":"user","content":"a"},{"role":"assistant","content":"A"}]}`), want: []string{"c [u: a | a: A]"}},
 		{name: "an answer that only its parent links", text: openWebUIChat("2", openWebUIAsk, `"2":{"model":"m","content":"A"}`, `"3":{"followUps":[]}`), want: []string{"[u: a | a: A]"}},
 		{name: "a failed answer", text: openWebUIAnswer(`"content":"","error":{"content":"E"}`), want: []string{"c [u: a]"}},
+		{name: "an empty answer with text for display", text: openWebUIAnswer(`"content":"","statusHistory":[{"name":"f","input":"x"}],"sources":[{"content":"x"}]`), want: []string{"c [u: a]"}},
+		{name: "a copy in an unknown member", text: openWebUIAnswer(`"content":"A","pieces":[{"text":"A"}]`), want: []string{"c [u: a | a: A]"}},
+		{name: "Qwen Chat", text: openWebUIAnswer(`"content":"","content_list":[{"content":"A"}]`), failures: []string{`f: line 1: conversation "c": message "2": this looks like an export of Qwen Chat, for which there is no reader: the unknown member "content_list"`}},
+		{name: "a call in an unknown member", text: openWebUIAnswer(`"content":"A","tool_calls":[{"id":"k"}]`), failures: []string{`f: line 1: conversation "c": message "2": the unknown member "tool_calls"`}},
 		{name: "no role", text: openWebUIChat("1", `"1":{"content":"a"}`), failures: []string{`f: line 1: message "1": unknown role ""`}},
 		{name: "an unknown item", text: openWebUIAnswer(`"output":[{"type":"new","content":"A"}]`), failures: []string{`f: line 1: conversation "c": message "2": a part of the unknown type "new"`}},
 		{name: "damaged calls", text: openWebUIAnswer(`"content":"<details type=\"tool_calls\" content=\"[{\"></details>"`), failures: []string{`f: line 1: conversation "c": message "2": its tool calls`}},
@@ -87,6 +91,8 @@ func TestOpenWebUIUsage(t *testing.T) {
 	for fields, want := range map[string]canonical.Usage{
 		`"usage":{"prompt_tokens":9,"completion_tokens":4,"prompt_tokens_details":{"cached_tokens":5},"completion_tokens_details":{"reasoning_tokens":2}}`: {Input: 9, Output: 4, CacheRead: 5, Reasoning: 2},
 		`"usage":{"input_tokens":1,"output_tokens":4,"cache_read_input_tokens":5,"cache_creation_input_tokens":3}`:                                         {Input: 9, Output: 4, CacheRead: 5, CacheWrite: 3},
+		`"usage":{"input_tokens":7,"output_tokens":4,"total_tokens":11,"cache_read_input_tokens":2}`:                                                       {Input: 9, Output: 4, CacheRead: 2},
+		`"usage":{"prompt_n":9,"predicted_n":4}`:        {Input: 9, Output: 4},
 		`"info":{"prompt_eval_count":9,"eval_count":4}`: {Input: 9, Output: 4},
 	} {
 		same(t, want, only(t, openWebUIAnswer(`"content":"A",`+fields)).Turns[1].Usage)
@@ -130,4 +136,24 @@ func TestOpenWebUICompaction(t *testing.T) {
 		name: "off the live branch", text: openWebUIChat("1", openWebUIAsk, `"2":{"parentId":"1","role":"assistant","content":"A","contextSummary":"S"}`),
 		want: []string{"[u: a | +1]"},
 	}})
+}
+
+func TestOpenWebUIKeepsAFailedAnswer(t *testing.T) {
+	c := only(t, openWebUIAnswer(`"content":"","error":{"content":"E"},"usage":{"prompt_tokens":9}`))
+	same(t, `[{"id":"2","parentId":"1","model":"m","error":{"content":"E"},"usage":{"prompt_tokens":9}}]`, c.Metadata["failed_answers"])
+}
+
+func TestOpenWebUIKeepsTheChatsFiles(t *testing.T) {
+	withFiles := func(files string, messages ...string) string {
+		return strings.Replace(openWebUIChat("1", messages...), `"models"`, `"files":[`+files+`],"models"`, 1)
+	}
+	const small = `{"id":"f","file":{"data":{"content":"x"}}}`
+	large := strings.Replace(small, "x", strings.Repeat("x", 2<<20), 1)
+	same(t, "["+small+"]", only(t, withFiles(small, openWebUIAsk)).Metadata["files"])
+	same(t, "", only(t, withFiles(small, `"1":{"role":"user","files":[`+small+`]}`)).Metadata["files"])
+
+	c := only(t, withFiles(large, openWebUIAsk))
+	same(t, len(large)+2, len(c.Turns[0].Metadata["files"]))
+	store(t, newHistory(), c)
+	same(t, 0, len(read(withFiles(large, `"1":{"role":"user"}`), "").conversations))
 }
