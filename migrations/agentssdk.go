@@ -2,7 +2,6 @@ package migrations
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -26,11 +25,14 @@ func readAgentsSDK(in *input, messages []message) ([]canonical.Turn, error) {
 	for i, m := range messages {
 		r := agentsSDKItem{input: in, line: m.line, item: m.Value}
 		item, err := r.convert()
+		if err == nil && r.kind() == "message" {
+			m.metadata = maps.Clone(m.metadata)
+			err = agentsSDKFields.keepOthers(&m.metadata, m.Value)
+		}
 		if err != nil {
 			return nil, at(m.line, fmt.Errorf("message %d: %w", i+1, err))
 		}
 		if item != nil {
-			m.metadata = r.withOwnFields(m.metadata)
 			m.Value = item
 			converted = append(converted, m)
 		}
@@ -69,6 +71,8 @@ var agentsSDKMembers = map[string][]string{
 	"program_output":          {"callId", "result", "status"},
 }
 
+var agentsSDKFields = messageFields{read: append([]string{"type", "id", "providerData"}, agentsSDKMembers["message"]...)}
+
 // agentsSDKPlaceholderID is the id that the SDK gives an item which came with none.
 const agentsSDKPlaceholderID = "FAKE_ID"
 
@@ -87,8 +91,6 @@ func (r agentsSDKItem) convert() (*jsonx.Value, error) {
 		return r.item, nil
 	case !known:
 		return nil, r.unknownPart(r.line, kind, r.item)
-	case !r.item.Get("tool_calls").Empty():
-		return nil, errors.New(`"tool_calls" is no field of the Agents SDK, whose marks this conversation has`)
 	}
 	out := with(nil, "type", jsonx.Text(kind))
 	if id := r.item.Get("id"); id.Kind() == jsonx.String && id.Str() != agentsSDKPlaceholderID {
@@ -105,21 +107,6 @@ func (r agentsSDKItem) convert() (*jsonx.Value, error) {
 // member returns a member in either spelling, from the item or else from its providerData.
 func (r agentsSDKItem) member(camel string) *jsonx.Value {
 	return cmp.Or(r.item.Field(camel), r.item.Get("providerData").Field(camel))
-}
-
-// withOwnFields returns metadata with the members that an app has added to a message.
-func (r agentsSDKItem) withOwnFields(metadata map[string]string) map[string]string {
-	if r.kind() != "message" {
-		return metadata
-	}
-	metadata = maps.Clone(metadata)
-	for _, member := range r.item.Members() {
-		isSDKs := slices.Contains([]string{"type", "id", "providerData"}, member.Name)
-		if !isSDKs && !slices.Contains(agentsSDKMembers["message"], member.Name) {
-			setMetadata(&metadata, member.Name, member.Literal())
-		}
-	}
-	return metadata
 }
 
 // agentsSDKSnakeCase returns a copy of an object with its names in snake case, and those of the

@@ -8,6 +8,7 @@ import (
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
+	"github.com/histstore/histstore/internal/lookalike"
 )
 
 // readAISDK reads UIMessages and ModelMessages of versions 4 to 7. Apps mix their
@@ -22,8 +23,10 @@ func readAISDK(in *input, messages []message) ([]canonical.Turn, error) {
 // aiSDKMessage reads one message, which gives a turn for each step and for each result.
 type aiSDKMessage struct {
 	*input
-	msg  message
-	role canonical.Role
+	msg      message
+	role     canonical.Role
+	key      string
+	metadata map[string]string
 
 	step  aiSDKStep
 	start *jsonx.Value // what Anthropic said as it began the step
@@ -42,6 +45,9 @@ func (r *aiSDKMessage) read() ([]canonical.Turn, error) {
 		return nil, nil
 	default:
 		return nil, fmt.Errorf("the role %.40q is none of the AI SDK's", role)
+	}
+	if err := r.takeFields(); err != nil {
+		return nil, err
 	}
 	parts, err := r.allParts()
 	if err != nil {
@@ -64,17 +70,9 @@ func (r *aiSDKMessage) read() ([]canonical.Turn, error) {
 	return r.turns, nil
 }
 
-// aiSDKForeignFields hold calls, results or reasoning in the messages of a wire format.
-var aiSDKForeignFields = []string{"tool_calls", "tool_call_id", "function_call", "reasoning_content"}
-
 // allParts returns the message's parts. Version 4 repeats them in fields of the message,
 // and before 4.2 had only those, so a field counts where no part stands for it.
 func (r *aiSDKMessage) allParts() ([]*jsonx.Value, error) {
-	for _, name := range aiSDKForeignFields {
-		if !r.msg.Get(name).Empty() {
-			return nil, fmt.Errorf("%q is no field of the AI SDK, whose marks this conversation has", name)
-		}
-	}
 	list := embeddedJSON(r.msg.Get("parts"))
 	if !list.Empty() && list.Kind() != jsonx.Array {
 		return nil, fmt.Errorf("parts: want a list, not %s", list.Kind())
@@ -157,30 +155,44 @@ func aiSDKPromptUsage(usage *jsonx.Value) canonical.Usage {
 	return canonical.Usage{Input: usage.Get("input_tokens").Int() + read + written, CacheRead: read, CacheWrite: written}
 }
 
-// aiSDKFields are the members of a message that its turns stand for. Others are the app's own.
-var aiSDKFields = []string{
-	"id", "role", "parts", "content", "createdAt", "reasoning", "toolInvocations", "experimental_attachments",
-	"providerOptions", "experimental_providerMetadata", "revisionId",
+var aiSDKFields = messageFields{
+	read: []string{
+		"id", "role", "parts", "content", "createdAt", "reasoning", "toolInvocations", "experimental_attachments",
+		"providerOptions", "experimental_providerMetadata", "revisionId",
+	},
+	kept: []string{"metadata", "annotations", "data"},
 }
 
-// label gives the turns the message's id and time, and the first of them its other fields.
+// takeFields takes the message's key and its metadata.
+func (r *aiSDKMessage) takeFields() error {
+	if err := aiSDKFields.keepOthers(&r.metadata, r.msg.Value); err != nil {
+		return err
+	}
+	if lookalike.IsChat(r.msg.Value) {
+		return errors.New("it has a field of Chat Completions, unlike the messages of the AI SDK")
+	}
+	// Until its chat has a mark, a plain message is read as a wire format's, with no key.
+	// It must still match that stored turn once the chat has grown.
+	if r.msg.Get("parts") != nil || lookalike.IsAISDK(r.msg.Value) {
+		r.key = column(r.msg.Value, "messageid", "id").Str()
+	} else {
+		setMetadata(&r.metadata, "id", r.msg.Get("id").Str())
+	}
+	return nil
+}
+
+// label gives the turns the message's key and time, and the first of them its metadata.
 func (r *aiSDKMessage) label() {
-	key := column(r.msg.Value, "messageid", "id").Str()
 	when := timeOf(cmp.Or(r.msg.Get("createdAt"), r.field("metadata").Get("createdAt")))
 	for i := range r.turns {
-		r.turns[i].Key = key
+		r.turns[i].Key = r.key
 		r.turns[i].Time = when
 	}
-	metadata := &r.turns[0].Metadata
-	for _, member := range r.msg.Members() {
-		if !slices.Contains(aiSDKFields, member.Name) && !member.Empty() {
-			setMetadata(metadata, member.Name, member.Literal())
-		}
-	}
 	if len(r.sources) > 0 {
-		setMetadata(metadata, "sources", jsonx.List(r.sources...).JSON())
+		setMetadata(&r.metadata, "sources", jsonx.List(r.sources...).JSON())
 	}
 	if len(r.data) > 0 {
-		setMetadata(metadata, "data_parts", jsonx.List(r.data...).JSON())
+		setMetadata(&r.metadata, "data_parts", jsonx.List(r.data...).JSON())
 	}
+	r.turns[0].Metadata = r.metadata
 }

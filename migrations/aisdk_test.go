@@ -75,7 +75,10 @@ func TestAISDKUIMessages(t *testing.T) {
 		failures: []string{"f: line 1: message 2: part 1: text: want a string"},
 	}, {
 		name: "a provider's calls among them", from: "ai-sdk", text: `[` + aiSDKAsk + `,{"role":"assistant","tool_calls":[{"id":"c"}]}]`,
-		failures: []string{`f: line 1: message 2: "tool_calls" is no field`},
+		failures: []string{`f: line 1: message 2: "tool_calls" holds a call`},
+	}, {
+		name: "a provider's reasoning among them", from: "ai-sdk", text: `[` + aiSDKAsk + `,{"role":"assistant","content":"A","reasoning_content":"t"}]`,
+		failures: []string{`f: line 1: message 2: it has a field of Chat Completions`},
 	}})
 }
 
@@ -213,4 +216,19 @@ func TestAISDKTakesTheStartOfAnthropicsAnswer(t *testing.T) {
 	same(t, canonical.Origin{Format: "anthropic", Model: "claude-x"}, answer.Origin)
 	same(t, canonical.Usage{Input: 115, CacheRead: 100, CacheWrite: 10}, answer.Usage)
 	same(t, "msg_1", answer.Billing.ResponseID)
+}
+
+func TestAISDKChatThatGetsItsFirstMarkOnlyAddsTurns(t *testing.T) {
+	const plain = `{"id":"1","role":"user","content":"a"},{"id":"2","role":"assistant","content":"A"}`
+	const grown = plain + `,{"id":"3","role":"user","content":"b"},
+		{"id":"4","role":"assistant","content":"","toolInvocations":[{"state":"result","toolCallId":"c","toolName":"f","args":{},"result":1}]}`
+	for _, form := range []string{`[%s]`, `{"id":"c","messages":[%s]}`} {
+		h := newHistory()
+		path := filepath.Join(t.TempDir(), "chat.json")
+		migrate(t, h, write(t, path, fmt.Sprintf(form, plain)))
+		_, stored := migrate(t, h, write(t, path, fmt.Sprintf(form, grown)))
+		same(t, 3, added(stored))
+	}
+	turns := only(t, "["+grown+"]").Turns
+	same(t, []string{"", "3", "4"}, []string{turns[2].Key, turns[2].Metadata["id"], turns[3].Key})
 }

@@ -1,12 +1,9 @@
 package migrations
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/internal/formats"
-	"github.com/histstore/histstore/internal/jsonx"
 )
 
 // splitAnswer cuts a message that holds its own results into the turns that a provider saw: an answer
@@ -48,14 +45,4 @@ func isResult(b canonical.Block) bool { return b.Kind == canonical.KindResult }
 // resultBlock returns the result of a call. Either rawID or tool may be empty.
 func resultBlock(rawID, tool string, content []canonical.Block, failed bool) canonical.Block {
 	return canonical.Block{Kind: canonical.KindResult, RawID: rawID, Name: tool, Content: content, IsError: failed}
-}
-
-// unknownPart is for a part of a message whose type its reader does not know. It fails if the
-// part holds text, a call or a result, which would be lost. Any other part is skipped, with a warning.
-func (in *input) unknownPart(line int, kind string, part *jsonx.Value) error {
-	if formats.HoldsContent(part) {
-		return fmt.Errorf("a part of the unknown type %.40q holds content, which would be lost", kind)
-	}
-	in.unknown(line, kind)
-	return nil
 }

@@ -74,7 +74,12 @@ func (o *opencodeSession) keepUntil(m *jsonx.Value, partID string) error {
 	if partID == "" || end <= 0 {
 		return nil
 	}
-	return o.message(m.Get("info"), parts[:end])
+	firstCopy := len(o.turns)
+	err := o.message(m.Get("info"), parts[:end])
+	for i := firstCopy; i < len(o.turns); i++ {
+		o.turns[i].Usage = canonical.Usage{} // it is counted with the whole message
+	}
+	return err
 }
 
 func (o *opencodeSession) message(info *jsonx.Value, parts []*jsonx.Value) error {

@@ -92,3 +92,10 @@ func TestOpencodeCountsReasoningOnce(t *testing.T) {
 		same(t, canonical.Usage{Input: 110, Output: 20, Reasoning: 8, CacheRead: 100, CacheWrite: 5}, c.Turns[0].Usage)
 	}
 }
+
+func TestOpencodeCountsAPartlyRevertedAnswerOnce(t *testing.T) {
+	answer := opencodeSays("2", "assistant", `,"tokens":{"input":100,"output":10}`, opencodeText("A"), opencodeText("B"))
+	c := only(t, opencodeExport(`,"revert":{"messageID":"2","partID":"pB"}`, answer))
+	same(t, "ses_1 [a: A | +1]", sketch(c))
+	same(t, canonical.Usage{Input: 100, Output: 10}, c.Turns[0].Usage.Add(c.Turns[1].Usage))
+}

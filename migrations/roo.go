@@ -72,6 +72,7 @@ func isRooReasoning(v *jsonx.Value) bool {
 // readRoo gives the turns no keys. Messages have no ids, and a database may hold
 // the same file as a plain list of Anthropic's messages, which it must still match.
 func readRoo(in *input, messages []message) ([]canonical.Turn, error) {
+	clineMarkResults(messages)
 	var entries []rooEntry
 	var reasoning []*jsonx.Value // entries that wait for their answer
 	for i, m := range messages {

@@ -1,6 +1,7 @@
 package migrations
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,10 +11,19 @@ import (
 	"github.com/histstore/histstore/provider"
 )
 
+var rooFields = messageFields{read: []string{"role", "content", "ts", "metrics", "modelInfo", "reasoning_details"}}
+
 // rooTurn reads a message. reasoning is the entries before it that belong to it.
 func (in *input) rooTurn(m message, reasoning []*jsonx.Value) (canonical.Turn, error) {
-	if err := rooCheckFields(m.Value); err != nil {
+	var metadata map[string]string
+	if err := rooFields.keepOthers(&metadata, m.Value); err != nil {
 		return canonical.Turn{}, err
+	}
+	if m.Get("content") == nil {
+		return canonical.Turn{}, fmt.Errorf("it is %s with no content", m.Kind())
+	}
+	if !m.Get("parts").Empty() {
+		return canonical.Turn{}, errors.New(`it has "parts", unlike the messages of Roo Code and Cline`)
 	}
 	content := slices.Concat(reasoning, items(m.Get("content")))
 	origin := rooOrigin(m.Value, content)
@@ -32,21 +42,9 @@ func (in *input) rooTurn(m message, reasoning []*jsonx.Value) (canonical.Turn, e
 			signatures.sign(t.Blocks)
 		}
 	}
+	t.Metadata = metadata
 	rooDescribe(&t, m.Value)
 	return t, nil
-}
-
-// rooCheckFields refuses a message of another format, whose content would become metadata.
-func rooCheckFields(msg *jsonx.Value) error {
-	for _, name := range []string{"tool_calls", "tool_call_id", "function_call", "parts"} {
-		if !msg.Get(name).Empty() {
-			return fmt.Errorf("it has %q, unlike the messages of Roo Code and Cline", name)
-		}
-	}
-	if msg.Get("content") == nil {
-		return fmt.Errorf("it is %s with no content", msg.Kind())
-	}
-	return nil
 }
 
 // rooDecode reads what Anthropic would take of a message.
@@ -117,14 +115,9 @@ func rooDescribe(t *canonical.Turn, msg *jsonx.Value) {
 	t.Usage = rooUsage(msg.Get("metrics", "tokens"), t.Origin.Provider)
 	setMetadata(&t.Metadata, "cost", msg.Get("metrics", "cost").Str())
 	setMetadata(&t.Metadata, "mode", msg.Get("modelInfo", "mode").Str())
-	for _, member := range msg.Members() {
-		switch name := member.Name; {
-		case slices.Contains([]string{"role", "content", "ts", "metrics", "modelInfo", "reasoning_details"}, name):
-		case name == "id" && t.Role == canonical.RoleAssistant:
-			t.Billing.ResponseID = member.Str()
-		default:
-			setMetadata(&t.Metadata, name, member.Literal())
-		}
+	if t.Role == canonical.RoleAssistant {
+		t.Billing.ResponseID = msg.Get("id").Str()
+		delete(t.Metadata, "id")
 	}
 }
 

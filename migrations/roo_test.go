@@ -78,7 +78,7 @@ func TestRoo(t *testing.T) {
 		failures: []string{`f: line 1: message 2: a part of the unknown type "new"`},
 	}, {
 		name: "calls of another format", text: rooList(rooTask, rooMessage("assistant", `""`, `"tool_calls":[{"id":"c"}]`)),
-		failures: []string{`f: line 1: message 2: it has "tool_calls"`},
+		failures: []string{`f: line 1: message 2: "tool_calls" holds a call`},
 	}})
 }
 
@@ -160,4 +160,29 @@ func TestRooMigratesAgain(t *testing.T) {
 			same(t, c.added, added(second))
 		})
 	}
+}
+
+func TestClineResultsInText(t *testing.T) {
+	const other = `{"type":"tool_use","id":"d","name":"g","input":{}}`
+	text := func(s string) string { return `{"type":"text","text":"` + s + `"}` }
+	chat := func(answer string, reply ...string) string {
+		return rooList(rooTask, rooMessage("assistant", "["+answer+"]"), rooMessage("user", rooList(reply...)))
+	}
+	const start = "[u: <environment_details> | a: "
+	checkCases(t, []readCase{{
+		name: "in order, whatever their labels", text: chat(rooCall+","+other, text(`[x for 'a\nb'] Result:\nr`), text(`[y] Result:\ns`), text("b")),
+		want: []string{start + "f#c({}) g#d({}) | u: #c=[x for 'a\nb'] Result:\nr #d=[y] Result:\ns b]"},
+	}, {
+		name: "beside a tool_result", text: chat(rooCall+","+other, `{"type":"tool_result","tool_use_id":"c","content":"r"}`, text(`[g] Result:\ns`)),
+		want: []string{start + "f#c({}) g#d({}) | u: #c=r #d=[g] Result:\ns]"},
+	}, {
+		name: "a label in a block of its own", text: chat(rooCall, text("[f] Result:"), text("r"), text("b")),
+		want: []string{start + "f#c({}) | u: #c=[f] Result:\nr b]"},
+	}, {
+		name: "of a tool that was written as XML", text: chat(text("<f/>"), text(`[f] Result:\nr`)),
+		want: []string{start + "<f/> | u: [f] Result:\nr]"},
+	}, {
+		name: "other text", text: chat(rooCall, text("[TASK RESUMPTION] b")),
+		want: []string{start + "f#c({}) | u: [TASK RESUMPTION] b]"},
+	}})
 }

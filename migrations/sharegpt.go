@@ -4,14 +4,16 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/formats"
 	"github.com/histstore/histstore/internal/jsonx"
 )
 
-func isShareGPT(doc *jsonx.Value) bool { return shareGPTEntries(doc) != nil }
+func isShareGPT(doc *jsonx.Value) bool { return shareGPTEntries(doc) != nil || shareGPTTagsFiles(doc) }
 
 func isShareGPTEntry(v *jsonx.Value) bool { return hasAll(v, "from", "value") }
 
@@ -29,6 +31,20 @@ func shareGPTEntries(doc *jsonx.Value) *jsonx.Value {
 		return list
 	}
 	return nil
+}
+
+// shareGPTRespell makes entries of messages with a role and content.
+func shareGPTRespell(messages *jsonx.Value) {
+	for _, msg := range messages.Items() {
+		for _, member := range msg.Members() {
+			switch member.Name {
+			case "role":
+				member.Name = "from"
+			case "content":
+				member.Name = "value"
+			}
+		}
+	}
 }
 
 // A shareGPTSpeaker is what an entry's "from" stands for.
@@ -63,16 +79,20 @@ func shareGPTSpeakerOf(entry *jsonx.Value) shareGPTSpeaker {
 type shareGPTReader struct {
 	*input
 	*session
-	model     string
-	tools     []canonical.Tool
-	toolNames map[string]bool
-	files     shareGPTFiles
-	open      []*canonical.Block // the latest calls that have no result yet
-	place     string             // names the entry being read
+	model   string
+	tools   []canonical.Tool
+	schemas map[string]*jsonx.Value // of the tools, by name
+	files   shareGPTFiles
+	open    []*canonical.Block // the latest calls that have no result yet
+	place   string             // names the entry being read
 }
 
 func readShareGPT(in *input, doc *jsonx.Value, s *session) error {
 	list := shareGPTEntries(doc)
+	if list == nil {
+		list = doc.Get("messages")
+		shareGPTRespell(list)
+	}
 	r := shareGPTReader{input: in, session: s}
 	r.takeLabels(doc)
 	r.takeTools(doc)
@@ -139,18 +159,24 @@ func (r *shareGPTReader) takePreference(doc *jsonx.Value) error {
 	return nil
 }
 
+var shareGPTFields = messageFields{read: []string{"from", "value", "tool_calls", "reasoning_content"}, kept: []string{"tool_call_id"}}
+
 // entries adds a list of entries to the live branch. label names them in messages.
 func (r *shareGPTReader) entries(label string, list []*jsonx.Value, preference string) error {
 	for i, entry := range list {
 		r.place = fmt.Sprintf("%s %d", label, i+1)
 		resultsFollow := i+1 < len(list) && shareGPTSpeakerOf(list[i+1]) == shareGPTTool
+		var metadata map[string]string
+		if err := shareGPTFields.keepOthers(&metadata, entry); err != nil {
+			return fmt.Errorf("%s: %w", r.place, err)
+		}
+		setMetadata(&metadata, "preference", preference)
 		turns, err := r.entry(entry, resultsFollow)
 		if err != nil {
 			return fmt.Errorf("%s: %w", r.place, err)
 		}
 		for _, t := range turns {
-			shareGPTDescribe(&t, entry)
-			setMetadata(&t.Metadata, "preference", preference)
+			t.Metadata = maps.Clone(metadata)
 			r.pushTurn(t)
 		}
 	}
@@ -193,15 +219,6 @@ func shareGPTCheck(entry *jsonx.Value, speaker shareGPTSpeaker) error {
 	return nil
 }
 
-// shareGPTDescribe keeps an entry's other fields, such as its weight in training.
-func shareGPTDescribe(t *canonical.Turn, entry *jsonx.Value) {
-	for _, member := range entry.Members() {
-		if !slices.Contains([]string{"from", "value", "tool_calls", "reasoning_content"}, member.Name) {
-			setMetadata(&t.Metadata, member.Name, member.Literal())
-		}
-	}
-}
-
 func (r *shareGPTReader) pushTurn(t canonical.Turn) {
 	t.Origin.Format = shareGPT
 	t.Time = r.Created
@@ -217,16 +234,10 @@ func (r *shareGPTReader) pushTurn(t canonical.Turn) {
 	r.push(t)
 }
 
-// shareGPTMaxField is the size of the largest field that becomes a conversation's metadata, all of which has a limit.
-const shareGPTMaxField = 64 << 10
-
 func (r *shareGPTReader) keepOtherFields(doc *jsonx.Value) {
-	for _, member := range doc.Members() {
-		if text := member.Literal(); len(text) <= shareGPTMaxField {
-			setMetadata(&r.Metadata, member.Name, text)
-		} else {
-			r.warn(r.firstLine, fmt.Errorf("the field %.40q is too large for metadata, and is left out", member.Name))
-		}
+	if len(r.turns) > 0 {
+		r.Turns = r.turns
+		formats.KeepFields(&r.Conversation, doc.Members())
 	}
 }
 

@@ -22,15 +22,40 @@ func (r *shareGPTReader) answer(entry *jsonx.Value, speaker shareGPTSpeaker) (ca
 		t.Blocks = append(t.Blocks, r.taggedBlocks(text)...)
 	}
 	listed := embeddedJSON(entry.Get("tool_calls"))
-	if listed.Empty() || hasKind(t.Blocks, canonical.KindCall) {
+	if listed.Empty() {
 		return t, nil
 	}
 	calls := shareGPTCalls(listed)
 	if calls == nil {
 		return t, errors.New(`its "tool_calls" are no list of calls with names`)
 	}
-	t.Blocks = append(t.Blocks, calls...)
+	t.Blocks = shareGPTAppendCalls(t.Blocks, calls)
 	return t, nil
+}
+
+// shareGPTAppendCalls adds the calls of an entry's field. One that repeats a call in its text only gives that its id.
+func shareGPTAppendCalls(blocks, calls []canonical.Block) []canonical.Block {
+	identity := func(call canonical.Block) [2]string {
+		return [2]string{call.Name, jsonx.NormalArguments(call.Arguments)}
+	}
+	inText := map[[2]string][]int{}
+	for i, b := range blocks {
+		if b.Kind == canonical.KindCall {
+			id := identity(b)
+			inText[id] = append(inText[id], i)
+		}
+	}
+	for _, call := range calls {
+		id := identity(call)
+		if len(inText[id]) == 0 {
+			blocks = append(blocks, call)
+			continue
+		}
+		first := &blocks[inText[id][0]]
+		first.RawID = cmp.Or(first.RawID, call.RawID)
+		inText[id] = inText[id][1:]
+	}
+	return blocks
 }
 
 // callerBlocks reads an entry that is one call or a list of them, with or without tags. Reasoning may come first.
@@ -77,7 +102,9 @@ var shareGPTBrokenCall = regexp.MustCompile(`^\{\s*["']name["']\s*:\s*["']([^"'\
 // callsIn reads the text of a call, or of several. whole is that with its tags.
 func (r *shareGPTReader) callsIn(body, whole string) []canonical.Block {
 	body = hermesTrim(body)
-	if calls := shareGPTCalls(parseJSONOrPython(body)); calls != nil {
+	parsed := parseJSONOrPython(body)
+	r.liftName(parsed)
+	if calls := shareGPTCalls(parsed); calls != nil {
 		return calls
 	}
 	if match := shareGPTBrokenCall.FindStringSubmatch(body); match != nil {
@@ -86,6 +113,17 @@ func (r *shareGPTReader) callsIn(body, whole string) []canonical.Block {
 	}
 	r.doubt("a call names no tool that can be read; it is kept as text")
 	return appendText(nil, whole)
+}
+
+// liftName mends a call that has its tool's name among its arguments, as some of Hermes' data does.
+// The name must be that of a defined tool with no parameter "name", or it could be an argument.
+func (r *shareGPTReader) liftName(call *jsonx.Value) {
+	name := call.Get("arguments", "name")
+	schema, isTool := r.schemas[name.Str()]
+	if len(call.Members()) == 1 && isTool && schema.Get("properties", "name") == nil {
+		call.Set("name", name)
+		call.Get("arguments").Delete("name")
+	}
 }
 
 // shareGPTCalls returns nil unless v is a call or a list of calls.

@@ -3,6 +3,7 @@ package migrations
 import (
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/histstore/histstore/canonical"
@@ -14,6 +15,23 @@ import (
 var shareGPTClasses = []string{"image", "video", "audio"}
 
 var shareGPTFileTag = regexp.MustCompile(`<(image|video|audio)>`)
+
+// shareGPTTagsFiles reports whether doc is in LLaMA-Factory's other form: it has messages
+// with a role and a text, and beside them a list of files for which tags in the texts stand.
+func shareGPTTagsFiles(doc *jsonx.Value) bool {
+	messages := doc.Get("messages").Items()
+	if doc.Get("model") != nil || slices.ContainsFunc(messages, shareGPTIsNotPlain) {
+		return false
+	}
+	return slices.ContainsFunc(shareGPTClasses, func(class string) bool {
+		hasTag := func(msg *jsonx.Value) bool { return strings.Contains(msg.Get("content").Str(), "<"+class+">") }
+		return len(doc.Get(class+"s").Items()) > 0 && slices.ContainsFunc(messages, hasTag)
+	})
+}
+
+func shareGPTIsNotPlain(msg *jsonx.Value) bool {
+	return msg.Get("role") == nil || msg.Get("content").Kind() > jsonx.String
+}
 
 // shareGPTFiles are the files of a conversation that have no place yet, by class.
 type shareGPTFiles map[string][]*jsonx.Value

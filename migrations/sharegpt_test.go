@@ -139,3 +139,47 @@ func TestShareGPTFacts(t *testing.T) {
 	same(t, canonical.Origin{Format: "sharegpt", Model: "m"}, c.Turns[0].Origin)
 	same(t, time.Date(2026, 2, 3, 9, 0, 0, 5e8, time.UTC), c.Turns[0].Time)
 }
+
+func TestShareGPTMessagesBesideFiles(t *testing.T) {
+	const messages = `"messages":[{"role":"user","content":"<image>a"},{"role":"assistant","content":"A"}]`
+	checkCases(t, []readCase{{
+		name: "records that differ in their image", text: `[{` + messages + `,"images":["1.jpg"]},{` + messages + `,"images":["2.jpg"]}]`,
+		want: []string{"[u: [Attachment not in the export: 1.jpg] a | a: A]", "[u: [Attachment not in the export: 2.jpg] a | a: A]"},
+	}})
+	for _, fields := range []string{`"images":["1.jpg"],"model":"m"`, `"videos":["1.mp4"]`, `"images":[]`} {
+		same(t, "openai-chat", only(t, `{`+messages+`,`+fields+`}`).Source)
+	}
+}
+
+func TestShareGPTCallsInTagsAndInAField(t *testing.T) {
+	answer := func(listed string) string {
+		return `{"conversations":[{"from":"gpt","value":"<tool_call>{'name':'f','arguments':{'a':1,'b':2}}</tool_call>","tool_calls":[` + listed + `]}]}`
+	}
+	checkCases(t, []readCase{{
+		name: "a copy, and another call", text: answer(`{"id":"c","function":{"name":"f","arguments":"{\"b\": 2, \"a\": 1}"}},{"id":"d","function":{"name":"g"}}`),
+		want: []string{`[a: f#c({"a":1,"b":2}) g#d({})]`},
+	}, {
+		name: "other arguments", text: answer(`{"id":"c","function":{"name":"f","arguments":"{}"}}`),
+		want: []string{`[a: f#({"a":1,"b":2}) f#c({})]`},
+	}})
+}
+
+func TestShareGPTNameAmongArguments(t *testing.T) {
+	const call = `<tool_call>{"arguments":{"q":1,"name":"f"}}</tool_call>`
+	doc := func(tool, parameter string) string {
+		return shareGPTDoc(`"tools":[{"name":"`+tool+`","parameters":{"type":"object","properties":{"`+parameter+`":{}}}}],`, "gpt", call)
+	}
+	asText := []string{"[a: " + call + "]"}
+	warnings := []string{"f: line 1: entry 1: a call names no tool"}
+	checkCases(t, []readCase{
+		{name: "it is a tool's", text: doc("f", "q"), want: []string{`[a: f#({"q":1})]`}},
+		{name: "it is no tool's", text: doc("g", "q"), want: asText, warnings: warnings},
+		{name: "it may be an argument", text: doc("f", "name"), want: asText, warnings: warnings},
+	})
+}
+
+func TestShareGPTKeepsALargeField(t *testing.T) {
+	large := strings.Repeat("z", 70<<10)
+	c := only(t, shareGPTDoc(`"context":"`+large+`",`, "human", "a"))
+	same(t, len(large), len(c.Turns[0].Metadata["context"]))
+}

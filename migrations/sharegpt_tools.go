@@ -64,12 +64,12 @@ func (r *shareGPTReader) addTaggedTools(text string) bool {
 
 // addTools keeps the first definition of each name, as data sets have them both in a field and in the prompt.
 func (r *shareGPTReader) addTools(tools []canonical.Tool) {
-	if r.toolNames == nil {
-		r.toolNames = map[string]bool{}
+	if r.schemas == nil {
+		r.schemas = map[string]*jsonx.Value{}
 	}
 	for _, tool := range tools {
-		if !r.toolNames[tool.Name] {
-			r.toolNames[tool.Name] = true
+		if _, known := r.schemas[tool.Name]; !known {
+			r.schemas[tool.Name], _ = jsonx.Parse(tool.Parameters) // nil if it has none
 			r.tools = append(r.tools, tool)
 		}
 	}

@@ -1,0 +1,44 @@
+package migrations
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/histstore/histstore/internal/formats"
+	"github.com/histstore/histstore/internal/jsonx"
+)
+
+// This file deals with the fields and the parts of a message that its reader does not know.
+
+// messageFields names the members that a source's messages have. Any other is an app's own.
+type messageFields struct {
+	read []string // its turns stand for these
+	kept []string // these become metadata, whatever they hold
+}
+
+// keepOthers makes metadata of the members that are not read. It fails if the message
+// would be misread without one of the app's, such as one that holds a call.
+func (f messageFields) keepOthers(metadata *map[string]string, msg *jsonx.Value) error {
+	var unknown []*jsonx.Value
+	for _, member := range msg.Members() {
+		isBlank := member.Empty() && member.Kind() != jsonx.Bool
+		if isBlank || slices.Contains(f.read, member.Name) {
+			continue
+		}
+		setMetadata(metadata, member.Name, member.Literal())
+		if !slices.Contains(f.kept, member.Name) {
+			unknown = append(unknown, member)
+		}
+	}
+	return formats.CheckFields(msg, unknown)
+}
+
+// unknownPart is for a part of a message whose type its reader does not know. It fails if the
+// part holds text, a call or a result, which would be lost. Any other part is skipped, with a warning.
+func (in *input) unknownPart(line int, kind string, part *jsonx.Value) error {
+	if formats.HoldsContent(part) {
+		return fmt.Errorf("a part of the unknown type %.40q holds content, which would be lost", kind)
+	}
+	in.unknown(line, kind)
+	return nil
+}
