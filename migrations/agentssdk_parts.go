@@ -97,7 +97,7 @@ func agentsSDKSource(part, source *jsonx.Value, usualType string) (url string, i
 		holder = part
 	}
 	data := cmp.Or(holder.Any("url", "data"), source)
-	text := cmp.Or(data.Str(), base64.StdEncoding.EncodeToString(aiSDKBytes(data)))
+	text := cmp.Or(data.Str(), base64.StdEncoding.EncodeToString(javaScriptBytes(data)))
 	mimeType := cmp.Or(holder.Get("mediaType").Str(), part.Get("mediaType").Str(), usualType)
 	switch {
 	case text == "":

@@ -28,7 +28,7 @@ type aiSDKMessage struct {
 	key      string
 	metadata map[string]string
 
-	step  aiSDKStep
+	step  modelStep
 	start *jsonx.Value // what Anthropic said as it began the step
 	turns []canonical.Turn
 
@@ -59,7 +59,7 @@ func (r *aiSDKMessage) read() ([]canonical.Turn, error) {
 		}
 	}
 	for _, file := range r.attachments(parts) {
-		r.step.add(r.aiSDKFile(r.msg.line, file))
+		r.step.add(r.filePart(r.msg.line, file))
 	}
 	r.endStep()
 	if len(r.turns) == 0 {
@@ -144,7 +144,7 @@ func (r *aiSDKMessage) endStep() {
 	whole.Origin.Model = r.start.Get("model").Str()
 	whole.Billing.ResponseID = r.start.Get("id").Str()
 	r.turns = append(r.turns, r.step.turns(whole, aiSDK)...)
-	r.step = aiSDKStep{}
+	r.step = modelStep{}
 	r.start = nil
 }
 

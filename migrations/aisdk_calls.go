@@ -134,7 +134,7 @@ func (r *aiSDKMessage) outputParts(list *jsonx.Value) ([]canonical.Block, error)
 		case kind == "text" && part.Get("text") != nil:
 			blocks = appendText(blocks, part.Get("text").Literal())
 		case kind == "media", strings.HasPrefix(kind, "image"), strings.HasPrefix(kind, "file"):
-			blocks = append(blocks, r.aiSDKFile(r.msg.line, part))
+			blocks = append(blocks, r.filePart(r.msg.line, part))
 		case kind == "custom":
 			r.skip("custom part")
 		default:

@@ -33,7 +33,7 @@ func (r *aiSDKMessage) part(part *jsonx.Value) error {
 	case "redacted-reasoning":
 		r.step.addSigned(provider.Anthropic, redactedBlock(part.Get("data").Str()))
 	case "file", "image":
-		r.step.addFile(r.aiSDKFile(r.msg.line, part), aiSDKMetadata(part))
+		r.step.addFile(r.filePart(r.msg.line, part), aiSDKMetadata(part))
 	case "tool-call":
 		return r.call(part.Get("toolName").Str(), part)
 	case "tool-result":

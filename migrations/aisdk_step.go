@@ -9,9 +9,9 @@ import (
 	"github.com/histstore/histstore/provider"
 )
 
-// An aiSDKStep gathers one answer of a model and the results of its calls. Its methods
-// take a part's provider metadata, in which the SDK keeps signatures and item ids.
-type aiSDKStep struct {
+// A modelStep gathers one answer of a model and the results of its calls. Its methods
+// take a part's provider metadata, in which the AI SDK keeps signatures and item ids.
+type modelStep struct {
 	blocks  []canonical.Block
 	results []canonical.Block // those that follow the whole answer
 	format  provider.Format   // of the provider that signed a part, if one did
@@ -41,7 +41,7 @@ var aiSDKProviders = []struct {
 
 // claim returns the format and the metadata of the provider that made a part. A turn has
 // one format, so what a second provider says of the same step is not returned.
-func (s *aiSDKStep) claim(metadata *jsonx.Value) (provider.Format, *jsonx.Value) {
+func (s *modelStep) claim(metadata *jsonx.Value) (provider.Format, *jsonx.Value) {
 	for _, p := range aiSDKProviders {
 		own := metadata.Any(p.keys...)
 		marked := slices.ContainsFunc(p.marks, func(name string) bool { return !own.Get(name).Empty() })
@@ -53,25 +53,25 @@ func (s *aiSDKStep) claim(metadata *jsonx.Value) (provider.Format, *jsonx.Value)
 }
 
 // takes makes format the step's, unless it has another. It reports whether it is now.
-func (s *aiSDKStep) takes(format provider.Format) bool {
+func (s *modelStep) takes(format provider.Format) bool {
 	s.format = cmp.Or(s.format, format)
 	return s.format == format
 }
 
-func (s *aiSDKStep) add(b canonical.Block) {
+func (s *modelStep) add(b canonical.Block) {
 	s.endReasoningItem()
 	s.blocks = append(s.blocks, b)
 }
 
 // addSigned adds a block whose signature, if it has one, is for format alone.
-func (s *aiSDKStep) addSigned(format provider.Format, b canonical.Block) {
+func (s *modelStep) addSigned(format provider.Format, b canonical.Block) {
 	if !s.takes(format) {
 		b.Signature = ""
 	}
 	s.add(b)
 }
 
-func (s *aiSDKStep) addText(text, metadata *jsonx.Value) {
+func (s *modelStep) addText(text, metadata *jsonx.Value) {
 	if metadata.Get("anthropic", "type").Str() == "compaction" && s.addCompaction(text) {
 		return
 	}
@@ -88,7 +88,7 @@ func (s *aiSDKStep) addText(text, metadata *jsonx.Value) {
 }
 
 // addCompaction adds Anthropic's own summary, which the SDK keeps as a text. It reports whether it could.
-func (s *aiSDKStep) addCompaction(text *jsonx.Value) bool {
+func (s *modelStep) addCompaction(text *jsonx.Value) bool {
 	content := jsonx.List(aiSDKPart("compaction", "content", text))
 	t, err := decodeOne(provider.Anthropic, wireMessage("assistant", "content", content))
 	if err != nil || len(t.Blocks) != 1 || !s.takes(provider.Anthropic) {
@@ -98,13 +98,13 @@ func (s *aiSDKStep) addCompaction(text *jsonx.Value) bool {
 	return true
 }
 
-func (s *aiSDKStep) addFile(b canonical.Block, metadata *jsonx.Value) {
+func (s *modelStep) addFile(b canonical.Block, metadata *jsonx.Value) {
 	_, own := s.claim(metadata)
 	b.Signature = own.Get("thoughtSignature").Str()
 	s.add(b)
 }
 
-func (s *aiSDKStep) addReasoning(text, metadata *jsonx.Value) {
+func (s *modelStep) addReasoning(text, metadata *jsonx.Value) {
 	format, own := s.claim(metadata)
 	signature := own.Any("signature", "thoughtSignature").Str()
 	switch redacted := own.Any("redactedContent", "redactedData").Str(); {
@@ -118,7 +118,7 @@ func (s *aiSDKStep) addReasoning(text, metadata *jsonx.Value) {
 }
 
 // addSummary adds to a reasoning item of OpenAI, for each of whose summaries the SDK has a part.
-func (s *aiSDKStep) addSummary(text, own *jsonx.Value) {
+func (s *modelStep) addSummary(text, own *jsonx.Value) {
 	id := own.Get("itemId")
 	if id.Empty() || id.Str() != s.itemID.Str() {
 		s.endReasoningItem()
@@ -134,7 +134,7 @@ func (s *aiSDKStep) addSummary(text, own *jsonx.Value) {
 	}
 }
 
-func (s *aiSDKStep) endReasoningItem() {
+func (s *modelStep) endReasoningItem() {
 	if s.itemID == nil && s.encrypted == nil {
 		return
 	}
@@ -149,7 +149,7 @@ func (s *aiSDKStep) endReasoningItem() {
 
 // addCall adds a call. One that the provider ran becomes a function's, as the SDK has reshaped
 // its result. Its signature and its item id were for another kind of block, and are left out.
-func (s *aiSDKStep) addCall(call canonical.Block, byProvider bool, metadata *jsonx.Value) {
+func (s *modelStep) addCall(call canonical.Block, byProvider bool, metadata *jsonx.Value) {
 	if !byProvider {
 		_, own := s.claim(metadata)
 		call.Signature = own.Get("thoughtSignature").Str()
@@ -161,7 +161,7 @@ func (s *aiSDKStep) addCall(call canonical.Block, byProvider bool, metadata *jso
 
 // addResult adds a result where the model saw it: at once if the provider ran the tool, and after
 // the answer if the app did. None may part a call of the app from its own result.
-func (s *aiSDKStep) addResult(result canonical.Block) {
+func (s *modelStep) addResult(result canonical.Block) {
 	if s.hasAppCall {
 		s.results = append(s.results, result)
 	} else {
@@ -171,7 +171,7 @@ func (s *aiSDKStep) addResult(result canonical.Block) {
 
 // turns returns the step's turns, which are none if it is empty. whole has what the message
 // says of them, and source is the format of those that no provider made.
-func (s *aiSDKStep) turns(whole canonical.Turn, source string) []canonical.Turn {
+func (s *modelStep) turns(whole canonical.Turn, source string) []canonical.Turn {
 	s.endReasoningItem()
 	whole.Blocks = slices.Concat(s.blocks, s.results)
 	if len(whole.Blocks) == 0 {

@@ -1,6 +1,7 @@
 package migrations
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -71,4 +72,18 @@ func responsesText(text canonical.Block, id, phase *jsonx.Value) canonical.Block
 		item.Set("phase", phase)
 	}
 	return responsesBlock(item, text)
+}
+
+// reasoningItemBlock returns the block of a reasoning item of the Responses API. text is for one with no summary.
+func reasoningItemBlock(id, encrypted string, summary *jsonx.Value, text string) canonical.Block {
+	item := with(jsonx.Must(`{"type":"reasoning"}`), "summary", summary)
+	if id != "" {
+		item.Set("id", jsonx.Text(id))
+	}
+	if encrypted != "" {
+		item.Set("encrypted_content", jsonx.Text(encrypted))
+	}
+	b := responsesBlock(item, reasoningBlock(text, encrypted))
+	b.Text = cmp.Or(b.Text, text)
+	return b
 }

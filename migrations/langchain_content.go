@@ -107,19 +107,10 @@ func langChainMedia(v *jsonx.Value, kind string) canonical.Block {
 	return mediaBlock(mimeType, langChainData(v.Any("base64", "data")), v.Get("url").Str(), name.Str())
 }
 
-// langChainData returns base64. JavaScript writes a Uint8Array as an object
-// with a member for each byte, and a Buffer with a list of them.
+// langChainData returns base64.
 func langChainData(data *jsonx.Value) string {
 	if data.Kind() != jsonx.Object {
 		return data.Str()
 	}
-	numbers := data.Members()
-	if data.Get("type").Str() == "Buffer" {
-		numbers = data.Get("data").Items()
-	}
-	bytes := make([]byte, len(numbers))
-	for i, n := range numbers {
-		bytes[i] = byte(n.Int() & 0xff)
-	}
-	return base64.StdEncoding.EncodeToString(bytes)
+	return base64.StdEncoding.EncodeToString(javaScriptBytes(data))
 }

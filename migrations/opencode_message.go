@@ -20,7 +20,7 @@ type opencodeMessage struct {
 	info *jsonx.Value
 	role canonical.Role
 
-	step   aiSDKStep
+	step   modelStep
 	finish *jsonx.Value // the part that ended the step
 	turns  []canonical.Turn
 
@@ -95,7 +95,7 @@ func (m *opencodeMessage) file(part *jsonx.Value) {
 	m.typed = true
 	// opencode has read these, and put what they hold in text parts.
 	if mimeType := part.Get("mime").Str(); mimeType != "text/plain" && mimeType != "application/x-directory" {
-		m.step.add(m.aiSDKFile(m.line, part))
+		m.step.add(m.filePart(m.line, part))
 	}
 }
 
@@ -116,7 +116,7 @@ func (m *opencodeMessage) tool(part *jsonx.Value) error {
 	case status == "completed":
 		result.Content = appendText(nil, state.Get("output").Literal())
 		for _, file := range state.Get("attachments").Items() {
-			result.Content = append(result.Content, m.aiSDKFile(m.line, file))
+			result.Content = append(result.Content, m.filePart(m.line, file))
 		}
 	case status != "error":
 		return fmt.Errorf("a call has the unknown status %.40q", status)
@@ -144,7 +144,7 @@ func (m *opencodeMessage) endStep() {
 		whole.Partial = m.failed()
 	}
 	m.turns = append(m.turns, m.step.turns(whole, opencode)...)
-	m.step = aiSDKStep{}
+	m.step = modelStep{}
 	m.finish = nil
 }
 

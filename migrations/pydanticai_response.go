@@ -16,7 +16,9 @@ func (r *pydanticReader) response(msg *jsonx.Value) ([]canonical.Turn, error) {
 	answer := pydanticAnswer(msg)
 	format := provider.Format(answer.Origin.Format)
 	var turns []canonical.Turn
-	for i, part := range pydanticPrepared(msg.Get("parts").Items(), format) {
+	parts := msg.Get("parts").Items()
+	pydanticRestoreReasoning(parts, format)
+	for i, part := range parts {
 		summary := part.Get("content").Str()
 		if pydanticKind(part) == "compaction" && summary != "" {
 			earlier := canonical.Turn{Role: answer.Role, Origin: answer.Origin, Blocks: answer.Blocks}

@@ -10,15 +10,14 @@ import (
 	"github.com/histstore/histstore/provider"
 )
 
-// pydanticPrepared undoes what pydantic-ai does to a provider's reasoning, so that each part can be read alone.
-func pydanticPrepared(parts []*jsonx.Value, format provider.Format) []*jsonx.Value {
+// pydanticRestoreReasoning undoes what pydantic-ai does to a provider's reasoning, so that each part can be read alone.
+func pydanticRestoreReasoning(parts []*jsonx.Value, format provider.Format) {
 	switch format {
 	case provider.OpenAIResponses:
 		pydanticGatherSummaries(parts)
 	case provider.Gemini:
 		pydanticMoveSignatures(parts)
 	}
-	return parts
 }
 
 // pydanticGatherSummaries gives the first part of each reasoning item all of its "summary".
@@ -90,18 +89,4 @@ func pydanticRawThought(part *jsonx.Value) string {
 		texts = append(texts, text.Str())
 	}
 	return strings.Join(texts, "\n")
-}
-
-// reasoningItemBlock returns the block of a reasoning item of the Responses API. text is for one with no summary.
-func reasoningItemBlock(id, encrypted string, summary *jsonx.Value, text string) canonical.Block {
-	item := with(jsonx.Must(`{"type":"reasoning"}`), "summary", summary)
-	if id != "" {
-		item.Set("id", jsonx.Text(id))
-	}
-	if encrypted != "" {
-		item.Set("encrypted_content", jsonx.Text(encrypted))
-	}
-	b := responsesBlock(item, reasoningBlock(text, encrypted))
-	b.Text = cmp.Or(b.Text, text)
-	return b
 }

@@ -98,3 +98,20 @@ func wholeNumber(object *jsonx.Value, name string) (int, error) {
 	}
 	return int(min(n, math.MaxInt32)), nil
 }
+
+// javaScriptBytes reads what JSON.stringify makes of a Buffer or a Uint8Array. It returns nil for any other value.
+func javaScriptBytes(v *jsonx.Value) []byte {
+	numbers := v.Members()
+	if v.Get("type").Str() == "Buffer" {
+		numbers = v.Get("data").Items()
+	}
+	var data []byte
+	for _, number := range numbers {
+		n, err := strconv.ParseUint(number.JSON(), 10, 8)
+		if err != nil {
+			return nil
+		}
+		data = append(data, byte(n))
+	}
+	return data
+}
