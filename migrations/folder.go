@@ -94,7 +94,11 @@ func isDataExport(list file) bool {
 		return false
 	}
 	defer func() { _ = r.Close() }() // it was only read
-	for first, err := range textfile.Stream(r, func(textfile.Value) bool { return true }) {
+	text, err := textfile.NewReader(r)
+	if err != nil {
+		return false
+	}
+	for first, err := range textfile.Stream(text, func(textfile.Value) bool { return true }) {
 		if err != nil {
 			break
 		}

@@ -50,17 +50,21 @@ func (v Value) Parse() (*jsonx.Value, error) {
 // reading goes on at the next line that can begin one. Any other error is the last.
 // Nesting past [jsonx.MaxDepth], and a string or a message past stored.MaxTurnSize, are
 // refused before the rest of the line is read.
-func Values(r io.Reader) iter.Seq2[Value, error] { return Stream(r, nil) }
-
-// Stream is [Values], but for a list whose first element passes a test it yields the elements, and
-// never holds the list. A fault that hides where an element ends is the last error, and wraps [ErrBrokenList].
-func Stream(r io.Reader, streams func(first Value) bool) iter.Seq2[Value, error] {
+func Values(r io.Reader) iter.Seq2[Value, error] {
 	return func(yield func(Value, error) bool) {
 		text, err := NewReader(r)
 		if err != nil {
 			yield(Value{}, err)
 			return
 		}
+		Stream(text, nil)(yield)
+	}
+}
+
+// Stream is [Values] for the text that [NewReader] gives. Of a list whose first element passes a test it yields the elements,
+// and never holds the list. A fault that hides where an element ends is the last error, and wraps [ErrBrokenList].
+func Stream(text io.Reader, streams func(first Value) bool) iter.Seq2[Value, error] {
+	return func(yield func(Value, error) bool) {
 		s := splitter{buffer: buffer{in: text, line: 1}, separators: space, streams: streams}
 		s.each(yield)
 	}
