@@ -47,6 +47,9 @@ func (r *rowReader) readAgentsRows(c *found, all []tableRow) error {
 	if err != nil {
 		return err
 	}
+	for i := range messages {
+		messages[i].key = withoutPoint(messages[i].key)
+	}
 	c.Source = agentsSDK
 	c.branch = c.ID != "" // the SDK can take items back, and rewrites a session to compact it
 	c.Turns, err = readAgentsSDK(r.input, messages)

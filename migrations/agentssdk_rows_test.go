@@ -33,3 +33,7 @@ func TestAgentsRows(t *testing.T) {
 	c := only(t, lines(rows...))
 	same(t, []string{"agents-sdk", "9", "openai-responses"}, []string{c.Source, c.Turns[0].Key, c.Turns[0].Origin.Format})
 }
+
+func TestAgentsRowIDThatADataFrameWrote(t *testing.T) {
+	same(t, "7", only(t, `{"id":7.0,"session_id":"s","message_data":"{\"role\":\"user\",\"content\":\"a\"}"}`).Turns[0].Key)
+}
