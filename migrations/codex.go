@@ -191,40 +191,6 @@ func (l *codexLog) addTurn(turn canonical.Turn) {
 	}
 }
 
-// setupOf returns the setup that a new turn brings, or nil. Its system prompt
-// replaces the leading system turns, so it holds them after the instructions.
-func (l *codexLog) setupOf(turn *canonical.Turn) *canonical.Setup {
-	if l.instructions == "" {
-		return nil
-	}
-	isSystem := turn.Role == canonical.RoleSystem
-	switch {
-	case l.head == 0 && isSystem:
-		return &canonical.Setup{System: l.instructions + "\n\n" + turn.Text()}
-	case l.head == 0:
-		return &canonical.Setup{System: l.instructions}
-	case isSystem && !l.hasBegun():
-		return &canonical.Setup{System: l.turn(l.head).Setup.System + "\n\n" + turn.Text()}
-	}
-	return nil
-}
-
-// hasBegun reports whether the live branch goes beyond its leading system turns, of which Codex writes only a few.
-func (l *codexLog) hasBegun() bool {
-	const maxLeading = 16
-	seq := l.head
-	for range maxLeading {
-		if seq == 0 {
-			return false
-		}
-		if l.turn(seq).Role != canonical.RoleSystem {
-			break
-		}
-		seq = l.turn(seq).Parent
-	}
-	return true
-}
-
 func codexInjected(text string) bool {
 	starts := []string{"<environment_context>", "<user_instructions>", "# AGENTS.md instructions", "<turn_aborted>", "<user_shell_command>", "<skill>"}
 	return slices.ContainsFunc(starts, func(s string) bool { return strings.HasPrefix(strings.TrimSpace(text), s) })
@@ -258,48 +224,4 @@ func (l *codexLog) rollBack(event *jsonx.Value) error {
 		}
 	}
 	return err
-}
-
-// compact begins a new branch, as what replaces the history is no single summary.
-func (l *codexLog) compact(v *jsonx.Value, number int, when time.Time) error {
-	defer func() { l.answering = false }()
-	kept := l.recentUserText()
-	l.head = 0
-	l.answering = false
-	if list := v.Get("replacement_history"); !list.Missing() {
-		return l.items(list.Items(), number, when)
-	}
-	for _, text := range append(kept, v.Get("message").Str()) {
-		turn := canonical.User(text)
-		turn.Time = when
-		turn.Origin.Format = codex
-		l.addTurn(turn)
-	}
-	setMetadata(&l.turn(l.head).Metadata, compactionSummary, "true")
-	return nil
-}
-
-// compactionSummary marks, in a turn's metadata, the summary that Codex sends as user text.
-const compactionSummary = "summary"
-
-// recentUserText returns what Codex keeps of the user's messages: the newest
-// 20,000 tokens, at four bytes each.
-func (l *codexLog) recentUserText() []string {
-	var texts []string
-	room := 20_000 * 4
-	for seq := l.head; seq > 0 && room > 0; seq = l.turn(seq).Parent {
-		t := l.turn(seq)
-		text := t.Text()
-		if !typedByUser(t) || t.Metadata[compactionSummary] != "" || text == "" {
-			continue
-		}
-		if len(text) > room {
-			texts = append(texts, strings.ToValidUTF8(text[:room], "")+"…")
-			break
-		}
-		texts = append(texts, text)
-		room -= len(text)
-	}
-	slices.Reverse(texts)
-	return texts
 }

@@ -40,7 +40,7 @@ func hasAppMarks(f *wire.Format, body, history *jsonx.Value) bool {
 	return body.Get("title") != nil || hasNamed(body, timeWords) || slices.ContainsFunc(history.Items(), isMarked)
 }
 
-// showsFamily gives no weight to the marks of the very first family, as many others are built on it.
+// showsFamily gives no weight to the marks of the first family, Chat Completions, as many apps' shapes are built on it.
 func showsFamily(family *wire.Family, body, history *jsonx.Value) bool {
 	if family == All[0].Family || history == nil {
 		return false
@@ -58,7 +58,7 @@ func (a audit) takeFromBody(body *jsonx.Value) ([]*jsonx.Value, error) {
 	if a.isTrusted() {
 		return nil, nil
 	}
-	isSetting := a.Format.Settings()
+	isSetting := a.Settings()
 	unknown := membersWhere(body, func(member *jsonx.Value) bool {
 		isAppsModel := slices.Contains(a.Layout.Model, member.Name) && member.Kind() == jsonx.Object
 		return !isSetting(member.Name) || isAppsModel
