@@ -124,24 +124,37 @@ func (s csvSample) isSpaced() bool {
 // isTable tells a table from prose, Markdown and code, whose lines can have commas too.
 func (s csvSample) isTable() bool {
 	names := s.names()
-	if len(names) < 2 {
+	if len(names) < 2 || s.isMarkdown() {
 		return false
 	}
-	header := s.records[s.header]
-	rows := s.records[s.header+1:]
-	isMarkdown := s.separator == '|' && len(rows) > 0 && strings.Trim(strings.Join(rows[0].cells, ""), "-: ") == ""
-	fits := func(r csvRecord) bool { return len(r.cells) == len(header.cells) }
-	allFit := !s.broken && !slices.ContainsFunc(rows, func(r csvRecord) bool { return !fits(r) && !isCSVFooter(r) })
-	switch {
-	case isMarkdown:
-		return false
-	case s.known:
-		return s.header == 0 || allFit && len(rows) > 0
+	rows := len(s.rows())
+	if s.known {
+		return s.header == 0 || rows > 0 && s.rowsFit()
 	}
-	areNames := !slices.ContainsFunc(names, func(name string) bool { return !csvColumnName.MatchString(name) })
-	// Two lines with a comma in each are not yet a table.
+	isPhrase := func(name string) bool { return !csvColumnName.MatchString(name) }
+	if s.spaced || slices.ContainsFunc(names, isPhrase) {
+		return false // it is prose
+	}
+	// Two lines with a comma in each are not yet a table, nor are a few lines below a longer text.
 	const fewestCells = 3
-	return areNames && allFit && !s.spaced && len(rows)*len(names) >= fewestCells && s.header <= len(rows)
+	hasEnoughRows := rows*len(names) >= fewestCells && rows >= s.header
+	return hasEnoughRows && s.rowsFit()
+}
+
+// rows returns the records below the header.
+func (s csvSample) rows() []csvRecord { return s.records[s.header+1:] }
+
+// rowsFit reports whether each row can be read, and has as many cells as the header.
+func (s csvSample) rowsFit() bool {
+	width := len(s.records[s.header].cells)
+	isMisfit := func(r csvRecord) bool { return len(r.cells) != width && !isCSVFooter(r) }
+	return !s.broken && !slices.ContainsFunc(s.rows(), isMisfit)
+}
+
+// isMarkdown reports whether a rule of hyphens follows the header.
+func (s csvSample) isMarkdown() bool {
+	rows := s.rows()
+	return s.separator == '|' && len(rows) > 0 && strings.Trim(strings.Join(rows[0].cells, ""), "-: ") == ""
 }
 
 var csvRowCount = regexp.MustCompile(`^\(\d+ rows?( affected)?\)$`)

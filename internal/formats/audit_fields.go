@@ -116,7 +116,14 @@ func isWrappedContent(member *jsonx.Value) bool {
 
 // mayBeTheContent is for an unknown member of a message whose content is empty or absent.
 func mayBeTheContent(msg, content, member *jsonx.Value) bool {
+	if isContent(member) {
+		return true
+	}
+	hasCalls := !msg.Any("tool_calls", "function_call").Empty()
+	if content != nil || hasCalls {
+		return false
+	}
+	// The message says nothing at all, so its content may be under any name.
 	isLabel := isNamed(member, timeWords) || strings.HasSuffix(Fold(member.Name), "id") || member.Name == "error"
-	saysNothing := content == nil && msg.Any("tool_calls", "function_call").Empty()
-	return isContent(member) || saysNothing && hasSubstance(member) && !isLabel && !holdsToolUse(member)
+	return hasSubstance(member) && !isLabel && !holdsToolUse(member)
 }
