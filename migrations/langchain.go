@@ -83,13 +83,9 @@ func (in *input) langChainTurn(m message) (canonical.Turn, error) {
 	case canonical.RoleAssistant:
 		langChainAnswer(&t, fields)
 	case canonical.RoleTool:
-		t.Blocks = []canonical.Block{{
-			Kind:    canonical.KindResult,
-			RawID:   fields.Get("tool_call_id").Str(),
-			Name:    fields.Get("name").Str(),
-			Content: langChainOutput(langChainBody(fields)),
-			IsError: keyword(fields.Get("status")) == "error",
-		}}
+		output := langChainOutput(langChainBody(fields))
+		failed := keyword(fields.Get("status")) == "error"
+		t.Blocks = []canonical.Block{resultBlock(fields.Get("tool_call_id").Str(), fields.Get("name").Str(), output, failed)}
 	default:
 		t.Blocks = langChainContent(langChainBody(fields))
 	}

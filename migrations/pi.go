@@ -115,13 +115,9 @@ func (l *piLog) message(e *piEntry, m *jsonx.Value) error {
 	case "assistant", "ai", "model":
 		l.answer(e, m)
 	case "toolresult":
-		e.turn = canonical.Turn{Role: canonical.RoleTool, Blocks: []canonical.Block{{
-			Kind:    canonical.KindResult,
-			RawID:   m.Get("toolCallId").Str(),
-			Name:    m.Get("toolName").Str(),
-			Content: l.content(e, m.Get("content")),
-			IsError: m.Get("isError").True(),
-		}}}
+		output := l.content(e, m.Get("content"))
+		result := resultBlock(m.Get("toolCallId").Str(), m.Get("toolName").Str(), output, m.Get("isError").True())
+		e.turn = canonical.Turn{Role: canonical.RoleTool, Blocks: []canonical.Block{result}}
 	case "bashexecution":
 		if m.Get("excludeFromContext").True() {
 			l.skip("shell run kept from the model")

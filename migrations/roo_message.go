@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/formats"
 	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/provider"
 )
@@ -67,22 +68,24 @@ func (in *input) rooDecode(m message) (canonical.Turn, error) {
 	return decodeOne(provider.Anthropic, wireMessage(m.Get("role").Str(), "content", content))
 }
 
-// rooBlockFields are Anthropic's own fields of the blocks that the apps add theirs to.
-var rooBlockFields = map[string][]string{
-	"text":              {"type", "text", "citations", "cache_control"},
-	"image":             {"type", "source", "cache_control"},
-	"document":          {"type", "source", "title", "context", "citations", "cache_control"},
-	"tool_use":          {"type", "id", "name", "input", "caller", "cache_control"},
-	"tool_result":       {"type", "tool_use_id", "content", "is_error", "cache_control"},
-	"thinking":          {"type", "thinking", "signature"},
-	"redacted_thinking": {"type", "data"},
+// rooBlockFields returns Anthropic's own fields of a block that the apps add theirs to, or nil for any other block.
+func rooBlockFields(kind string) []string {
+	switch kind {
+	case "image":
+		return []string{"type", "source", "cache_control"}
+	case "document":
+		return []string{"type", "source", "title", "context", "citations", "cache_control"}
+	case "redacted_thinking":
+		return []string{"type", "data"}
+	}
+	return formats.Find(string(provider.Anthropic)).Family.Blocks[kind]
 }
 
 // rooTrim takes the app's fields from a block, and reports whether the block is one of Anthropic's.
 func rooTrim(block *jsonx.Value) bool {
 	kind := block.Get("type").Str()
-	fields, usual := rooBlockFields[kind]
-	if !usual {
+	fields := rooBlockFields(kind)
+	if fields == nil {
 		isServerTool := strings.HasSuffix(kind, "_tool_use") || strings.HasSuffix(kind, "_tool_result")
 		isRare := slices.Contains([]string{"search_result", "container_upload", "compaction"}, kind)
 		return isServerTool || isRare || block.Kind() != jsonx.Object

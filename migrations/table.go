@@ -91,11 +91,8 @@ func (in *input) emitGroups(groups *grouping) {
 		}
 		c, err := in.readGroup(groups, g)
 		switch {
-		case err != nil && g.id != "":
-			p := in.problem(g.line, err)
-			in.fail(p.Line, fmt.Errorf("conversation %.80q: %w", g.id, p.Err))
 		case err != nil:
-			in.fail(g.line, err)
+			in.fail(g.line, inConversation(g.id, err))
 		case len(c.Turns) > 0:
 			in.yield(c)
 		}
