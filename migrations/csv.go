@@ -1,7 +1,6 @@
 package migrations
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -31,12 +30,10 @@ type csvTable struct {
 
 var errNoRows = errors.New("the table has a header and no rows")
 
-// readCSV returns an error that concerns the whole file, and emits all else.
-func (in *input) readCSV(r io.Reader) error {
-	buffered := bufio.NewReaderSize(r, startSize)
-	start, _ := buffered.Peek(startSize) // a reader that fails here fails again when it is read
-	sample := in.sampleCSV(string(start))
-	records := newCSVRecords(buffered, sample.csvDialect)
+// readCSV reads r, which begins with start. It returns an error that concerns the whole file, and emits all else.
+func (in *input) readCSV(r io.Reader, start string) error {
+	sample := in.sampleCSV(start)
+	records := newCSVRecords(r, sample.csvDialect)
 	t := csvTable{input: in, csvDialect: sample.csvDialect, warned: map[error]bool{}}
 	t.groups.table.isCSV = true
 	defer t.groups.close()

@@ -53,7 +53,9 @@ func inFolders(files []file) []file {
 	}
 	for _, f := range files {
 		f.folder.export = exportAbove(f.folder.dir, folders)
-		f.folder.export.addAttachment(f)
+		if f.folder.export != nil {
+			f.folder.export.addAttachment(f)
+		}
 	}
 	return files
 }
@@ -63,7 +65,6 @@ func (f *folder) beginExport(list file) {
 	if f.attachments != nil || !isDataExport(list) {
 		return
 	}
-	f.export = f
 	f.attachments = map[string]file{}
 	f.attached = map[string]bool{}
 	if list.walked {
@@ -124,7 +125,7 @@ func exportAbove(dir string, folders map[string]*folder) *folder {
 // addAttachment adds a file that is named as one. Of two with one id, the first counts.
 func (f *folder) addAttachment(attached file) {
 	match := exportedAttachment.FindStringSubmatch(filepath.Base(attached.path))
-	if f == nil || match == nil {
+	if match == nil {
 		return
 	}
 	if _, twice := f.attachments[match[1]]; !twice {

@@ -111,7 +111,7 @@ func (in *input) readStream(r io.Reader, limit int64) error {
 	case isTar(start):
 		return errTar
 	case in.isCSV(start):
-		return in.readCSV(text)
+		return in.readCSV(text, start)
 	}
 	return in.readJSON(text)
 }

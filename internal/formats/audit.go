@@ -50,14 +50,11 @@ func showsFamily(family *wire.Family, body, history *jsonx.Value) bool {
 	return e.shows(family)
 }
 
-// isTrusted reports whether the caller has said that this is a request of the format.
+// isTrusted reports whether the caller has said that this is a request of the format, which is then not audited.
 func (a audit) isTrusted() bool { return a.given && a.isRequest }
 
 // takeFromBody removes and returns an app's own members of a document.
 func (a audit) takeFromBody(body *jsonx.Value) ([]*jsonx.Value, error) {
-	if a.isTrusted() {
-		return nil, nil
-	}
 	isSetting := a.Settings()
 	unknown := membersWhere(body, func(member *jsonx.Value) bool {
 		isAppsModel := slices.Contains(a.Layout.Model, member.Name) && member.Kind() == jsonx.Object
@@ -81,10 +78,6 @@ func (a audit) take(v *jsonx.Value, unknown []*jsonx.Value) []*jsonx.Value {
 
 // entry is a [wire.Visit].
 func (a audit) entry(entry *jsonx.Value, read func() (*canonical.Turn, []canonical.Block)) error {
-	if a.isTrusted() {
-		read()
-		return nil
-	}
 	unknown := a.unknownMembers(entry)
 	if err := a.checkMessage(entry, unknown); err != nil {
 		return err

@@ -35,11 +35,16 @@ func (in Input) Read() (canonical.Conversation, error) {
 		return c, err
 	}
 	a := newAudit(in, format)
-	fields, err := a.takeFromBody(in.Body)
-	if err != nil {
-		return c, err
+	var fields []*jsonx.Value
+	var visit wire.Visit
+	if !a.isTrusted() {
+		visit = a.entry
+		fields, err = a.takeFromBody(in.Body)
+		if err != nil {
+			return c, err
+		}
 	}
-	c.Turns, err = format.ReadRequest(in.Body, a.entry)
+	c.Turns, err = format.ReadRequest(in.Body, visit)
 	if err != nil {
 		return canonical.Conversation{}, err
 	}
