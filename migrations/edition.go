@@ -13,8 +13,9 @@ import (
 
 // The rules for logs have editions. The second finds turns and links that the first passed over: what
 // was written after a torn line, a bridge over a lost one, Claude Code's attached files and its compactions
-// with no parent, and the results of Codex's tool searches. Among turns that are stored, those would move all
-// later ones to a new branch, where they would be counted twice and their calls would get new ids.
+// with no parent, the results of Codex's tool searches, and its tasks that begin with no word from the user.
+// Among turns that are stored, those would move all later ones to a new branch, where they would be
+// counted twice and their calls would get new ids.
 // So the part of a log that the first edition stored is always read by the first edition.
 const latestEdition = 2
 
