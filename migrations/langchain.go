@@ -55,8 +55,22 @@ func langChainBody(fields *jsonx.Value) *jsonx.Value {
 	return content
 }
 
+// langChainMembers are those of a message, and of the objects in which LangChain wraps one.
+var langChainMembers = messageFields{read: []string{
+	"type", "id", "role", "name", "content", "content_blocks", "contentBlocks", "additional_kwargs", "response_metadata", "usage_metadata",
+	"tool_calls", "invalid_tool_calls", "tool_call_chunks", "chunk_position", "tool_call_id", "status", "artifact", "metadata", "example",
+	"data", "kwargs", "lc", "lc_kwargs", "lc_namespace", "lc_serializable", "lc_direct_tool_output",
+}}
+
 func readLangChain(in *input, messages []message) ([]canonical.Turn, error) {
-	return eachMessage(messages, func(m message) ([]canonical.Turn, error) { return oneOrNone(in.langChainTurn(m)) })
+	return eachMessage(messages, func(m message) ([]canonical.Turn, error) {
+		turns, err := oneOrNone(in.langChainTurn(m))
+		if len(turns) == 0 {
+			return nil, err
+		}
+		_, fields := langChainFields(m.Value)
+		return turns, langChainMembers.keepOthersIn(turns, fields, m.Value)
+	})
 }
 
 // langChainTurn returns a turn with no role for what is never sent.

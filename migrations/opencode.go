@@ -55,7 +55,7 @@ func (o *opencodeSession) messages(list []*jsonx.Value, revert *jsonx.Value) err
 		if parts.Kind() != jsonx.Array {
 			return fmt.Errorf("message %d: parts: want a list, not %s", i+1, parts.Kind())
 		}
-		if err := o.message(m.Get("info"), parts.Items()); err != nil {
+		if err := o.message(m, parts.Items()); err != nil {
 			return fmt.Errorf("message %d: %w", i+1, err)
 		}
 	}
@@ -75,17 +75,28 @@ func (o *opencodeSession) keepUntil(m *jsonx.Value, partID string) error {
 		return nil
 	}
 	firstCopy := len(o.turns)
-	err := o.message(m.Get("info"), parts[:end])
+	err := o.message(m, parts[:end])
 	for i := firstCopy; i < len(o.turns); i++ {
 		o.turns[i].Usage = canonical.Usage{} // it is counted with the whole message
 	}
 	return err
 }
 
-func (o *opencodeSession) message(info *jsonx.Value, parts []*jsonx.Value) error {
+// opencodeFields are those of a message, and of its info.
+var opencodeFields = messageFields{read: []string{
+	"info", "parts", "id", "sessionID", "parentID", "role", "time", "agent", "mode", "path", "system", "tools", "format", "variant",
+	"model", "modelID", "providerID", "summary", "structured", "finish", "error", "cost", "tokens",
+}}
+
+// message adds the given parts of a message.
+func (o *opencodeSession) message(msg *jsonx.Value, parts []*jsonx.Value) error {
+	info := msg.Get("info")
 	o.starts[info.Get("id").Str()] = len(o.live)
 	m := opencodeMessage{input: o.input, line: o.firstLine, info: info}
 	if err := m.read(parts); err != nil {
+		return err
+	}
+	if err := opencodeFields.keepOthersIn(m.turns, info, msg); err != nil {
 		return err
 	}
 	if m.compaction != nil {

@@ -29,9 +29,17 @@ func readPydanticAI(in *input, messages []message) ([]canonical.Turn, error) {
 	return eachMessage(messages, r.message)
 }
 
+var pydanticFields = messageFields{read: []string{
+	"kind", "parts", "instructions", "timestamp", "state", "run_id", "conversation_id", "metadata", "usage", "model_name", "finish_reason",
+	"provider_name", "provider_url", "provider_details", "provider_response_id", "provider_request_id", "vendor_details", "vendor_id",
+}}
+
 func (r *pydanticReader) message(m message) ([]canonical.Turn, error) {
 	r.line = m.line
 	turns, err := r.turns(m.Value)
+	if err == nil {
+		err = pydanticFields.keepOthersIn(turns, m.Value)
+	}
 	if len(turns) == 0 || err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/formats"
 	"github.com/histstore/histstore/internal/jsonx"
 )
@@ -31,6 +32,26 @@ func (f messageFields) keepOthers(metadata *map[string]string, msg *jsonx.Value)
 		}
 	}
 	return formats.CheckFields(msg, unknown)
+}
+
+// keepOthersIn is keepOthers for a message that has been read into turns, and whose members may be in
+// several objects. If the turns are empty, it also fails for an unknown member that holds any content.
+func (f messageFields) keepOthersIn(turns []canonical.Turn, objects ...*jsonx.Value) error {
+	metadata := new(map[string]string) // a message that gives no turn keeps nothing
+	if len(turns) > 0 {
+		metadata = &turns[0].Metadata
+	}
+	isEmpty := !slices.ContainsFunc(turns, func(t canonical.Turn) bool { return len(t.Blocks) > 0 })
+	for _, object := range objects {
+		err := f.keepOthers(metadata, object)
+		if err == nil && isEmpty {
+			err = checkMembers(object, slices.Concat(f.read, f.kept), nil)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // unknownPart is for a part of a message whose type its reader does not know. It fails if the
