@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/examples/internal/modeltest"
 	"github.com/histstore/histstore/history"
+	"github.com/histstore/histstore/internal/modeltest"
 	"github.com/histstore/histstore/provider"
 	"github.com/histstore/histstore/replay"
 )

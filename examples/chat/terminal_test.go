@@ -12,7 +12,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/histstore/histstore/examples/internal/modeltest"
+	"github.com/histstore/histstore/internal/modeltest"
 )
 
 // The tests' program is also the agent, if this variable is set, and its MCP server, if it is given this argument.

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/examples/internal/modeltest"
+	"github.com/histstore/histstore/internal/modeltest"
 	"github.com/histstore/histstore/provider"
 )
 

@@ -14,8 +14,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/examples/internal/modeltest"
 	"github.com/histstore/histstore/history"
+	"github.com/histstore/histstore/internal/modeltest"
 	"github.com/histstore/histstore/provider"
 	"github.com/histstore/histstore/store/memory"
 )

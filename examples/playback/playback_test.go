@@ -15,8 +15,8 @@ import (
 	"google.golang.org/genai"
 
 	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/examples/internal/modeltest"
 	"github.com/histstore/histstore/history"
+	"github.com/histstore/histstore/internal/modeltest"
 	"github.com/histstore/histstore/replay"
 	"github.com/histstore/histstore/store/memory"
 )

@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/histstore/histstore/examples/internal/modeltest"
 	"github.com/histstore/histstore/history"
+	"github.com/histstore/histstore/internal/modeltest"
 )
 
 // The tests' program is the server, if this variable is set.

@@ -16,8 +16,8 @@ import (
 	"github.com/openai/openai-go/v3"
 
 	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/examples/internal/modeltest"
 	"github.com/histstore/histstore/history"
+	"github.com/histstore/histstore/internal/modeltest"
 )
 
 // A site is the back end, before a model that numbers its answers.

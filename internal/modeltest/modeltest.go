@@ -1,4 +1,4 @@
-// Package modeltest plays the providers on loopback, for the examples' tests.
+// Package modeltest plays the providers on loopback, for tests.
 package modeltest
 
 import (
@@ -39,6 +39,8 @@ func (r Request) Last() canonical.Turn { return r.Turns[len(r.Turns)-1] }
 type Reply struct {
 	Text       string
 	Calls      []canonical.Block
+	Thinking   string // reasoning before the text
+	Signature  string // of that reasoning
 	Overloaded bool   // fail with status 503
 	Refusal    string // fail with status 400 and this message
 	Late       bool   // send that refusal as an event, after status 200
