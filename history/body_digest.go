@@ -19,7 +19,7 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 func digestOfBody(body []byte) uint32 { return max(crc32.Checksum(body, castagnoli), erasedDigest+1) }
 
-// An exportedBody puts the digest off until the answer is stored, as a long export is little more
+// An exportedBody puts the digest off until the answer is read, as a long export is little more
 // than a copy. By then the app may have used the body's memory for something else, which the sample shows.
 type exportedBody struct {
 	bytes  []byte
@@ -51,6 +51,19 @@ func (b exportedBody) digest() uint32 {
 		return 0
 	}
 	return digestOfBody(b.bytes)
+}
+
+// withoutBody returns a copy of req, which may be nil, with the digest in the place of the body.
+// An answer can take minutes, and a server has many under way.
+func (req *Request) withoutBody() *Request {
+	if req == nil {
+		return nil
+	}
+	light := new(*req)
+	light.how.Digest = req.exported.digest()
+	light.Body = nil
+	light.exported = exportedBody{}
+	return light
 }
 
 // checkRepeated adds to the report of a repeated request if it is not the one that was sent.

@@ -1,12 +1,16 @@
 package history_test
 
 import (
+	"runtime"
 	"slices"
+	"strings"
 	"testing"
+	"weak"
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/history"
 	"github.com/histstore/histstore/provider"
+	"github.com/histstore/histstore/store/memory"
 )
 
 func hasChange(req *history.Request, kind provider.ChangeKind) bool {
@@ -85,4 +89,32 @@ func TestVersion1HasNoDigest(t *testing.T) {
 	askAndAnswer(t, v2, "Hi")
 	must(v1.Import(background, must(v2.Dump(background)), history.ImportOptions{}))
 	equal(t, must(v1.Conversation("copy").Turn(background, seq)).Request.Digest, 0)
+}
+
+// readerFunc makes a reader of a function.
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
+
+func TestARequestsBodyIsNotHeldWhileItsAnswerArrives(t *testing.T) {
+	chat := history.New(memory.New()).NewConversation()
+	if _, err := chat.Append(t.Context(), canonical.User(strings.Repeat("long ", 10_000))); err != nil {
+		t.Fatal(err)
+	}
+	req, err := chat.Export(t.Context(), provider.OpenAIChat, history.ExportOptions{Model: "m"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	body := weak.Make(&req.Body[0])
+	answer := strings.NewReader(`{"choices":[{"message":{"role":"assistant","content":"ok"}}]}`)
+	turn, err := chat.AppendResponse(t.Context(), req, readerFunc(func(p []byte) (int, error) {
+		runtime.GC()
+		if body.Value() != nil {
+			t.Error("the body is still in memory")
+		}
+		return answer.Read(p)
+	}))
+	if err != nil || turn.Request.Digest == 0 {
+		t.Errorf("got %+v, %v", turn.Request, err)
+	}
 }

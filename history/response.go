@@ -58,6 +58,7 @@ func (c *Conversation) AppendResponseWith(ctx context.Context, req *Request, bod
 	if req != nil && req.conversation != c.id {
 		return Appended{}, fmt.Errorf("%w: the request was not exported from conversation %q", ErrInvalid, c.id)
 	}
+	req = req.withoutBody()
 	to, err := c.destinationOf(ctx, req, opts)
 	if err != nil {
 		return Appended{}, err
@@ -127,7 +128,6 @@ func (c *Conversation) destinationOf(ctx context.Context, req *Request, opts Res
 func (req *Request) attachTo(answer *canonical.Turn) {
 	answer.Setup = req.setup
 	answer.Request = new(req.how)
-	answer.Request.Digest = req.exported.digest()
 	answer.Origin.Model = cmp.Or(answer.Origin.Model, req.how.Model)
 	if req.parent != req.head.Seq {
 		answer.Parent = req.parent
