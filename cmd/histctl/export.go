@@ -37,12 +37,13 @@ to the last ones that the conversation used.
 
 If the provider refuses a request all the same, export again with its error as
 --refused. Give append --response the same flags, and later exports to that
-model avoid the cause too.` + formatsHelp(", and canonical,\nwhich holds a conversation whole, for import into another database."),
+model avoid the cause too.` + formatsHelp("; canonical,\nwhich holds a conversation whole, for import into another database; and ai-sdk, the UIMessages that Vercel's useChat shows."),
 		Example: `  histctl export support-42 --to anthropic --model claude-sonnet-4-5
   histctl export support-42 --to gemini --budget 8000 --tools tools.json
   histctl export support-42 --to anthropic --summarize
   histctl export support-42 --to anthropic --refused error.json
   histctl export --import request.json --to mistral --temperature 0.2
+  histctl export support-42 --to ai-sdk > messages.json
   histctl export --all --to canonical > dump.jsonl`,
 		Args:              operands("[ID]"),
 		ValidArgsFunction: a.completeID,
@@ -73,7 +74,7 @@ func (a *app) convertCommand() *cobra.Command {
 		Short: "Print what import and export would, with no database",
 		Long: `Print what import and export would, with no database.
 
-A file of several conversations gives one request a line.` + formatsHelp(", canonical."),
+A file of several conversations gives one request a line.` + formatsHelp(", canonical, ai-sdk."),
 		Example: `  histctl convert request.json --to anthropic --model claude-sonnet-4-5
   histctl convert - --to openai-chat --strict < messages.json`,
 		Args: operands("FILE"),
@@ -161,8 +162,11 @@ func isEmpty(ctx context.Context, chat *history.Conversation) bool {
 }
 
 func (ex *exporter) print(ctx context.Context, chat *history.Conversation, opts history.ExportOptions) error {
-	if ex.to == provider.Canonical {
+	switch ex.to {
+	case provider.Canonical:
 		return ex.printCanonical(ctx, chat)
+	case aiSDK:
+		return ex.printUIMessages(ctx, chat, opts.At)
 	}
 	req, err := ex.exportRequest(ctx, chat, opts)
 	if refused, ok := errors.AsType[*provider.StrictError](err); ok {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -36,8 +37,11 @@ var requestFlags = []string{
 
 func targets() []provider.Format { return append(provider.Formats(), provider.Canonical) }
 
+// exportTargets are the choices of --to.
+func exportTargets() []provider.Format { return append(targets(), aiSDK) }
+
 func (e *exportFlags) addExportFlags(cmd *cobra.Command) {
-	choiceFlag(cmd, &e.to, "to", targets(), "the `FORMAT` to write")
+	choiceFlag(cmd, &e.to, "to", exportTargets(), "the `FORMAT` to write")
 	e.addRequestFlags(cmd)
 	cmd.Flags().StringVar(&e.reportFile, "report", "", "write every change to `FILE`, as JSON")
 	cmd.Flags().BoolVar(&e.tokens, "tokens", false, "print the request's tokens and the model's window, as JSON, in place of the request")
@@ -103,15 +107,29 @@ func parseJSON(text string) (json.RawMessage, error) {
 // load checks the flags, and reads the files that they name.
 func (e *exportFlags) load(ctx context.Context, cmd *cobra.Command) error {
 	if e.to == "" {
-		return usagef("missing --to: use %s", strings.Join(names(targets()), ", "))
+		return usagef("missing --to: use %s", strings.Join(names(exportTargets()), ", "))
 	}
-	if set := given(cmd, append([]string{"tokens"}, requestFlags...)...); e.to == provider.Canonical && len(set) > 0 {
-		return usagef("%s does not go with --to canonical, which holds a conversation whole", set[0])
-	}
-	if err := notEmpty(cmd, "report"); err != nil {
+	if err := cmp.Or(e.refuseRequestFlags(cmd), notEmpty(cmd, "report")); err != nil {
 		return err
 	}
 	return e.loadRequest(ctx, cmd)
+}
+
+// refuseRequestFlags fails if a flag shapes a request, and the target is none.
+func (e *exportFlags) refuseRequestFlags(cmd *cobra.Command) error {
+	if e.to != provider.Canonical && e.to != aiSDK {
+		return nil
+	}
+	refused := append([]string{"tokens"}, requestFlags...)
+	reason := "holds a conversation whole"
+	if e.to == aiSDK {
+		refused = slices.DeleteFunc(refused, func(name string) bool { return name == "at" })
+		reason = "is for a front end, and no request"
+	}
+	if set := given(cmd, refused...); len(set) > 0 {
+		return usagef("%s does not go with --to %s, which %s", set[0], e.to, reason)
+	}
+	return nil
 }
 
 // loadRequest is load for the flags that shape a request.
