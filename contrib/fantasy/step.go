@@ -1,0 +1,162 @@
+package histfantasy
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"charm.land/fantasy"
+	"charm.land/fantasy/providers/anthropic"
+	"charm.land/fantasy/providers/google"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/history"
+	"github.com/histstore/histstore/provider"
+)
+
+// A step is one request to a model, and its answer.
+type step struct {
+	chat     *history.Conversation
+	format   provider.Format
+	request  *history.Request
+	call     fantasy.Call // with the request's messages as its prompt
+	streamed bool
+	warnings []fantasy.CallWarning
+}
+
+// load exports the conversation for the model, and reads the export back as the call's prompt.
+func (m *storedModel) load(ctx context.Context, call fantasy.Call) (*step, error) {
+	if m.err != nil {
+		return nil, m.err
+	}
+	s := &step{chat: m.chat, format: formatOf(m.LanguageModel), call: call}
+	opts, err := s.exportOptions(m.Model())
+	if err != nil {
+		return nil, err
+	}
+	s.request, err = m.chat.Export(ctx, s.format, opts)
+	if err != nil {
+		return nil, fmt.Errorf("loading the history: %w", err)
+	}
+	s.warnOfRepairs()
+	exported, err := provider.Decode(s.format, s.request.Body)
+	if err != nil {
+		return nil, fmt.Errorf("reading the export to %s: %w", s.format, err)
+	}
+	s.call.Prompt = nil
+	for _, turn := range exported.Turns {
+		s.call.Prompt = append(s.call.Prompt, s.messages(turn)...)
+	}
+	return s, s.fitThinking()
+}
+
+// formatOf goes by a model's type first, since an app can rename a provider, and
+// both of OpenAI's APIs have one name. An app's wrapper around a model has only the name.
+func formatOf(model fantasy.LanguageModel) provider.Format {
+	switch strings.TrimPrefix(fmt.Sprintf("%T", model), "*") {
+	case "anthropic.languageModel":
+		return provider.Anthropic
+	case "google.languageModel":
+		return provider.Gemini
+	case "openai.responsesLanguageModel":
+		return provider.OpenAIResponses
+	case "openai.languageModel":
+		return provider.OpenAIChat
+	}
+	switch model.Provider() {
+	case anthropic.Name, "bedrock":
+		return provider.Anthropic
+	case google.Name:
+		return provider.Gemini
+	}
+	return provider.OpenAIChat
+}
+
+// exportOptions has all of the call that decides which reasoning can go back.
+func (s *step) exportOptions(model string) (history.ExportOptions, error) {
+	opts := history.ExportOptions{Model: model, Tools: []canonical.Tool{}, ForgetSettings: true}
+	if first := s.call.Prompt[0]; first.Role == fantasy.MessageRoleSystem {
+		text, _ := fantasy.AsMessagePart[fantasy.TextPart](first.Content[0])
+		opts.System = text.Text
+	}
+	for _, tool := range s.call.Tools {
+		function, ok := tool.(fantasy.FunctionTool)
+		if !ok {
+			continue
+		}
+		schema, err := json.Marshal(function.InputSchema)
+		if err != nil {
+			return opts, fmt.Errorf("the schema of tool %q: %w", function.Name, err)
+		}
+		opts.Tools = append(opts.Tools, canonical.Tool{Name: function.Name, Description: function.Description, Parameters: schema})
+	}
+	if s.format == provider.Anthropic {
+		opts.Settings.ThinkingBudget = s.thinkingBudget()
+		opts.Models = provider.Models{model: {LaterSystem: new(false)}} // fantasy would drop such a message
+	}
+	return opts, nil
+}
+
+// save stores the answer even if ctx has ended, because it is paid for.
+//
+// Only AppendResponse stores an answer with a record of what it followed, which signed thinking
+// needs to be sent again. So the answer is written as its provider's response.
+func (s *step) save(ctx context.Context, response *fantasy.Response) error {
+	var answer any
+	switch s.format {
+	case provider.Anthropic:
+		answer = s.anthropicAnswer(response)
+	case provider.Gemini:
+		answer = s.geminiAnswer(response)
+	case provider.OpenAIResponses:
+		answer = s.responsesAnswer(response)
+	default:
+		answer = s.chatAnswer(response)
+	}
+	var body bytes.Buffer
+	encoder := json.NewEncoder(&body)
+	encoder.SetEscapeHTML(false) // it would respell arguments
+	err := encoder.Encode(answer)
+	if err == nil {
+		_, err = s.chat.AppendResponse(context.WithoutCancel(ctx), s.request, &body)
+	}
+	if err != nil {
+		return fmt.Errorf("saving the answer: %w", err)
+	}
+	return nil
+}
+
+// stopWord is fantasy's reason for the end of an answer, as histstore knows it in any format.
+func stopWord(response *fantasy.Response) string {
+	return strings.ReplaceAll(string(response.FinishReason), "-", "_")
+}
+
+// arguments returns a call's input as a JSON value. One that is cut off or malformed becomes a string.
+func arguments(call fantasy.ToolCallContent) any {
+	if json.Valid([]byte(call.Input)) {
+		return json.RawMessage(call.Input)
+	}
+	return call.Input
+}
+
+func (s *step) warnOfRepairs() {
+	for _, change := range s.request.Report {
+		switch change.Kind {
+		case provider.ChangeSetting, provider.ChangeToolSchema, provider.ChangeID, provider.ChangeNote:
+			// fantasy sends its own settings and tools, and no ids but those of calls.
+		default:
+			s.warn("%s at turn %d: %s", change.Kind, change.Seq, change.Detail)
+		}
+	}
+}
+
+func (s *step) warnNotStored(content fantasy.Content) {
+	s.warn("%s content of the answer is not stored", content.GetType())
+}
+
+func (s *step) warn(format string, args ...any) {
+	message := "histstore: " + fmt.Sprintf(format, args...)
+	s.warnings = append(s.warnings, fantasy.CallWarning{Type: fantasy.CallWarningTypeOther, Message: message})
+}
