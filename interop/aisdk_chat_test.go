@@ -34,9 +34,6 @@ func startChatApp(t *testing.T, format provider.Format, model string) (url strin
 	h := history.New(memory.New())
 	schema := json.RawMessage(`{"type":"object","properties":{"city":{"type":"string"}}}`)
 	baseURL := modeltest.NewServer(t, newChatModel()).URL
-	if format == provider.OpenAIResponses {
-		baseURL += "/responses" // a bare host would get /v1 before that
-	}
 	app := &chatApp{
 		open:   func(_ *http.Request, id string) *history.Conversation { return h.ForOwner("owner").Conversation(id) },
 		format: format,

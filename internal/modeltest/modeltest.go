@@ -30,6 +30,7 @@ type Request struct {
 	Stream bool
 	Body   json.RawMessage
 	Turns  []canonical.Turn
+	Header http.Header
 }
 
 // Last returns the newest turn.
@@ -45,13 +46,14 @@ type Reply struct {
 	Refusal    string // fail with status 400 and this message
 	Late       bool   // send that refusal as an event, after status 200
 	Input      int    // the tokens that the request is said to have; zero means 12
-	Stop       string // Claude's word for why it ended, if that is not the usual one
+	Stop       string // the format's word for why it ended, if that is not the usual one
+	Cut        bool   // break a stream off after its content
 	// Hold pauses a stream after its text, or after HoldAfter, until the channel is closed.
 	Hold      <-chan struct{}
 	HoldAfter string
 }
 
-// A Server speaks OpenAI's two formats, Anthropic's and Gemini's.
+// A Server speaks OpenAI's two formats, Anthropic's and Gemini's at its URL, and every format at [Server.URLFor].
 type Server struct {
 	URL string
 
@@ -66,11 +68,15 @@ type Server struct {
 func NewServer(t testing.TB, model func(Request) Reply) *Server {
 	s := &Server{t: t, model: model}
 	mux := http.NewServeMux()
-	mux.Handle("POST /chat/completions", s.handler(provider.OpenAIChat, "Authorization"))
-	mux.Handle("POST /v1/chat/completions", s.handler(provider.OpenAIChat, "Authorization"))
-	mux.Handle("POST /responses", s.handler(provider.OpenAIResponses, "Authorization"))
-	mux.Handle("POST /v1/messages", s.handler(provider.Anthropic, "X-Api-Key"))
-	mux.Handle("POST /v1beta/models/{action}", s.handler(provider.Gemini, "X-Goog-Api-Key"))
+	mux.Handle("POST /chat/completions", s.handler(provider.OpenAIChat))
+	mux.Handle("POST /v1/chat/completions", s.handler(provider.OpenAIChat))
+	mux.Handle("POST /responses", s.handler(provider.OpenAIResponses))
+	mux.Handle("POST /v1/responses", s.handler(provider.OpenAIResponses))
+	mux.Handle("POST /v1/messages", s.handler(provider.Anthropic))
+	mux.Handle("POST /v1beta/models/{action}", s.handler(provider.Gemini))
+	for _, format := range provider.Formats() {
+		mux.Handle("POST /as/"+string(format)+"/", s.handler(format))
+	}
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		fail(w, http.StatusNotFound, "no provider serves "+r.URL.String())
 	})
@@ -80,6 +86,9 @@ func NewServer(t testing.TB, model func(Request) Reply) *Server {
 	return s
 }
 
+// URLFor returns the base URL at which the server speaks a format.
+func (s *Server) URLFor(format provider.Format) string { return s.URL + "/as/" + string(format) }
+
 // Requests returns those accepted so far.
 func (s *Server) Requests() []Request {
 	s.mu.Lock()
@@ -87,7 +96,8 @@ func (s *Server) Requests() []Request {
 	return slices.Clone(s.requests)
 }
 
-func (s *Server) handler(format provider.Format, keyHeader string) http.HandlerFunc {
+func (s *Server) handler(format provider.Format) http.HandlerFunc {
+	keyHeader := cmp.Or(formats.Find(string(format)).Endpoint.KeyHeader, "Authorization")
 	return func(w http.ResponseWriter, r *http.Request) {
 		req, err := read(format, r)
 		if strings.TrimPrefix(r.Header.Get(keyHeader), "Bearer ") != Key {
@@ -124,14 +134,13 @@ func read(format provider.Format, r *http.Request) (req Request, err error) {
 		Model  string
 		Stream bool
 	}
-	if model, method, ok := strings.Cut(r.PathValue("action"), ":"); ok {
-		asked.Model = model
-		asked.Stream = method == "streamGenerateContent"
-	} else if err := json.Unmarshal(req.Body, &asked); err != nil {
+	_, asked.Model = formats.AtURL(r.URL)
+	asked.Stream = strings.HasSuffix(r.URL.Path, ":streamGenerateContent") || strings.HasSuffix(r.URL.Path, "/converse-stream")
+	if err := json.Unmarshal(req.Body, &asked); err != nil {
 		return req, err
 	}
 	decoded, err := provider.Decode(format, req.Body)
-	return Request{format, asked.Model, asked.Stream, req.Body, decoded.Turns}, err
+	return Request{format, asked.Model, asked.Stream, req.Body, decoded.Turns, r.Header}, err
 }
 
 func fail(w http.ResponseWriter, status int, message string) {
@@ -156,7 +165,7 @@ func answer(w http.ResponseWriter, r *http.Request, req Request, reply Reply) er
 		return nil
 	}
 	reply.Input = cmp.Or(reply.Input, 12)
-	body := responses[req.Format](quote(req.Model), reply)
+	body := responseFor(req.Format)(quote(req.Model), reply)
 	if !req.Stream {
 		w.Header().Set("Content-Type", "application/json")
 		_, err := io.WriteString(w, body)
@@ -166,8 +175,12 @@ func answer(w http.ResponseWriter, r *http.Request, req Request, reply Reply) er
 	if err != nil {
 		return err
 	}
-	w.Header().Set("Content-Type", "text/event-stream")
-	return stream.Write(eventWriter{w, r, reply}, formats.Find(string(req.Format)).Answers.Protocol, parsed)
+	protocol := formats.Find(string(req.Format)).Answers.Protocol
+	w.Header().Set("Content-Type", protocol.ContentType)
+	if reply.Cut {
+		return stream.WriteCut(eventWriter{w, r, reply}, protocol, parsed)
+	}
+	return stream.Write(eventWriter{w, r, reply}, protocol, parsed)
 }
 
 // An eventWriter sends each event at once.
