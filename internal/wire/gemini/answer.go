@@ -51,6 +51,9 @@ func readAnswer(response *jsonx.Value) wire.Answer {
 			Reasoning: thoughts,
 		},
 	}
+	for _, content := range a.Entries {
+		content.Set("role", jsonx.Text("model")) // any other word would be reported as corrected
+	}
 	readBilling(&a, response)
 	return a
 }
