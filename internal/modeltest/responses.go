@@ -27,17 +27,28 @@ func responseFor(format provider.Format) func(model string, r Reply) string {
 		return converseResponse
 	case provider.Ollama:
 		return ollamaResponse
+	case provider.Mistral:
+		return mistralCompletion
 	default:
 		return chatCompletion
 	}
 }
 
 func chatCompletion(model string, r Reply) string {
+	return completion(model, quote(r.Text)+r.thinking(`,"reasoning_content":%[1]s`), r)
+}
+
+func mistralCompletion(model string, r Reply) string {
+	thinking := r.thinking(`{"type":"thinking","thinking":[{"type":"text","text":%[1]s}]},`)
+	return completion(model, `[`+thinking+`{"type":"text","text":`+quote(r.Text)+`}]`, r)
+}
+
+func completion(model, content string, r Reply) string {
 	calls := r.callsMember(`,{"id":%[1]s,"type":"function","function":{"name":%[2]s,"arguments":%[4]s}}`)
 	return fmt.Sprintf(`{"id":"chatcmpl-1","object":"chat.completion","model":%s,
-		"choices":[{"index":0,"message":{"role":"assistant","content":%s%s%s},"finish_reason":%q}],
+		"choices":[{"index":0,"message":{"role":"assistant","content":%s%s},"finish_reason":%q}],
 		"usage":{"prompt_tokens":%d,"completion_tokens":%d,"total_tokens":%d}}`,
-		model, quote(r.Text), r.thinking(`,"reasoning_content":%[1]s`), calls, r.stop("stop", "tool_calls"), r.Input, outputTokens, r.Input+outputTokens)
+		model, content, calls, r.stop("stop", "tool_calls"), r.Input, outputTokens, r.Input+outputTokens)
 }
 
 func openAIResponse(model string, r Reply) string {
