@@ -34,6 +34,8 @@ const (
 	// Create is Write, and creates a missing database when there is first
 	// something to store. Input that is refused therefore leaves no file behind.
 	Create
+	// CreateNow is Create for a process that must also see what others store before it does.
+	CreateNow
 )
 
 // ErrBadLocation is the error for a location that is neither a path nor a Postgres URL.
@@ -82,6 +84,8 @@ func (l Location) Open(ctx context.Context, access Access) (store.Store, error) 
 		return memory.New(), nil
 	case missing && access == Create:
 		return newLazyStore(l.create), nil
+	case missing && access == CreateNow:
+		return l.create(ctx)
 	case forbidden && access == WriteIfPermitted:
 		return l.Open(ctx, Read)
 	case err != nil:

@@ -1,0 +1,116 @@
+package server
+
+import (
+	"errors"
+	"iter"
+	"slices"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/history"
+)
+
+type turnSeq = iter.Seq2[canonical.Turn, error]
+
+// walk is [history.Conversation.Turns] for a loop that may well stop early. Its pages begin small.
+func (c *call) walk(chat *history.Conversation, opts history.TurnsOptions) turnSeq {
+	return func(yield func(canonical.Turn, error) bool) {
+		page := opts
+		for page.Limit = 2; ; page.Limit *= 4 {
+			count := 0
+			for t, err := range chat.Turns(c.ctx, page) {
+				if !yield(t, err) || err != nil {
+					return
+				}
+				count++
+				if page.Reverse {
+					page.Before = t.Seq
+				} else {
+					page.After = t.Seq
+				}
+			}
+			if count < page.Limit {
+				return
+			}
+		}
+	}
+}
+
+// branchTo returns the turns that lead to a seq, live or not, oldest first and without their attachments.
+func (c *call) branchTo(chat *history.Conversation, seq int) ([]canonical.Turn, error) {
+	var branch []canonical.Turn
+	for t, err := range chat.Turns(c.ctx, history.TurnsOptions{All: true, Reverse: true, Before: seq + 1, SkipAttachments: true}) {
+		if err != nil {
+			return nil, err
+		}
+		if t.Seq == seq {
+			branch = append(branch, t)
+			seq = t.Parent
+		}
+	}
+	slices.Reverse(branch)
+	return branch, nil
+}
+
+func collect(turns turnSeq) ([]canonical.Turn, error) {
+	var all []canonical.Turn
+	for t, err := range turns {
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, t)
+	}
+	return all, nil
+}
+
+func each(turns []canonical.Turn) turnSeq {
+	return func(yield func(canonical.Turn, error) bool) {
+		for _, t := range turns {
+			if !yield(t, nil) {
+				return
+			}
+		}
+	}
+}
+
+// turnAt returns the turn that an id names. An id that no turn could have is not found either.
+func (c *call) turnAt(ref turnRef) (canonical.Turn, error) {
+	t, err := c.h.Conversation(ref.conversation).TurnByKey(c.ctx, ref.key)
+	if errors.Is(err, history.ErrInvalid) || errors.Is(err, history.ErrTooLarge) {
+		return t, history.ErrNotFound
+	}
+	return t, err
+}
+
+// onLiveBranch returns a stored turn if it is live, or else the copy that has taken its place.
+func (c *call) onLiveBranch(chat *history.Conversation, original canonical.Turn) (canonical.Turn, error) {
+	for t, err := range c.walk(chat, history.TurnsOptions{After: original.Seq - 1, SkipAttachments: true}) {
+		switch {
+		case err != nil:
+			return t, err
+		case t.Seq == original.Seq:
+			return original, nil
+		case identityOf(&t).Key == original.Key:
+			return chat.Turn(c.ctx, t.Seq)
+		}
+	}
+	return canonical.Turn{}, history.ErrNotFound
+}
+
+// current returns the turn that an id names, as later requests may use it: without what has been deleted.
+func (c *call) current(ref turnRef) (canonical.Turn, error) {
+	t, err := c.turnAt(ref)
+	if err != nil {
+		return t, err
+	}
+	mark, isResponse := markOf[responseMark](&t, responseKey)
+	switch inChain := isChain(ref.conversation) || isResponse && !mark.InConversation; {
+	case !inChain:
+		return c.onLiveBranch(c.h.Conversation(ref.conversation), t)
+	case isDeleted(&t):
+		return canonical.Turn{}, history.ErrNotFound
+	default:
+		return t, nil
+	}
+}
+
+func isDeleted(t *canonical.Turn) bool { return t.Notes[deletedNote] != "" }
