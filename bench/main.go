@@ -41,6 +41,7 @@ var sections = []struct {
 	{"image", (*run).oneImage},
 	{"shapes", (*run).shapes},
 	{"encryption", (*run).encryption},
+	{"serve", (*run).serve},
 	{"postgres", (*run).onPostgres},
 }
 
