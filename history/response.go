@@ -45,7 +45,10 @@ type ResponseOptions struct {
 // The answer to a request for a summary is stored as one, after any turns that were appended
 // meanwhile. After an edit, a rewind or a redaction it is a [*ConflictError]. With any error its turn is zero.
 func (c *Conversation) AppendResponse(ctx context.Context, req *Request, body io.Reader) (canonical.Turn, error) {
-	done, err := c.AppendResponseWith(ctx, req, body, ResponseOptions{})
+	return firstTurn(c.AppendResponseWith(ctx, req, body, ResponseOptions{}))
+}
+
+func firstTurn(done Appended, err error) (canonical.Turn, error) {
 	if len(done.Turns) == 0 {
 		return canonical.Turn{}, err
 	}
@@ -55,9 +58,6 @@ func (c *Conversation) AppendResponse(ctx context.Context, req *Request, body io
 // AppendResponseWith is [Conversation.AppendResponse] with options. Turns holds the
 // answer, also with an error, unless that call's turn would be zero.
 func (c *Conversation) AppendResponseWith(ctx context.Context, req *Request, body io.Reader, opts ResponseOptions) (Appended, error) {
-	if req != nil && req.conversation != c.id {
-		return Appended{}, fmt.Errorf("%w: the request was not exported from conversation %q", ErrInvalid, c.id)
-	}
 	req = req.withoutBody()
 	to, err := c.destinationOf(ctx, req, opts)
 	if err != nil {
@@ -67,6 +67,15 @@ func (c *Conversation) AppendResponseWith(ctx context.Context, req *Request, bod
 	draft := c.saveDraft(ctx, req, opts)
 	defer draft.stop()
 	turn, err := provider.DecodeResponseWith(to.format, body, provider.ResponseOptions{OnDelta: opts.OnDelta, OnEvent: draft.listening(opts.OnEvent)})
+	done, err := c.storeAnswer(ctx, req, to, opts, turn, err)
+	if err != nil && len(done.Turns) > 0 {
+		draft.saveRest(ctx)
+	}
+	return done, err
+}
+
+// storeAnswer is given an answer with the error of reading it. With any error it hands back what it did not store.
+func (c *Conversation) storeAnswer(ctx context.Context, req *Request, to destination, opts ResponseOptions, turn canonical.Turn, err error) (Appended, error) {
 	isSummary := req != nil && asksForSummary(&req.how)
 	if isSummary {
 		turn, err = req.summaryOf(turn, err)
@@ -88,7 +97,6 @@ func (c *Conversation) AppendResponseWith(ctx context.Context, req *Request, bod
 		done, err = c.append(ctx, to.place, turns, bornAt(to.born))
 	}
 	if err != nil {
-		draft.saveRest(ctx)
 		return Appended{Turns: turns}, err
 	}
 	return done, nil
@@ -109,6 +117,9 @@ type destination struct {
 
 func (c *Conversation) destinationOf(ctx context.Context, req *Request, opts ResponseOptions) (destination, error) {
 	if req != nil {
+		if req.conversation != c.id {
+			return destination{}, fmt.Errorf("%w: the request was not exported from conversation %q", ErrInvalid, c.id)
+		}
 		to := destination{format: provider.Format(req.how.Format), place: AppendOptions{Parent: req.parent}, setup: req.sent(), born: req.born}
 		if !opts.AnyHead {
 			to.place.IfHead = &req.head
