@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"charm.land/fantasy"
@@ -18,7 +19,6 @@ import (
 
 func TestSavesEachStepAndLoadsIt(t *testing.T) {
 	everyTarget(t, func(t *testing.T, to target, ask asker) {
-		to.edits = slices.Concat(to.edits, totals)
 		chat, server := newChat(t), script(t, to.calling("Oslo", "Atlantis"))
 		opts := []fantasy.AgentOption{weather(rain), fantasy.WithSystemPrompt("Be brief.")}
 		result := ask.must(t, histfantasy.NewAgent(chat, to.at(t, server.URL), opts...), "Rain?")
@@ -216,4 +216,26 @@ func TestFailsIfAResultIsNotStored(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestPairsParallelCallsThatShareAnID(t *testing.T) {
+	reply := deepSeek.calling("Oslo", "Bergen")
+	reply.Calls[1].RawID = reply.Calls[0].RawID // as on some local servers
+	chat, server := newChat(t), script(t, reply)
+	bergenStored := make(chan struct{})
+	tool := weather(func(city string) (fantasy.ToolResponse, error) {
+		if city == "Oslo" {
+			<-bergenStored
+		}
+		return rain(city)
+	})
+	release := sync.OnceFunc(func() { close(bergenStored) })
+	_, err := histfantasy.NewAgent(chat, deepSeek.at(t, server.URL), tool).Stream(t.Context(), fantasy.AgentStreamCall{
+		Prompt:       "Rain?",
+		OnToolResult: func(fantasy.ToolResultContent) error { release(); return nil },
+	})
+	check(t, err)
+	turns := stored(t, chat)
+	equal(t, turns[2].Blocks[0].Output(), "rain in Bergen")
+	equal(t, turns[2].Blocks[0].ID, turns[1].Calls()[1].ID)
 }

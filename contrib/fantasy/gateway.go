@@ -2,6 +2,7 @@ package histfantasy
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 
 	"charm.land/fantasy"
@@ -10,57 +11,63 @@ import (
 	"charm.land/fantasy/providers/openai"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/provider"
 )
 
-// A detail is an entry of reasoning_details, in which OpenRouter and Vercel pass on signed reasoning.
-type detail struct {
-	Type      string `json:"type"`
-	Format    string `json:"format"`
-	ID        string `json:"id,omitzero"`
-	Text      string `json:"text,omitzero"`
-	Summary   string `json:"summary,omitzero"`
-	Signature string `json:"signature,omitzero"`
-	Data      string `json:"data,omitzero"`
+// OpenRouter and Vercel pass on signed reasoning in a list of details, each in its maker's format.
+const (
+	claudeFormat = "anthropic-claude-v1"
+	geminiFormat = "google-gemini-v1"
+	openAIFormat = "openai-responses-v1"
+	xAIFormat    = "xai-responses-v1"
+)
+
+// The usual message of Chat Completions has no place for that list, so these are the [canonical.Wire] templates of one that has.
+const (
+	gatewayMessage  = `{"role":"assistant","content":$content|"","tool_calls":$calls,"reasoning_content":$think,"reasoning_details":$details}`
+	textDetail      = `{"type":"reasoning.text","format":%q,"text":$thought,"signature":$signature}`
+	summaryDetail   = `{"type":"reasoning.summary","format":%q,"summary":$thought}`
+	encryptedDetail = `{"type":"reasoning.encrypted","format":%q,"id":%s,"data":$signature}`
+	detailName      = "reasoning_details"
+)
+
+func isDetail(b canonical.Block) bool {
+	return b.Kind == canonical.KindReasoning && b.Name == detailName
 }
 
-const (
-	claudeDetail = "anthropic-claude-v1"
-	geminiDetail = "google-gemini-v1"
-	openAIDetail = "openai-responses-v1"
-	xAIDetail    = "xai-responses-v1"
-)
+func detail(text, signature, template string) canonical.Block {
+	return canonical.Block{Kind: canonical.KindReasoning, Name: detailName, Text: text, Signature: signature, Wire: canonical.Wire{Form: template}}
+}
 
-// details returns none for plain reasoning.
-func (s *step) details(reasoning fantasy.ReasoningContent) []detail {
-	metadata := fantasy.ProviderOptions(reasoning.ProviderMetadata)
+// details returns the details that fantasy has made one thought of, or else that thought.
+func (s *step) details(thought canonical.Block, metadata fantasy.ProviderOptions) []canonical.Block {
 	if signed := anthropic.GetReasoningMetadata(metadata); signed != nil {
-		return []detail{{Type: "reasoning.text", Format: claudeDetail, Text: reasoning.Text, Signature: signed.Signature}}
+		return []canonical.Block{detail(thought.Text, signed.Signature, fmt.Sprintf(textDetail, claudeFormat))}
 	}
-	var readable, encrypted detail
 	if signed := google.GetReasoningMetadata(metadata); signed != nil {
-		readable = detail{Type: "reasoning.text", Format: geminiDetail, Text: reasoning.Text}
-		encrypted = detail{ID: signed.ToolID, Data: signed.Signature}
-	} else if signed := openai.GetReasoningMetadata(metadata); signed != nil {
-		readable = detail{Type: "reasoning.summary", Format: openAIDetail, Summary: reasoning.Text}
+		return readableAndEncrypted(geminiFormat, textDetail, thought.Text, signed.ToolID, &signed.Signature)
+	}
+	if signed := openai.GetReasoningMetadata(metadata); signed != nil {
+		format := openAIFormat
 		if strings.Contains(s.request.Model, "grok") {
-			readable.Format = xAIDetail // fantasy has one type for both
+			format = xAIFormat // fantasy has one type for both
 		}
-		if signed.EncryptedContent != nil {
-			encrypted = detail{ID: signed.ItemID, Data: *signed.EncryptedContent}
-		}
+		return readableAndEncrypted(format, summaryDetail, thought.Text, signed.ItemID, signed.EncryptedContent)
 	}
-	var details []detail
-	if readable.Text != "" || readable.Summary != "" {
-		details = append(details, readable)
+	return []canonical.Block{thought}
+}
+
+func readableAndEncrypted(format, template, text, id string, data *string) []canonical.Block {
+	var details []canonical.Block
+	if text != "" {
+		details = append(details, detail(text, "", fmt.Sprintf(template, format)))
 	}
-	if encrypted.Data != "" {
-		details = append(details, detail{Type: "reasoning.encrypted", Format: readable.Format, ID: encrypted.ID, Data: encrypted.Data})
+	if data != nil && *data != "" {
+		quotedID, _ := json.Marshal(strings.ReplaceAll(id, "$", "$$")) // a string cannot fail
+		details = append(details, detail("", *data, fmt.Sprintf(encryptedDetail, format, quotedID)))
 	}
 	return details
 }
-
-// withoutHoles makes JSON of a detail's template.
-var withoutHoles = strings.NewReplacer("$$", "$", "$signature", "null", "$thought", "null")
 
 // chatReasoning joins an answer's reasoning up to each signature, as fantasy has a thought and its signature in one part.
 func chatReasoning(blocks []canonical.Block) []fantasy.MessagePart {
@@ -85,16 +92,16 @@ func chatReasoning(blocks []canonical.Block) []fantasy.MessagePart {
 
 // detailOptions returns nil for a block that is no detail of a known format.
 func detailOptions(block canonical.Block, text string) fantasy.ProviderOptions {
-	var d detail
-	if json.Unmarshal([]byte(withoutHoles.Replace(block.Wire.Form)), &d) != nil {
+	var d struct{ Format, ID string }
+	if json.Unmarshal(provider.WireJSON(block.Wire.Form), &d) != nil {
 		return nil
 	}
 	switch d.Format {
-	case claudeDetail:
-		return anthropicSignature(block)
-	case geminiDetail:
+	case claudeFormat:
+		return claudeSignature(block)
+	case geminiFormat:
 		return fantasy.ProviderOptions{google.Name: &google.ReasoningMetadata{Signature: block.Signature, ToolID: d.ID}}
-	case openAIDetail, xAIDetail:
+	case openAIFormat, xAIFormat:
 		signed := &openai.ResponsesReasoningMetadata{ItemID: d.ID, Summary: []string{text}}
 		if block.Signature != "" {
 			signed.EncryptedContent = &block.Signature

@@ -40,7 +40,7 @@ func TestCarriesSignaturesThroughGateways(t *testing.T) {
 				asker(generate).must(t, histfantasy.NewAgent(chat, to.at(t, server.URL), weather(rain)), "Rain?")
 				for _, body := range [][]byte{lastBody(server), export(t, chat, provider.OpenAIChat)} {
 					has(t, body, "reasoning_details", "c2lnbmVk", "Hm.")
-					lacks(t, body, "id_Oslo", "thoughts")
+					lacks(t, body, "id_Oslo", "thoughts", "reasoning_content", `"signature":""`)
 				}
 				to.model = "mistralai/mistral-large"
 				asker(generate).must(t, histfantasy.NewAgent(chat, to.at(t, server.URL), weather(rain)), "Sure?")

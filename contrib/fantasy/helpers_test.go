@@ -47,11 +47,6 @@ var (
 	}
 	gemini = target{
 		name: "google", model: "gemini-3-pro-preview", format: provider.Gemini, signature: "Z2Vt/+5p", resends: true,
-		// Gemini signs its first call, where modeltest signs the thought.
-		edits: []string{
-			`,"thoughtSignature":"Z2Vt/+5p"`, ``,
-			`"args":{"city":"Oslo"}}`, `"args":{"city":"Oslo"}},"thoughtSignature":"Z2Vt/+5p"`,
-		},
 		open: func(url string, client *http.Client) (fantasy.Provider, error) {
 			return google.New(google.WithBaseURL(url), google.WithGeminiAPIKey(modeltest.Key), google.WithHTTPClient(client))
 		},
@@ -85,9 +80,6 @@ func (to target) at(t *testing.T, url string) fantasy.LanguageModel {
 	check(t, err)
 	return model
 }
-
-// totals are edits that add the total of tokens, without which fantasy ignores a stream's usage.
-var totals = []string{`"prompt_tokens":`, `"total_tokens":17,"prompt_tokens":`, `"promptTokenCount":`, `"totalTokenCount":17,"promptTokenCount":`}
 
 // kept returns the signature that is stored. Of a Responses stream, fantasy gives none that can be trusted.
 func (to target) kept(t *testing.T) string {

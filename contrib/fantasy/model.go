@@ -44,7 +44,7 @@ func (m *storedModel) Stream(ctx context.Context, call fantasy.Call) (fantasy.St
 	}
 	return func(yield func(fantasy.StreamPart) bool) {
 		finish := fantasy.StreamPart{Type: fantasy.StreamPartTypeFinish, FinishReason: fantasy.FinishReasonUnknown}
-		answer := assembler{open: map[blockID]*openBlock{}}
+		answer := assembler{texts: openBlocks{}, thoughts: openBlocks{}}
 		for part := range parts {
 			switch part.Type {
 			case fantasy.StreamPartTypeFinish:
@@ -52,15 +52,13 @@ func (m *storedModel) Stream(ctx context.Context, call fantasy.Call) (fantasy.St
 			case fantasy.StreamPartTypeWarnings:
 				s.warnings = append(s.warnings, part.Warnings...) // a step keeps only its last such part
 			default:
-				answer.add(part)
+				part = answer.add(part)
 				if !yield(part) || part.Type == fantasy.StreamPartTypeError {
 					return
 				}
 			}
 		}
-		err := s.save(ctx, &fantasy.Response{
-			Content: answer.content, FinishReason: finish.FinishReason, Usage: finish.Usage, ProviderMetadata: finish.ProviderMetadata,
-		})
+		err := s.save(ctx, &fantasy.Response{Content: answer.content, FinishReason: finish.FinishReason, Usage: finish.Usage})
 		if err != nil {
 			finish = fantasy.StreamPart{Type: fantasy.StreamPartTypeError, Error: err}
 		}

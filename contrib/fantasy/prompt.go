@@ -37,6 +37,24 @@ func (s *step) messages(turn canonical.Turn) []fantasy.Message {
 	return slices.DeleteFunc([]fantasy.Message{results, rest}, func(m fantasy.Message) bool { return len(m.Content) == 0 })
 }
 
+// chatParts converts an exported answer. Its texts are joined, as fantasy would send only the last.
+func (s *step) chatParts(answer canonical.Turn) []fantasy.MessagePart {
+	parts := chatReasoning(answer.Blocks)
+	if text := answer.Text(); text != "" {
+		parts = append(parts, fantasy.TextPart{Text: text})
+	}
+	for _, block := range answer.Blocks {
+		if block.Kind == canonical.KindReasoning || block.Kind == canonical.KindText {
+			continue
+		}
+		if block.Signature != "" {
+			s.warn("the signature of call %q is left out, as fantasy cannot send it", block.RawID)
+		}
+		parts = s.appendBlock(parts, block)
+	}
+	return parts
+}
+
 // output converts a result, which in fantasy has a text and at most one image. The rest must follow it.
 func (s *step) output(result canonical.Block) (output fantasy.ToolResultOutputContent, rest []canonical.Block) {
 	rest = slices.DeleteFunc(slices.Clone(result.Content), func(b canonical.Block) bool { return b.Kind == canonical.KindText })
@@ -57,7 +75,7 @@ func isInlineImage(media *canonical.Media) bool {
 
 func (s *step) appendBlock(parts []fantasy.MessagePart, block canonical.Block) []fantasy.MessagePart {
 	if s.format == provider.Gemini && block.Signature != "" {
-		parts = s.appendGeminiSignature(parts, block.Signature)
+		parts = append(parts, s.geminiSignature(block.Signature))
 	}
 	switch block.Kind {
 	case canonical.KindText:
@@ -69,12 +87,9 @@ func (s *step) appendBlock(parts []fantasy.MessagePart, block canonical.Block) [
 	case canonical.KindReasoning:
 		reasoning := fantasy.ReasoningPart{Text: block.Text}
 		if s.format == provider.Anthropic {
-			reasoning.ProviderOptions = anthropicSignature(block)
+			reasoning.ProviderOptions = claudeSignature(block)
 		}
 		return append(parts, reasoning)
-	}
-	if part := webSearchPart(block); part != nil {
-		return append(parts, part)
 	}
 	s.warn("a %q block is left out, as fantasy cannot send it", block.Name)
 	return parts

@@ -99,14 +99,15 @@ func replaying(t *testing.T, file string, next *modeltest.Server) string {
 	return server.URL
 }
 
-func TestCarriesRedactedThinkingAndWebSearch(t *testing.T) {
+func TestCarriesRedactedThinkingButNoWebSearch(t *testing.T) {
 	for file, ask := range map[string]asker{"testdata/search.json": generate, "testdata/search.sse": stream} {
 		chat, server := newChat(t), script(t)
 		search := fantasy.WithProviderDefinedTools(anthropic.WebSearchTool(nil))
 		result := ask.must(t, histfantasy.NewAgent(chat, claude.at(t, replaying(t, file, server)), weather(rain), search), "Rain?")
-		lacks(t, warnings(result), "histstore")
+		has(t, warnings(result), "tool-call content of the answer is not stored")
 		for _, body := range [][]byte{lastBody(server), export(t, chat, provider.Anthropic)} {
-			has(t, body, `"data":"cmVkYWN0"`, "umbrella $5", "c2hvcA==", "max_uses_exceeded", "rain in Oslo")
+			has(t, body, `"data":"cmVkYWN0"`, "rain in Oslo")
+			lacks(t, body, "server_tool_use", "web_search_tool_result", "After the search.")
 		}
 	}
 }
@@ -164,10 +165,9 @@ func TestReturnsPlainReasoningToItsModel(t *testing.T) {
 }
 
 func TestKeepsGeminisSignatureOfAText(t *testing.T) {
-	to := gemini.editing(`{"text":"Yes."`, `{"thoughtSignature":"dGV4dA==","text":"Yes."`)
 	bothWays(t, func(t *testing.T, ask asker) {
-		chat, server := newChat(t), script(t, modeltest.Reply{Text: "Yes."})
-		agent := histfantasy.NewAgent(chat, to.at(t, server.URL))
+		chat, server := newChat(t), script(t, modeltest.Reply{Text: "Yes.", Signature: "dGV4dA=="})
+		agent := histfantasy.NewAgent(chat, gemini.at(t, server.URL))
 		ask.must(t, agent, "Rain?")
 		ask.must(t, agent, "Sure?")
 		for _, text := range []canonical.Block{stored(t, chat)[1].Blocks[0], server.Requests()[1].Turns[1].Blocks[0]} {

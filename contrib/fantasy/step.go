@@ -1,10 +1,10 @@
 package histfantasy
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"strings"
 
 	"charm.land/fantasy"
@@ -99,46 +99,33 @@ func (s *step) exportOptions(model string) (history.ExportOptions, error) {
 	return opts, nil
 }
 
-// save stores the answer even if ctx has ended, because it is paid for.
-//
-// Only AppendResponse stores an answer with a record of what it followed, which signed thinking
-// needs to be sent again. So the answer is written as its provider's response.
-func (s *step) save(ctx context.Context, response *fantasy.Response) error {
-	var answer any
-	switch s.format {
-	case provider.Anthropic:
-		answer = s.anthropicAnswer(response)
-	case provider.Gemini:
-		answer = s.geminiAnswer(response)
-	case provider.OpenAIResponses:
-		answer = s.responsesAnswer(response)
-	default:
-		answer = s.chatAnswer(response)
+// thinkingBudget returns the call's, or zero. In fantasy an effort overrides a budget.
+func (s *step) thinkingBudget() int {
+	opts, _ := s.call.ProviderOptions[anthropic.Name].(*anthropic.ProviderOptions)
+	if opts == nil || opts.Thinking == nil || opts.Effort != nil {
+		return 0
 	}
-	var body bytes.Buffer
-	encoder := json.NewEncoder(&body)
-	encoder.SetEscapeHTML(false) // it would respell arguments
-	err := encoder.Encode(answer)
-	if err == nil {
-		_, err = s.chat.AppendResponse(context.WithoutCancel(ctx), s.request, &body)
+	return int(opts.Thinking.BudgetTokens)
+}
+
+// fitThinking turns thinking on a budget off where the export did, as in a tool loop that another model began.
+func (s *step) fitThinking() error {
+	if s.format != provider.Anthropic || s.thinkingBudget() == 0 {
+		return nil
 	}
-	if err != nil {
-		return fmt.Errorf("saving the answer: %w", err)
+	var exported struct{ Thinking struct{ Type string } }
+	if err := json.Unmarshal(s.request.Body, &exported); err != nil {
+		return fmt.Errorf("reading the export's thinking: %w", err)
 	}
+	if kind := exported.Thinking.Type; kind != "" && kind != "disabled" {
+		return nil
+	}
+	opts := *s.call.ProviderOptions[anthropic.Name].(*anthropic.ProviderOptions)
+	opts.Thinking = nil
+	s.call.ProviderOptions = maps.Clone(s.call.ProviderOptions)
+	s.call.ProviderOptions[anthropic.Name] = &opts
+	s.warn("thinking is off for this step, as the model would refuse it")
 	return nil
-}
-
-// stopWord is fantasy's reason for the end of an answer, as histstore knows it in any format.
-func stopWord(response *fantasy.Response) string {
-	return strings.ReplaceAll(string(response.FinishReason), "-", "_")
-}
-
-// arguments returns a call's input as a JSON value. One that is cut off or malformed becomes a string.
-func arguments(call fantasy.ToolCallContent) any {
-	if json.Valid([]byte(call.Input)) {
-		return json.RawMessage(call.Input)
-	}
-	return call.Input
 }
 
 func (s *step) warnOfRepairs() {
@@ -150,10 +137,6 @@ func (s *step) warnOfRepairs() {
 			s.warn("%s at turn %d: %s", change.Kind, change.Seq, change.Detail)
 		}
 	}
-}
-
-func (s *step) warnNotStored(content fantasy.Content) {
-	s.warn("%s content of the answer is not stored", content.GetType())
 }
 
 func (s *step) warn(format string, args ...any) {
