@@ -1,7 +1,7 @@
 // Package histeino keeps the conversation of an agent of github.com/cloudwego/eino in histstore.
 //
 // Each step is stored before the next begins: the user's message before the model is asked,
-// an answer before its calls run, and each result as its tool returns. The model is always sent
+// an answer before its calls run, and their results before the model is asked again. The model is always sent
 // an export of what is stored, so a run can follow a kill, another provider, or any other
 // program that wrote to the conversation.
 package histeino
@@ -9,6 +9,7 @@ package histeino
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/cloudwego/eino/adk"
@@ -61,10 +62,10 @@ func NewAgent(ctx context.Context, chat *history.Conversation, config *adk.ChatM
 	hooked.Handlers = slices.Concat(
 		[]adk.ChatModelAgentMiddleware{&loader{chat: chat, opts: opts}},
 		config.Handlers,
-		[]adk.ChatModelAgentMiddleware{&saver{chat: chat, opts: opts}},
+		[]adk.ChatModelAgentMiddleware{&saver{chat: chat}},
 	)
 	hooked.ToolsConfig.ToolCallMiddlewares = slices.Concat(
-		[]compose.ToolMiddleware{resultSaver{chat}.middleware()},
+		[]compose.ToolMiddleware{savingResults(chat)},
 		config.ToolsConfig.ToolCallMiddlewares,
 	)
 	return adk.NewChatModelAgent(ctx, &hooked)
@@ -98,12 +99,12 @@ func formatOf(component any, given provider.Format) (provider.Format, error) {
 		return "", invalid("Options.Format is %s, but the %s component speaks %s", given, name, own)
 	case known:
 		return own, nil
-	case responses[given] == nil:
+	case !slices.Contains(slices.Collect(maps.Values(componentFormats)), given):
 		return "", invalid("Options.Format must be anthropic, gemini or openai-chat for a model of type %T, not %q", component, given)
 	}
 	return given, nil
 }
 
 func invalid(format string, args ...any) error {
-	return fmt.Errorf("histeino: %w: %s", history.ErrInvalid, fmt.Sprintf(format, args...))
+	return fmt.Errorf("%w: %s", history.ErrInvalid, fmt.Sprintf(format, args...))
 }

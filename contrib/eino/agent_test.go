@@ -240,3 +240,19 @@ func TestBudget(t *testing.T) {
 	contains(t, body, signatures[provider.Anthropic], true)
 	equal(t, len(a.stored(t)), 15)
 }
+
+// The components report no error for a stream that ends early.
+func TestStreamThatBreaksOffIsStoredAsPartial(t *testing.T) {
+	eachWay(t, func(t *testing.T, w way) {
+		a := newApp(t, w, func(r modeltest.Request) modeltest.Reply {
+			reply := forecaster(r)
+			reply.Cut = true
+			return reply
+		})
+		a.say(t, "Weather?")
+		turns := a.stored(t)
+		equal(t, lines(turns), afterCalls(oslo, rome, done))
+		equal(t, []bool{turns[1].Partial, turns[4].Partial}, []bool{w.stream, w.stream})
+		contains(t, a.sent(t).Body, "Sun in Rome", true)
+	})
+}

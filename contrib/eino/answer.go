@@ -3,13 +3,11 @@ package histeino
 import (
 	"cmp"
 	"encoding/base64"
-	"encoding/json"
-	"fmt"
+	"slices"
 
 	"github.com/cloudwego/eino/schema"
 
-	"github.com/histstore/histstore/history"
-	"github.com/histstore/histstore/provider"
+	"github.com/histstore/histstore/canonical"
 )
 
 // eino-ext's components keep reasoning under these keys of Extra, and export no way to set them.
@@ -19,56 +17,61 @@ const (
 	geminiSignature = "gemini_thought_signature"
 )
 
-// An answer is a model's message, with the facts that a response has beside it.
-type answer struct {
-	*schema.Message
-	model string
-	stop  string
-	usage schema.TokenUsage
-}
-
-// responses spell an answer as its provider did.
-var responses = map[provider.Format]func(answer) any{
-	provider.Anthropic:  answer.asClaude,
-	provider.Gemini:     answer.asGemini,
-	provider.OpenAIChat: answer.asChat,
-}
-
-// responseBody turns an answer back into a response. Only AppendResponse stores an answer together
-// with its request, by which later exports know that its signed thinking still follows the same past.
-func responseBody(format provider.Format, model string, m *schema.Message) ([]byte, error) {
+func answerOf(m *schema.Message) (canonical.Turn, error) {
 	if !isAnswer(m) {
-		return nil, fmt.Errorf("%w: the step's last message is not the model's", history.ErrInvalid)
+		return canonical.Turn{}, invalid("the step's last message is not the model's")
 	}
-	for _, part := range m.AssistantGenMultiContent {
-		isGeminiImage := format == provider.Gemini && part.Image != nil && part.Image.Base64Data != nil
-		if part.Type != schema.ChatMessagePartTypeText && !isGeminiImage {
-			return nil, fmt.Errorf("%w: a part of type %q cannot be stored as %s", history.ErrInvalid, part.Type, format)
-		}
+	blocks, err := contentOf(m)
+	if err != nil {
+		return canonical.Turn{}, err
+	}
+	signature, _ := m.Extra[claudeSignature].(string)
+	if m.ReasoningContent != "" || signature != "" {
+		blocks = slices.Insert(blocks, 0, canonical.Block{Kind: canonical.KindReasoning, Text: m.ReasoningContent, Signature: signature})
+	}
+	for _, call := range m.ToolCalls {
+		block := canonical.Call(call.ID, call.Function.Name, cmp.Or(call.Function.Arguments, "{}"))
+		block.Signature = signatureOf(call.Extra)
+		blocks = append(blocks, block)
 	}
 	meta := valueOf(m.ResponseMeta)
-	return json.Marshal(responses[format](answer{m, model, meta.FinishReason, valueOf(meta.Usage)}))
+	// The components report no error for a stream that breaks off, but it gives no reason for its end.
+	brokeOff := m.ResponseMeta != nil && meta.FinishReason == ""
+	usage := usageOf(valueOf(meta.Usage))
+	return canonical.Turn{Role: canonical.RoleAssistant, Blocks: blocks, Usage: usage, Stop: meta.FinishReason, Partial: brokeOff}, nil
 }
 
-// text is for the formats in which an answer has one text.
-func (a answer) text() string {
-	if a.Content != "" {
-		return a.Content
-	}
-	text := ""
-	for _, part := range a.AssistantGenMultiContent {
-		text += part.Text
-	}
-	return text
+// isAnswer also takes a message with no role, as Gemini's component gives none to an empty answer.
+func isAnswer(m *schema.Message) bool {
+	return m != nil && (m.Role == schema.Assistant || m.Role == "")
 }
 
-// inputOf returns a call's arguments for the formats that hold them as an object. Those that are cut off go as a string.
-func inputOf(call schema.ToolCall) any {
-	arguments := cmp.Or(call.Function.Arguments, "{}")
-	if json.Valid([]byte(arguments)) {
-		return json.RawMessage(arguments)
+// contentOf returns an answer's texts and images.
+func contentOf(m *schema.Message) ([]canonical.Block, error) {
+	var blocks []canonical.Block
+	if m.Content != "" && len(m.AssistantGenMultiContent) == 0 {
+		blocks = append(blocks, canonical.Text(m.Content))
 	}
-	return arguments
+	for _, part := range m.AssistantGenMultiContent {
+		input := schema.MessageInputPart{Type: part.Type, Text: part.Text}
+		if part.Image != nil {
+			input.Image = &schema.MessageInputImage{MessagePartCommon: part.Image.MessagePartCommon}
+		}
+		block, err := blockOf(input)
+		if err != nil {
+			return nil, err
+		}
+		block.Signature = signatureOf(part.Extra)
+		blocks = append(blocks, block)
+	}
+	// Gemini's stream signs its text with a last, empty part, whose signature the component puts on the message.
+	if signature := signatureOf(m.Extra); signature != "" {
+		if len(blocks) == 0 || blocks[len(blocks)-1].Signature != "" {
+			blocks = append(blocks, canonical.Text(""))
+		}
+		blocks[len(blocks)-1].Signature = signature
+	}
+	return blocks, nil
 }
 
 // signatureOf returns Gemini's signature in base64. It is that already in a message that has been through JSON.
@@ -78,4 +81,11 @@ func signatureOf(extra map[string]any) string {
 	}
 	signature, _ := extra[geminiSignature].(string)
 	return signature
+}
+
+func usageOf(u schema.TokenUsage) canonical.Usage {
+	return canonical.Usage{
+		Input: u.PromptTokens, Output: u.CompletionTokens, Reasoning: u.CompletionTokensDetails.ReasoningTokens,
+		CacheRead: u.PromptTokenDetails.CachedTokens, CacheWrite: u.PromptTokenDetails.CacheWriteTokens,
+	}
 }

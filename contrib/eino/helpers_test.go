@@ -1,17 +1,13 @@
 package histeino_test
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"runtime/debug"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/cloudwego/eino-ext/components/model/claude"
@@ -82,8 +78,7 @@ func component(ctx context.Context, format provider.Format, url string) (model.B
 		return openai.NewChatModel(ctx, &openai.ChatModelConfig{BaseURL: url, APIKey: modeltest.Key, Model: name})
 	}
 	client, err := genai.NewClient(ctx, &genai.ClientConfig{
-		APIKey: modeltest.Key, Backend: genai.BackendGeminiAPI,
-		HTTPOptions: genai.HTTPOptions{BaseURL: url}, HTTPClient: &http.Client{Transport: callSigner{}},
+		APIKey: modeltest.Key, Backend: genai.BackendGeminiAPI, HTTPOptions: genai.HTTPOptions{BaseURL: url},
 	})
 	if err != nil {
 		return nil, err
@@ -91,38 +86,15 @@ func component(ctx context.Context, format provider.Format, url string) (model.B
 	return gemini.NewChatModel(ctx, &gemini.Config{Client: client, Model: name})
 }
 
-// A callSigner signs an answer's first call, as Gemini 3 does, or else its text.
-type callSigner struct{}
-
-func (callSigner) RoundTrip(r *http.Request) (*http.Response, error) {
-	resp, err := http.DefaultTransport.RoundTrip(r)
-	if err != nil {
-		return nil, err
-	}
-	body, err := io.ReadAll(resp.Body)
-	member := `"functionCall"`
-	if !bytes.Contains(body, []byte(member)) {
-		member = `"text":"Done."`
-	}
-	signed := strings.Replace(string(body), member, `"thoughtSignature":"`+signatures[provider.Gemini]+`",`+member, 1)
-	err = cmp.Or(err, resp.Body.Close())
-	resp.Body = io.NopCloser(strings.NewReader(signed))
-	return resp, err
-}
-
 // forecaster makes two calls when it is asked about the weather, and otherwise is done.
 func forecaster(r modeltest.Request) modeltest.Reply {
 	if r.Last().Text() != "Weather?" {
-		return modeltest.Reply{Text: "Done."}
+		return modeltest.Reply{Text: "Done.", Signature: signatures[r.Format]}
 	}
-	reply := modeltest.Reply{Text: "Looking.", Thinking: "Two cities.", Calls: []canonical.Block{
+	return modeltest.Reply{Text: "Looking.", Thinking: "Two cities.", Signature: signatures[r.Format], Calls: []canonical.Block{
 		canonical.Call("raw_1", "weather", `{"city":"Oslo"}`),
 		canonical.Call("raw_2", "weather", `{"city":"Rome"}`),
 	}}
-	if r.Format == provider.Anthropic {
-		reply.Signature = signatures[provider.Anthropic]
-	}
-	return reply
 }
 
 type place struct {

@@ -14,7 +14,6 @@ import (
 	"github.com/cloudwego/eino/schema"
 
 	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/internal/modeltest"
 	"github.com/histstore/histstore/provider"
 )
 
@@ -189,14 +188,16 @@ func TestImageInAnAnswer(t *testing.T) {
 	}
 }
 
-func TestSignatureOfAStreamedGeminiThought(t *testing.T) {
-	signature := base64.StdEncoding.EncodeToString([]byte("a signed thought"))
-	a := newApp(t, way{provider.Gemini, true}, func(modeltest.Request) modeltest.Reply {
-		return modeltest.Reply{Thinking: "Hm.", Signature: signature, Text: "Yes."}
-	})
+// A stream can sign its text with a last, empty part, whose signature the component puts on the message.
+func TestGeminiSignatureOfAWholeMessage(t *testing.T) {
+	a := newApp(t, way{format: provider.Gemini}, forecaster)
+	answer := schema.AssistantMessage("Yes.", nil)
+	answer.Extra = map[string]any{"gemini_thought_signature": []byte("signed by Gemini")}
+	a.script(answer)
 	a.say(t, "Hi.")
+	a.use(a.way, a.server.URL)
 	a.say(t, "Thanks.")
-	contains(t, a.sent(t).Body, signature, true)
+	contains(t, a.sent(t).Body, signatures[provider.Gemini], true)
 }
 
 func TestRunWithNoMessageAfterAFinalAnswer(t *testing.T) {

@@ -2,13 +2,11 @@ package histeino
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
 	"github.com/cloudwego/eino/schema"
 
 	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/history"
 	"github.com/histstore/histstore/provider"
 )
 
@@ -24,7 +22,7 @@ func mediaOf(part schema.MessagePartCommon, media canonical.Media) (canonical.Bl
 		media.Type = cmp.Or(mimeType, media.Type)
 		media.Data = data
 	case media.Data == "" && url == "":
-		return canonical.Block{}, fmt.Errorf("%w: an attachment needs Base64Data or a URL", history.ErrInvalid)
+		return canonical.Block{}, invalid("an attachment needs Base64Data or a URL")
 	case media.Data == "":
 		media.URL = url
 	}

@@ -1,11 +1,9 @@
 package histeino
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"io"
-	"strings"
+	"slices"
 
 	"github.com/cloudwego/eino/compose"
 	"github.com/cloudwego/eino/schema"
@@ -14,102 +12,53 @@ import (
 	"github.com/histstore/histstore/history"
 )
 
-// A resultSaver stores each result as its tool returns, so that a kill during one of several calls
+// savingResults stores the result of a plain tool as it returns, so that a kill during one of several calls
 // loses no other's. An error is not stored: eino shows it to no model, and may run the call again from a checkpoint.
-type resultSaver struct {
-	chat *history.Conversation
+func savingResults(chat *history.Conversation) compose.ToolMiddleware {
+	return compose.ToolMiddleware{Invokable: func(run compose.InvokableToolEndpoint) compose.InvokableToolEndpoint {
+		return func(ctx context.Context, call *compose.ToolInput) (*compose.ToolOutput, error) {
+			out, err := run(ctx, call)
+			if err != nil {
+				return out, err
+			}
+			return out, saveResult(ctx, chat, schema.ToolMessage(out.Result, call.CallID))
+		}
+	}}
 }
 
-func (r resultSaver) middleware() compose.ToolMiddleware {
-	return compose.ToolMiddleware{
-		Invokable: func(next compose.InvokableToolEndpoint) compose.InvokableToolEndpoint {
-			return then(next, func(ctx context.Context, call *compose.ToolInput, out *compose.ToolOutput) error {
-				return r.saveText(ctx, call, out.Result)
-			})
-		},
-		EnhancedInvokable: func(next compose.EnhancedInvokableToolEndpoint) compose.EnhancedInvokableToolEndpoint {
-			return then(next, func(ctx context.Context, call *compose.ToolInput, out *compose.EnhancedInvokableToolOutput) error {
-				return r.saveParts(ctx, call, out.Result)
-			})
-		},
-		Streamable: func(next compose.StreamableToolEndpoint) compose.StreamableToolEndpoint {
-			return then(next, func(ctx context.Context, call *compose.ToolInput, out *compose.StreamToolOutput) error {
-				out.Result = atEnd(out.Result, func(chunks []string) error {
-					return r.saveText(ctx, call, strings.Join(chunks, ""))
-				})
-				return nil
-			})
-		},
-		EnhancedStreamable: func(next compose.EnhancedStreamableToolEndpoint) compose.EnhancedStreamableToolEndpoint {
-			return then(next, func(ctx context.Context, call *compose.ToolInput, out *compose.EnhancedStreamableToolOutput) error {
-				out.Result = atEnd(out.Result, func(chunks []*schema.ToolResult) error {
-					result, err := schema.ConcatToolResults(chunks)
-					if err != nil {
-						return err
-					}
-					return r.saveParts(ctx, call, result)
-				})
-				return nil
-			})
-		},
-	}
-}
-
-func (r resultSaver) saveText(ctx context.Context, call *compose.ToolInput, text string) error {
-	return r.save(ctx, call, canonical.Result(call.CallID, text))
-}
-
-func (r resultSaver) saveParts(ctx context.Context, call *compose.ToolInput, result *schema.ToolResult) error {
-	parts, err := result.ToMessageInputParts()
+// saveLastResults stores the results after the last answer that [savingResults] has not seen.
+func saveLastResults(ctx context.Context, chat *history.Conversation, messages []*schema.Message) error {
+	due, err := chat.Due(context.WithoutCancel(ctx))
 	if err != nil {
-		return err
+		return fmt.Errorf("finding the calls that are due: %w", err)
 	}
-	turn, err := turnOf(&schema.Message{Role: schema.Tool, ToolCallID: call.CallID, UserInputMultiContent: parts})
-	if err != nil {
-		return fmt.Errorf("histeino: the result of %s: %w", call.Name, err)
+	start := len(messages)
+	for start > 0 && !isAnswer(messages[start-1]) {
+		start--
 	}
-	return r.save(ctx, call, turn)
-}
-
-func (r resultSaver) save(ctx context.Context, call *compose.ToolInput, result canonical.Turn) error {
-	// The tool has run, so its result is kept even if the run has been cancelled.
-	_, err := r.chat.Append(context.WithoutCancel(ctx), result)
-	if err != nil {
-		return fmt.Errorf("histeino: saving the result of %s: %w", call.Name, err)
+	for _, m := range messages[start:] {
+		if m == nil || m.Role != schema.Tool || !hasCall(due, m.ToolCallID) {
+			continue
+		}
+		if err := saveResult(ctx, chat, m); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-type endpoint[Out any] = func(context.Context, *compose.ToolInput) (Out, error)
-
-// then returns an endpoint that runs a tool, and hands its output to use unless it fails.
-func then[Out any](run endpoint[Out], use func(context.Context, *compose.ToolInput, Out) error) endpoint[Out] {
-	return func(ctx context.Context, call *compose.ToolInput) (Out, error) {
-		out, err := run(ctx, call)
-		if err != nil {
-			return out, err
-		}
-		return out, use(ctx, call, out)
-	}
+func hasCall(calls []canonical.Block, id string) bool {
+	return slices.ContainsFunc(calls, func(call canonical.Block) bool { return call.RawID == id || call.ID == id })
 }
 
-// atEnd passes a stream on, and hands its chunks to save before it ends, unless it carried an error.
-func atEnd[T any](stream *schema.StreamReader[T], save func([]T) error) *schema.StreamReader[T] {
-	var chunks []T
-	failed := false
-	collect := func(chunk T) (T, error) {
-		chunks = append(chunks, chunk)
-		return chunk, nil
+// saveResult stores a result even if ctx has ended, because the tool has run all the same.
+func saveResult(ctx context.Context, chat *history.Conversation, result *schema.Message) error {
+	blocks, err := blocksOf(result)
+	if err == nil {
+		_, err = chat.Append(context.WithoutCancel(ctx), canonical.Result(result.ToolCallID, "", blocks...))
 	}
-	fail := func(err error) error {
-		failed = true
-		return err
+	if err != nil {
+		return fmt.Errorf("saving the result of call %q: %w", result.ToolCallID, err)
 	}
-	end := func() (any, error) {
-		if failed {
-			return nil, io.EOF
-		}
-		return nil, cmp.Or(save(chunks), io.EOF)
-	}
-	return schema.StreamReaderWithConvert(stream, collect, schema.WithErrWrapper(fail), schema.WithOnEOF(end))
+	return nil
 }

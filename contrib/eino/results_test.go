@@ -43,14 +43,7 @@ func TestStreamingTools(t *testing.T) {
 		for _, streaming := range streamingTools() {
 			a := newApp(t, w, forecaster)
 			a.setTool(streaming)
-			// This hook runs before the next step could store them.
-			var before []string
-			hook := adk.WithAfterToolCallsHook(func(context.Context) error {
-				before = lines(a.stored(t))
-				return nil
-			})
-			ok(t, drain(a.runner(t.Context(), nil).Query(t.Context(), "Weather?", hook)))
-			equal(t, before, afterCalls(oslo, rome))
+			a.say(t, "Weather?")
 			equal(t, lines(a.stored(t)), afterCalls(oslo, rome, done))
 		}
 	})
@@ -186,4 +179,28 @@ func TestInterruptAndResume(t *testing.T) {
 		equal(t, lines(a.stored(t)), afterCalls(oslo, rome, done))
 		equal(t, a.sent(t).Turns[0].Role, canonical.RoleSystem)
 	})
+}
+
+// A gate interrupts each step until it is open.
+type gate struct {
+	adk.BaseChatModelAgentMiddleware
+	open bool
+}
+
+func (g *gate) BeforeModelRewriteState(ctx context.Context, state *adk.ChatModelAgentState, _ *adk.ModelContext) (context.Context, *adk.ChatModelAgentState, error) {
+	if !g.open {
+		return ctx, state, compose.Interrupt(ctx, "May I?")
+	}
+	return ctx, state, nil
+}
+
+func TestInterruptBeforeTheModelDoublesNothing(t *testing.T) {
+	a := newApp(t, way{format: provider.Anthropic}, forecaster)
+	g := &gate{}
+	a.config.Handlers = []adk.ChatModelAgentMiddleware{g}
+	saved := checkpoints{}
+	ok(t, drain(a.runner(t.Context(), saved).Query(t.Context(), "Hi.", adk.WithCheckPointID("run"))))
+	g.open = true
+	ok(t, drain(must(a.runner(t.Context(), saved).Resume(t.Context(), "run"))))
+	equal(t, lines(a.stored(t)), []string{"user: Hi.", done})
 }

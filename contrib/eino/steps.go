@@ -1,7 +1,6 @@
 package histeino
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -36,11 +35,11 @@ type loader struct {
 func (l *loader) BeforeModelRewriteState(ctx context.Context, state *adk.ChatModelAgentState, _ *adk.ModelContext) (context.Context, *adk.ChatModelAgentState, error) {
 	system, err := l.saveNew(ctx, state.Messages)
 	if err != nil {
-		return ctx, nil, fmt.Errorf("histeino: saving messages: %w", err)
+		return ctx, nil, fmt.Errorf("saving messages: %w", err)
 	}
 	req, messages, err := l.load(ctx, system, state.ToolInfos)
 	if err != nil {
-		return ctx, nil, fmt.Errorf("histeino: loading the history: %w", err)
+		return ctx, nil, fmt.Errorf("loading the history: %w", err)
 	}
 	state.Messages = messages
 	return context.WithValue(ctx, requestKey{}, req), state, nil
@@ -53,7 +52,7 @@ func (l *loader) saveNew(ctx context.Context, messages []*schema.Message) (strin
 		return "", err
 	}
 	if system, begun := value.(string); begun {
-		return system, saveSinceAnswer(ctx, l.chat, messages)
+		return system, saveLastResults(ctx, l.chat, messages)
 	}
 	system, input, err := readInput(messages)
 	if err != nil {
@@ -67,8 +66,11 @@ func (l *loader) saveNew(ctx context.Context, messages []*schema.Message) (strin
 	for _, call := range due {
 		turns = append(turns, canonical.ErrorResult(call.ID, unfinished))
 	}
-	if err := appendAny(ctx, l.chat, append(turns, input...)); err != nil {
-		return "", err
+	turns = append(turns, input...)
+	if len(turns) > 0 {
+		if _, err := l.chat.Append(ctx, turns...); err != nil {
+			return "", err
+		}
 	}
 	return system, adk.SetRunLocalValue(ctx, systemKey, system)
 }
@@ -126,7 +128,6 @@ func toolsOf(infos []*schema.ToolInfo) ([]canonical.Tool, error) {
 type saver struct {
 	adk.BaseChatModelAgentMiddleware
 	chat *history.Conversation
-	opts Options
 }
 
 func (s *saver) AfterModelRewriteState(ctx context.Context, state *adk.ChatModelAgentState, _ *adk.ModelContext) (context.Context, *adk.ChatModelAgentState, error) {
@@ -135,37 +136,26 @@ func (s *saver) AfterModelRewriteState(ctx context.Context, state *adk.ChatModel
 		return ctx, nil, invalid("a handler has dropped the step's context or its messages")
 	}
 	last := len(state.Messages) - 1
-	stored, err := s.save(ctx, req, state.Messages[last])
-	if err != nil {
-		return ctx, nil, fmt.Errorf("histeino: saving the answer: %w", err)
+	answer, err := answerOf(state.Messages[last])
+	if err == nil {
+		// The answer is paid for, so it is kept even if the run has been cancelled.
+		answer, err = s.chat.AppendAnswer(context.WithoutCancel(ctx), req, answer)
 	}
-	state.Messages[last] = withDistinctIDs(state.Messages[last], stored.Calls())
+	if err != nil {
+		return ctx, nil, fmt.Errorf("saving the answer: %w", err)
+	}
+	state.Messages[last] = withDistinctIDs(state.Messages[last], answer.Calls())
 	return ctx, state, nil
 }
 
 // AfterAgent is for a run that ends with its results, as with a tool that returns directly.
 func (s *saver) AfterAgent(ctx context.Context, state *adk.ChatModelAgentState) (context.Context, error) {
-	if err := saveSinceAnswer(ctx, s.chat, state.Messages); err != nil {
-		return ctx, fmt.Errorf("histeino: saving messages: %w", err)
-	}
-	return ctx, nil
-}
-
-func (s *saver) save(ctx context.Context, req *history.Request, answer *schema.Message) (canonical.Turn, error) {
-	body, err := responseBody(s.opts.Format, s.opts.Model, answer)
-	if err != nil {
-		return canonical.Turn{}, err
-	}
-	// The answer is paid for, so it is kept even if the run has been cancelled.
-	return s.chat.AppendResponse(context.WithoutCancel(ctx), req, bytes.NewReader(body))
+	return ctx, saveLastResults(ctx, s.chat, state.Messages)
 }
 
 // withDistinctIDs gives its stored id to each call that has none or shares one, as
 // on some local servers. Results come in any order, and have only that to pair by.
 func withDistinctIDs(answer *schema.Message, stored []canonical.Block) *schema.Message {
-	if len(stored) != len(answer.ToolCalls) {
-		return answer
-	}
 	uses := map[string]int{}
 	for _, call := range answer.ToolCalls {
 		uses[call.ID]++
@@ -178,48 +168,4 @@ func withDistinctIDs(answer *schema.Message, stored []canonical.Block) *schema.M
 		}
 	}
 	return &distinct
-}
-
-// saveSinceAnswer stores what follows the last answer, except the results that were stored as their
-// tools returned. That leaves those that pass no middleware, such as an UnknownToolsHandler's.
-func saveSinceAnswer(ctx context.Context, chat *history.Conversation, messages []*schema.Message) error {
-	start := len(messages)
-	for start > 0 && !isAnswer(messages[start-1]) {
-		start--
-	}
-	if start == len(messages) {
-		return nil
-	}
-	due, err := chat.Due(ctx)
-	if err != nil {
-		return err
-	}
-	var turns []canonical.Turn
-	for _, message := range messages[start:] {
-		turn, err := turnOf(message)
-		if err != nil {
-			return err
-		}
-		if turn.Role != canonical.RoleTool || hasCall(due, message.ToolCallID) {
-			turns = append(turns, turn)
-		}
-	}
-	return appendAny(ctx, chat, turns)
-}
-
-// isAnswer also takes a message with no role, as Gemini's component gives none to an empty answer.
-func isAnswer(m *schema.Message) bool {
-	return m != nil && (m.Role == schema.Assistant || m.Role == "")
-}
-
-func hasCall(calls []canonical.Block, id string) bool {
-	return slices.ContainsFunc(calls, func(call canonical.Block) bool { return call.RawID == id || call.ID == id })
-}
-
-func appendAny(ctx context.Context, chat *history.Conversation, turns []canonical.Turn) error {
-	if len(turns) == 0 {
-		return nil
-	}
-	_, err := chat.Append(ctx, turns...)
-	return err
 }
