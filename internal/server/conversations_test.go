@@ -97,7 +97,7 @@ func TestDeletingAnItemChangesNoOther(t *testing.T) {
 			w := newWorld(t, forecaster)
 			id := w.ok("POST", "/v1/conversations", `{"items":%s}`, list(everyKind...)).ID
 			asked := w.ask(model, `"conversation":%q,"tools":%s,"input":"The weather?"`, id, weatherTool)
-			w.ask(model, `"conversation":%q,"tools":%s,"input":[%s]`, id, weatherTool, output(asked.find("function_call").CallID, "hail"))
+			w.ask(model, `"conversation":%q,"tools":%s,"input":[%s]`, id, weatherTool, output(asked.call().CallID, "hail"))
 			usage := w.conversations()[0].Usage
 			for left := w.items(id); len(left) > 0; {
 				i := (len(left) - 1) * step / 6
@@ -132,7 +132,7 @@ func TestADeletedItemIsInNoLaterRequest(t *testing.T) {
 	for _, it := range w.items("c")[:2] {
 		w.ok("DELETE", "/v1/conversations/c/items/"+it.ID, "")
 	}
-	result := output(asked.find("function_call").CallID, "rain")
+	result := output(asked.call().CallID, "rain")
 	for _, state := range []string{fmt.Sprintf(`"previous_response_id":%q`, asked.ID), `"conversation":"c"`} {
 		w.ask(claude, `%s,"tools":%s,"input":[%s]`, state, weatherTool, result)
 		w.equal(w.sentTexts(), []string{"The weather?", "One moment.", "rain"})
@@ -162,7 +162,7 @@ func TestWhatTheAISDKSendsAgainIsStoredOnce(t *testing.T) {
 	input := []string{`{"role":"system","content":"Be brief."}`, user("Go")}
 	for _, result := range []string{"rain", "snow"} {
 		r := w.ask(claude, `"conversation":"c","tools":%s,"input":%s`, weatherTool, list(input...))
-		input = append(input, output(r.find("function_call").CallID, result))
+		input = append(input, output(r.call().CallID, result))
 	}
 	w.ask(claude, `"conversation":"c","tools":%s,"input":%s`, weatherTool, list(input...))
 	w.equal(w.sentTexts(), []string{"Be brief.", "Go", "Wait.", "rain", "Wait.", "snow"})

@@ -81,7 +81,7 @@ func TestAnAnswerThatBreaksOffIsKept(t *testing.T) {
 func TestAnAnswerIsKeptWhenItsClientLeaves(t *testing.T) {
 	w := newWorld(t, inTurn(modeltest.Reply{Text: "Half", Hold: make(chan struct{})}))
 	ctx, leave := context.WithCancel(t.Context())
-	w.beginStream(ctx, claude, `"conversation":"c","input":"a"`)
+	w.beginStream(ctx, `"conversation":"c","input":"a"`)
 	leave()
 	w.ask(claude, `"conversation":"c","input":"b"`) // it waits for the first to end
 	w.equal(w.sentTexts(), []string{"a", "Half", "b"})
@@ -140,8 +140,8 @@ func TestOfTwoReplicasTheFirstToBeAnsweredWins(t *testing.T) {
 		holds := []chan struct{}{make(chan struct{}), make(chan struct{})}
 		w := newWorld(t, inTurn(modeltest.Reply{Text: "re 0", Hold: holds[0]}, modeltest.Reply{Text: "re 1", Hold: holds[1]}))
 		rests := []func() reply{
-			w.beginStream(t.Context(), claude, `"conversation":"c","input":"0"`),
-			w.replica().beginStream(t.Context(), claude, `"conversation":"c","input":"1"`),
+			w.beginStream(t.Context(), `"conversation":"c","input":"0"`),
+			w.replica().beginStream(t.Context(), `"conversation":"c","input":"1"`),
 		}
 		close(holds[winner])
 		w.equal(rests[winner]().Status, "completed")
@@ -282,7 +282,7 @@ func TestBadRequests(t *testing.T) {
 func TestTheLimitOfRequestsAtOnce(t *testing.T) {
 	hold := make(chan struct{})
 	w := newWorld(t, inTurn(modeltest.Reply{Text: "Slow", Hold: hold}), func(o *server.Options) { o.MaxRequests = 1 })
-	rest := w.beginStream(t.Context(), claude, `"input":"a"`)
+	rest := w.beginStream(t.Context(), `"input":"a"`)
 	w.equal(w.want(429, w.try(claude, `"input":"b"`)).header.Get("Retry-After"), "1")
 	w.ok("GET", "/health", "")
 	close(hold)
@@ -295,7 +295,7 @@ func TestOpenStreamsHoldUpNoOtherRequest(t *testing.T) {
 	w := newWorld(t, func(modeltest.Request) modeltest.Reply { return modeltest.Reply{Text: "Slow", Hold: hold} })
 	var rests []func() reply
 	for range 100 {
-		rests = append(rests, w.beginStream(t.Context(), claude, `"input":"a"`))
+		rests = append(rests, w.beginStream(t.Context(), `"input":"a"`))
 	}
 	close(hold)
 	for _, rest := range rests {
@@ -311,7 +311,7 @@ func TestShutdownFinishesStreams(t *testing.T) {
 	ctx, shutDown := context.WithCancel(t.Context())
 	served := make(chan error)
 	go func() { served <- must(server.New(w.h, w.opts)).Serve(ctx, l) }()
-	rest := w.beginStream(t.Context(), claude, `"input":"a"`)
+	rest := w.beginStream(t.Context(), `"input":"a"`)
 	shutDown()
 	for !strings.Contains(w.log.String(), "shutting down") {
 		time.Sleep(time.Millisecond)

@@ -179,13 +179,13 @@ func brief(items []item) (all []string) {
 	return all
 }
 
-func (r reply) find(kind string) item {
+func (r reply) call() item {
 	for _, it := range r.Output {
-		if it.Type == kind {
+		if it.Type == "function_call" {
 			return it
 		}
 	}
-	panic("no " + kind + " in " + r.body)
+	panic("no call in " + r.body)
 }
 
 type event struct {
@@ -248,9 +248,9 @@ func (w world) ask(model, members string, args ...any) reply {
 }
 
 // beginStream returns once a piece of text has arrived. rest reads on to the end.
-func (w world) beginStream(ctx context.Context, model, members string) (rest func() reply) {
+func (w world) beginStream(ctx context.Context, members string) (rest func() reply) {
 	w.Helper()
-	resp := must(w.open(ctx, "POST", "/v1/responses", fmt.Sprintf(`{"model":%q,"stream":true,%s}`, model, members)))
+	resp := must(w.open(ctx, "POST", "/v1/responses", fmt.Sprintf(`{"model":%q,"stream":true,%s}`, claude, members)))
 	var seen bytes.Buffer
 	lines := bufio.NewReader(resp.Body)
 	for !strings.Contains(seen.String(), "event: response.output_text.delta") {

@@ -4,19 +4,16 @@ import (
 	"slices"
 
 	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/history"
 )
 
-// withoutResent returns the turns of an input that are new to a conversation.
+// withoutResent returns the turns of an input that are new to a history. It may read that twice.
 //
-// The AI SDK sends its system prompt with every request. In a tool loop it also sends
-// the user's message and the earlier results again, before each new result.
-func (c *call) withoutResent(chat *history.Conversation, at tip, turns []canonical.Turn) ([]canonical.Turn, error) {
-	newestFirst := at.turns()
-	newestFirst.Reverse = true
+// The AI SDK sends its system prompt with every request. In a tool loop on a conversation
+// it also sends the user's message and the earlier results again, before each new result.
+func withoutResent(newestFirst turnSeq, turns []canonical.Turn) ([]canonical.Turn, error) {
 	var prompt []canonical.Turn
 	if len(turns) > 0 && turns[0].Role == canonical.RoleSystem {
-		latest, err := takeTurns(c.walk(chat, newestFirst), 1, canonical.RoleSystem)
+		latest, err := takeTurns(newestFirst, 1, canonical.RoleSystem)
 		if err != nil {
 			return nil, err
 		}
@@ -26,7 +23,7 @@ func (c *call) withoutResent(chat *history.Conversation, at tip, turns []canonic
 		turns = turns[1:]
 	}
 	most := lastResultOfStoredCall(turns) + 1
-	stored, err := takeTurns(c.walk(chat, newestFirst), most, canonical.RoleUser, canonical.RoleTool)
+	stored, err := takeTurns(newestFirst, most, canonical.RoleUser, canonical.RoleTool)
 	if err != nil {
 		return nil, err
 	}

@@ -3,7 +3,6 @@ package server
 import (
 	"errors"
 	"net/http"
-	"slices"
 
 	"github.com/histstore/histstore/history"
 )
@@ -69,14 +68,11 @@ func (c *call) listInputItems() error {
 	if err != nil {
 		return err
 	}
-	turns, err := c.branchTo(chat, r.turn.Parent)
-	if err != nil {
-		return err
+	turns := c.backFrom(chat, r.turn.Parent)
+	if !page.descending {
+		turns = reversed(turns)
 	}
-	if page.descending {
-		slices.Reverse(turns)
-	}
-	return c.replyPage(chat, page, each(turns))
+	return c.replyPage(chat, page, turns)
 }
 
 // deleteResponse hides a response. Its turn stays for those that followed it, until a chain has no response left.

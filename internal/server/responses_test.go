@@ -61,7 +61,7 @@ func TestALoopMovesBetweenAnyTwoFormats(t *testing.T) {
 					w.checkStream(asked)
 				}
 				for to, second := range modelOf {
-					result := output(asked.find("function_call").CallID, "rain")
+					result := output(asked.call().CallID, "rain")
 					r := w.ask(second, `"stream":%t,"tools":%s,"previous_response_id":%q,"input":[%s]`, stream, weatherTool, asked.ID, result)
 					w.equal(brief(r.Output), []string{"assistant re rain"})
 					w.equal(w.sent().Format, to)
@@ -126,7 +126,7 @@ func TestTwoAnswersToOneResponseAreBranches(t *testing.T) {
 	hold := make(chan struct{})
 	w := newWorld(t, inTurn(modeltest.Reply{Text: "root"}, modeltest.Reply{Text: "slow", Hold: hold}))
 	root := w.ask(claude, `"input":"a"`)
-	rest := w.beginStream(t.Context(), claude, fmt.Sprintf(`"input":"left","previous_response_id":%q`, root.ID))
+	rest := w.beginStream(t.Context(), fmt.Sprintf(`"input":"left","previous_response_id":%q`, root.ID))
 	right := w.ask(claude, `"input":"right","previous_response_id":%q`, root.ID)
 	close(hold)
 	left := rest()
@@ -146,7 +146,7 @@ func TestTwoAnswersToOneResponseAreBranches(t *testing.T) {
 func TestFollowingAConversationsResponseDoesNotAddToIt(t *testing.T) {
 	w := newWorld(t, forecaster)
 	first := w.ask(claude, `"conversation":"c","input":"The weather?","tools":%s`, weatherTool)
-	w.ask(claude, `"previous_response_id":%q,"input":[%s],"tools":%s`, first.ID, output(first.find("function_call").CallID, "rain"), weatherTool)
+	w.ask(claude, `"previous_response_id":%q,"input":[%s],"tools":%s`, first.ID, output(first.call().CallID, "rain"), weatherTool)
 	w.equal(w.sentTexts(), []string{"The weather?", "One moment.", "rain"})
 	w.contains(string(w.sent().Body), signature)
 	w.equal(len(w.items("c")), 4)
@@ -214,7 +214,7 @@ func TestAnEchoGetsItsSignatureBack(t *testing.T) {
 				for _, it := range first.Output {
 					input = append(input, echo(it))
 				}
-				input = append(input, output(first.find("function_call").CallID, "rain"))
+				input = append(input, output(first.call().CallID, "rain"))
 				second := w.ask(model, `"store":%t,"instructions":"Be brief.","tools":%s,"input":%s`, store, weatherTool, list(input...))
 				w.equal(second.header.Get("Histstore-Repairs"), first.header.Get("Histstore-Repairs"))
 				w.equal(w.sentTexts(), []string{"Be brief.", "The weather?", "One moment.", "rain"})
@@ -244,6 +244,15 @@ func TestAnEchoOfThePreviousResponseIsNotDoubled(t *testing.T) {
 	first := w.ask(claude, `"input":"a"`)
 	w.ask(claude, `"previous_response_id":%q,"input":%s`, first.ID, list(first.Output[0].raw, user("b")))
 	w.equal(w.sentTexts(), []string{"a", "re a", "b"})
+}
+
+func TestARepeatedSystemMessageIsStoredOnce(t *testing.T) {
+	w := newWorld(t, forecaster)
+	last := w.ask(gpt, `"input":"0"`)
+	for _, prompt := range []string{"A", "A", "B", "A"} {
+		last = w.ask(gpt, `"previous_response_id":%q,"input":[{"role":"system","content":%q},%s]`, last.ID, prompt, user("q"))
+	}
+	w.equal(strings.Join(w.sentTexts(), " "), "0 re 0 A q re q q re q B q re q A q")
 }
 
 func TestAWholeHistoryIsFiledUnderItsHeader(t *testing.T) {

@@ -120,7 +120,7 @@ func (c *call) placeInConversation(th *thread, req *request, in input, setup *ca
 	if err != nil {
 		return err
 	}
-	turns, err := c.withoutResent(th.chat, at, in.after(th.chat, &at.last))
+	turns, err := withoutResent(c.backFrom(th.chat, at.last.Seq), in.after(th.chat, &at.last))
 	if err != nil {
 		return err
 	}
@@ -160,17 +160,18 @@ func (c *call) tipOrCreate(chat *history.Conversation) (tip, error) {
 }
 
 // placeInChain leaves it to an import to find the turns that are stored already.
-func (c *call) placeInChain(th *thread, req *request, in input, setup *canonical.Setup) (err error) {
-	turns := slices.Concat(th.copies, in.after(th.chat, &th.previous))
-	th.copies = nil
-	var before []canonical.Turn
-	if req.Instructions != "" && th.previous.Seq > 0 {
-		before, err = c.branchTo(th.chat, th.previous.Seq)
-		if err != nil {
-			return err
-		}
+func (c *call) placeInChain(th *thread, req *request, in input, setup *canonical.Setup) error {
+	earlier := c.backFrom(th.chat, th.previous.Seq)
+	if th.copies != nil {
+		earlier = reversed(each(th.copies))
 	}
-	setup.System, err = systemPrompt(req.Instructions, each(before), each(turns))
+	turns, err := withoutResent(earlier, in.after(th.chat, &th.previous))
+	if err != nil {
+		return err
+	}
+	setup.System, err = systemPrompt(req.Instructions, reversed(earlier), each(turns))
+	turns = slices.Concat(th.copies, turns)
+	th.copies = nil
 	switch {
 	case err != nil:
 		return err

@@ -35,20 +35,36 @@ func (c *call) walk(chat *history.Conversation, opts history.TurnsOptions) turnS
 	}
 }
 
-// branchTo returns the turns that lead to a seq, live or not, oldest first and without their attachments.
-func (c *call) branchTo(chat *history.Conversation, seq int) ([]canonical.Turn, error) {
-	var branch []canonical.Turn
-	for t, err := range chat.Turns(c.ctx, history.TurnsOptions{All: true, Reverse: true, Before: seq + 1, SkipAttachments: true}) {
-		if err != nil {
-			return nil, err
+// backFrom yields the turns that lead to a seq, live or not, newest first and without their attachments.
+func (c *call) backFrom(chat *history.Conversation, last int) turnSeq {
+	return func(yield func(canonical.Turn, error) bool) {
+		if last == 0 {
+			return
 		}
-		if t.Seq == seq {
-			branch = append(branch, t)
-			seq = t.Parent
+		next := last
+		for t, err := range c.walk(chat, history.TurnsOptions{All: true, Reverse: true, Before: last + 1, SkipAttachments: true}) {
+			if err == nil && t.Seq != next {
+				continue
+			}
+			next = t.Parent
+			if !yield(t, err) || next == 0 {
+				return
+			}
 		}
 	}
-	slices.Reverse(branch)
-	return branch, nil
+}
+
+// reversed reads all of turns, but only once its own loop begins.
+func reversed(turns turnSeq) turnSeq {
+	return func(yield func(canonical.Turn, error) bool) {
+		all, err := collect(turns)
+		if err != nil {
+			yield(canonical.Turn{}, err)
+			return
+		}
+		slices.Reverse(all)
+		each(all)(yield)
+	}
 }
 
 func collect(turns turnSeq) ([]canonical.Turn, error) {
