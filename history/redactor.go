@@ -142,7 +142,7 @@ func (r *redactor) turn(t *record.Turn) error {
 // notes reports whether a turn's notes had a match. No model has seen them, so that outdates no request.
 func (r *redactor) notes(t *canonical.Turn) bool {
 	before := r.scrubber.Matches
-	t.Notes = r.scrubber.Map(t.Notes)
+	t.Notes = r.scrubber.TurnMap(t.Notes)
 	return r.scrubber.Matches > before
 }
 

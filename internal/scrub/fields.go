@@ -10,6 +10,7 @@ import (
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/media"
 	"github.com/histstore/histstore/internal/record"
+	"github.com/histstore/histstore/internal/stored"
 )
 
 // Each stored string is either rewritten or kept. One is kept if ids derive from
@@ -20,9 +21,23 @@ func (s *Scrubber) Turn(t *canonical.Turn) {
 	s.Keep(t.Key, t.Origin.Format, t.Origin.Model, t.Stop)
 	t.Origin.Provider = s.Text(t.Origin.Provider)
 	t.Wire = s.template(t.Wire)
-	t.Metadata = s.Map(t.Metadata)
+	t.Metadata = s.TurnMap(t.Metadata)
 	s.billing(&t.Billing)
 	s.blocks(t.Blocks)
+}
+
+// TurnMap is [Scrubber.Map] for a turn's metadata or notes, in which the server's marks stay.
+func (s *Scrubber) TurnMap(m map[string]string) map[string]string {
+	others := maps.Clone(m)
+	maps.DeleteFunc(others, func(key, _ string) bool { return stored.IsMark(key) })
+	out := s.Map(others)
+	for key, value := range m {
+		if stored.IsMark(key) {
+			s.Keep(value)
+			out[key] = value
+		}
+	}
+	return out
 }
 
 func (s *Scrubber) billing(b *canonical.Billing) {

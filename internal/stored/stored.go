@@ -2,7 +2,11 @@
 // know: their limits, and the shape in which they go from the store to an export.
 package stored
 
-import "github.com/histstore/histstore/canonical"
+import (
+	"strings"
+
+	"github.com/histstore/histstore/canonical"
+)
 
 // The names of blocks that mean something to more than one package.
 const (
@@ -44,6 +48,9 @@ func (f Form) Objects() bool { return f.branch != nil && f.branch.ObjectArgument
 
 // Injected marks, in a turn's metadata, user text that a tool wrote.
 const Injected = "injected"
+
+// IsMark reports whether a key of a turn's metadata or notes is histstore's own. Such an entry holds only ids, digests and counts.
+func IsMark(key string) bool { return strings.HasPrefix(key, "histstore.") }
 
 // Edition names, in the metadata of a log's first turn, the rules that the log was read by.
 const Edition = "edition"

@@ -38,3 +38,13 @@ func TestNoTurns(t *testing.T) {
 		})
 	}
 }
+
+func TestTheServersMarksAreNotShown(t *testing.T) {
+	question := canonical.User("Hi")
+	question.Metadata = map[string]string{"histstore.input": "{}", "trace": "t1"}
+	for name, v := range views {
+		if got := draw(t, v, list(question), render.Options{}); strings.Contains(got, "histstore.input") || !strings.Contains(got, "t1") {
+			t.Errorf("%s: %s", name, got)
+		}
+	}
+}

@@ -7,6 +7,7 @@ package render
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/pairing"
 	"github.com/histstore/histstore/internal/scrub"
+	"github.com/histstore/histstore/internal/stored"
 )
 
 // Options say how much is shown, and how.
@@ -139,6 +141,7 @@ func newTurn(stored canonical.Turn, before *canonical.Setup, o Options) *turn {
 	}
 	shown := stored
 	shown.Blocks = nil
+	shown.Metadata = withoutMarks(shown.Metadata)
 	shown = scrub.Hide(o.Hider, shown)
 	shown.Setup = cmp.Or(shown.Setup, before)
 	return &turn{
@@ -147,6 +150,12 @@ func newTurn(stored canonical.Turn, before *canonical.Setup, o Options) *turn {
 		stored:   &stored,
 		withheld: o.NoSystem && stored.Role == canonical.RoleSystem,
 	}
+}
+
+func withoutMarks(metadata map[string]string) map[string]string {
+	rest := maps.Clone(metadata)
+	maps.DeleteFunc(rest, func(key, _ string) bool { return stored.IsMark(key) })
+	return rest
 }
 
 // placeBlocks gives each turn of a branch its parts, with results moved to
