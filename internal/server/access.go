@@ -36,7 +36,7 @@ func newTokenOwners(tokens []Token) (tokenOwners, error) {
 }
 
 // authorize settles whose conversations the call sees.
-func (c *call) authorize() (err error) {
+func (c *apiCall) authorize() (err error) {
 	c.owner, err = c.ownerOfToken()
 	if err != nil {
 		return err
@@ -58,7 +58,7 @@ func (c *call) authorize() (err error) {
 	return nil
 }
 
-func (c *call) ownerOfToken() (string, error) {
+func (c *apiCall) ownerOfToken() (string, error) {
 	if len(c.owners) == 0 {
 		return "", checkLocal(c.r)
 	}

@@ -153,3 +153,10 @@ func TestTheServerUsesOnlyThePublicAPI(t *testing.T) {
 		}
 	}
 }
+
+func TestACopyKeepsItsOwner(t *testing.T) {
+	w := newWorld(t, forecaster, withTokens)
+	first := w.as("ann-token").ask(claude, `"conversation":"c","input":"private"`)
+	w.as("back-end").ask(claude, `"previous_response_id":%q,"input":"b"`, first.ID)
+	w.equal([]string{w.conversations()[0].Owner, w.conversations()[1].Owner}, []string{"ann", "ann"})
+}

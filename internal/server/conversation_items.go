@@ -10,7 +10,7 @@ import (
 	"github.com/histstore/histstore/history"
 )
 
-func (c *call) addItems() error {
+func (c *apiCall) addItems() error {
 	var body struct {
 		Items jsontext.Value `json:"items"`
 	}
@@ -18,6 +18,9 @@ func (c *call) addItems() error {
 		return err
 	}
 	chat := c.conversation()
+	if isChain(chat.ID()) {
+		return errChain
+	}
 	release, err := c.lock(chat.ID())
 	if err != nil {
 		return err
@@ -56,7 +59,7 @@ func withKeys(turns []canonical.Turn, name string) []canonical.Turn {
 	return turns
 }
 
-func (c *call) listItems() error {
+func (c *apiCall) listItems() error {
 	chat := c.conversation()
 	at, err := c.tipOf(chat)
 	if err != nil {
@@ -82,7 +85,7 @@ func (c *call) listItems() error {
 	return c.replyPage(chat, page, c.walk(chat, opts))
 }
 
-func (c *call) getItem() error {
+func (c *apiCall) getItem() error {
 	chat := c.conversation()
 	at, err := c.tipOf(chat)
 	if err != nil {
@@ -96,7 +99,7 @@ func (c *call) getItem() error {
 }
 
 // liveItem returns the item of a conversation that has that id.
-func (c *call) liveItem(chat *history.Conversation, at tip, id string) (item, error) {
+func (c *apiCall) liveItem(chat *history.Conversation, at tip, id string) (item, error) {
 	ref, name, ok := parseItemID(id)
 	if !ok || ref.conversation != chat.ID() {
 		return item{}, notFound("item", id)

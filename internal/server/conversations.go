@@ -1,7 +1,6 @@
 package server
 
 import (
-	"errors"
 	"maps"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -24,10 +23,10 @@ type deletedJSON struct {
 }
 
 // conversation returns the one that the path names.
-func (c *call) conversation() *history.Conversation { return c.working(c.h, c.r.PathValue("id")) }
+func (c *apiCall) conversation() *history.Conversation { return c.openLogged(c.h, c.r.PathValue("id")) }
 
-// working returns the conversation that the call is about, and names it in the log.
-func (c *call) working(h *history.History, id string) *history.Conversation {
+// openLogged returns the conversation that the call is about, and names it in the log.
+func (c *apiCall) openLogged(h *history.History, id string) *history.Conversation {
 	c.note("conversation", id[:min(len(id), maxLoggedName)])
 	return h.Conversation(id)
 }
@@ -35,7 +34,7 @@ func (c *call) working(h *history.History, id string) *history.Conversation {
 // maxLoggedName bounds what a client can put in the log.
 const maxLoggedName = 512
 
-func (c *call) replyConversation(chat *history.Conversation) error {
+func (c *apiCall) replyConversation(chat *history.Conversation) error {
 	info, err := chat.Info(c.ctx)
 	if err != nil {
 		return orNotFound(err, "conversation", chat.ID())
@@ -43,19 +42,20 @@ func (c *call) replyConversation(chat *history.Conversation) error {
 	return c.reply(conversationJSON{info.ID, "conversation", info.Created.Unix(), info.Metadata})
 }
 
-func (c *call) createConversation() error {
+func (c *apiCall) createConversation() error {
 	var body struct {
 		Items    jsontext.Value    `json:"items"`
 		Metadata map[string]string `json:"metadata"`
 	}
-	if _, err := c.readJSON(&body); err != nil {
+	digest, err := c.readJSON(&body)
+	if err != nil {
 		return err
 	}
 	in, err := c.readInput("items", body.Items)
 	if err != nil {
 		return err
 	}
-	chat := c.working(c.h, conversationPrefix+c.newName("conversation"))
+	chat := c.openLogged(c.h, conversationPrefix+c.newName("conversation "+digest))
 	labels := canonical.Labels{Metadata: body.Metadata}
 	if len(in.turns) == 0 {
 		err = chat.Create(c.ctx, labels)
@@ -63,19 +63,16 @@ func (c *call) createConversation() error {
 		whole := canonical.Conversation{ID: chat.ID(), Labels: labels, Turns: withKeys(in.turns, c.newName("items"))}
 		_, err = c.h.Import(c.ctx, whole, history.ImportOptions{})
 	}
-	if errors.Is(err, history.ErrDiverged) {
-		return errKeyReused
-	}
 	if err != nil {
 		return err
 	}
 	return c.replyConversation(chat)
 }
 
-func (c *call) getConversation() error { return c.replyConversation(c.conversation()) }
+func (c *apiCall) getConversation() error { return c.replyConversation(c.conversation()) }
 
 // updateConversation replaces all of the metadata.
-func (c *call) updateConversation() error {
+func (c *apiCall) updateConversation() error {
 	var body struct {
 		Metadata jsontext.Value `json:"metadata"`
 	}
@@ -102,7 +99,7 @@ func (c *call) updateConversation() error {
 	return c.replyConversation(chat)
 }
 
-func (c *call) deleteConversation() error {
+func (c *apiCall) deleteConversation() error {
 	chat := c.conversation()
 	if err := chat.Delete(c.ctx); err != nil {
 		return orNotFound(err, "conversation", chat.ID())

@@ -3,6 +3,7 @@ package server_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/histstore/histstore/canonical"
@@ -178,7 +179,8 @@ func TestIdempotentCreation(t *testing.T) {
 	w := newWorld(t, forecaster).with("Idempotency-Key", "k")
 	id := w.ok("POST", "/v1/conversations", `{"items":[%s]}`, user("a")).ID
 	w.equal(w.ok("POST", "/v1/conversations", `{"items":[%s]}`, user("a")).ID, id)
-	w.want(422, w.do("POST", "/v1/conversations", `{"items":[%s]}`, user("other")))
+	other := w.ok("POST", "/v1/conversations", `{"items":%s}`, list(user("a"), user("more"))).ID
+	w.ok("DELETE", "/v1/conversations/"+other, "")
 
 	w = w.with("Idempotency-Key", "k2")
 	path := "/v1/conversations/" + id + "/items"
@@ -187,4 +189,66 @@ func TestIdempotentCreation(t *testing.T) {
 	w.want(422, w.do("POST", path, `{"items":[%s]}`, user("other")))
 	w.equal(brief(w.items(id)), []string{"user a", "user b"})
 	w.equal(len(must(w.h.List(t.Context(), history.ListOptions{})).Conversations), 1)
+}
+
+func TestAnyInputThatIsSentAgainInALoopIsStoredOnce(t *testing.T) {
+	call := modeltest.Reply{Calls: []canonical.Block{canonical.Call("same", "weather", "{}")}, Text: "Wait."}
+	w := newWorld(t, inTurn(call, call))
+	input := []string{`{"role":"system","content":"S1"}`, `{"role":"system","content":"S2"}`, user("a"), `{"role":"assistant","content":"b"}`, user("c")}
+	for _, result := range []string{"rain", "snow"} {
+		r := w.ask(gpt, `"conversation":"c","tools":%s,"input":%s`, weatherTool, list(input...))
+		input = append(input, output(r.call().CallID, result))
+	}
+	w.ask(gpt, `"conversation":"c","tools":%s,"input":%s`, weatherTool, list(input...))
+	w.equal(w.sentTexts(), []string{"S1", "S2", "a", "b", "c", "Wait.", "rain", "Wait.", "snow"})
+}
+
+func TestOnlyTheSameImageIsTakenForARepeat(t *testing.T) {
+	showing := func(url string) string {
+		return fmt.Sprintf(`{"role":"user","content":[{"type":"input_text","text":"The weather?"},{"type":"input_image","image_url":%q}]}`, url)
+	}
+	large := func(fill string) string { return "data:image/png;base64," + strings.Repeat(fill, 40_000) }
+	images := []string{pixel, large("A"), large("B"), "https://example.com/a.png", "https://example.com/b.png"}
+	for _, first := range images {
+		for _, second := range images {
+			w := newWorld(t, forecaster)
+			r := w.ask(gpt, `"conversation":"c","tools":%s,"input":[%s]`, weatherTool, showing(first))
+			w.ask(gpt, `"conversation":"c","tools":%s,"input":%s`, weatherTool, list(showing(second), output(r.call().CallID, "rain")))
+			w.equal(w.conversations()[0].Turns == 4, first == second)
+		}
+	}
+}
+
+func TestADeletedItemStaysOutOfAConversationThatAHeaderNames(t *testing.T) {
+	w := newWorld(t, forecaster)
+	first := w.with("Histstore-Conversation", "c").ask(claude, `"input":%s`, list(user("secret"), user("a")))
+	w.ok("DELETE", "/v1/conversations/c/items/"+w.items("c")[0].ID, "")
+	w.ask(claude, `"previous_response_id":%q,"input":"b"`, first.ID)
+	w.equal(w.sentTexts(), []string{"a", "re a", "b"})
+	w.equal(len(w.items("c")), 2)
+}
+
+func TestAChainIsNoConversationToChange(t *testing.T) {
+	w := newWorld(t, forecaster)
+	r := w.ask(claude, `"input":"a"`)
+	chain := w.conversations()[0].ID
+	w.want(400, w.do("DELETE", "/v1/conversations/"+chain+"/items/"+r.Output[0].ID, ""))
+	w.want(400, w.try(claude, `"conversation":%q,"input":"b"`, chain))
+
+	r = w.ask(claude, `"conversation":"chain_of_an_app","input":"b"`)
+	w.ok("DELETE", "/v1/responses/"+r.ID, "")
+	w.equal(len(w.items("chain_of_an_app")), 2)
+}
+
+func TestInputThatIsRewoundOrForkedToIsAnItem(t *testing.T) {
+	w := newWorld(t, forecaster)
+	w.ask(claude, `"conversation":"c","input":"a"`)
+	w.ask(claude, `"conversation":"c","input":"b"`)
+	chat := w.h.Conversation("c")
+	must(chat.Fork(t.Context(), history.ForkOptions{ID: "fork", At: 3}))
+	check(chat.Rewind(t.Context(), 3))
+	for _, id := range []string{"c", "fork"} {
+		w.ask(claude, `"conversation":%q,"input":[]`, id)
+		w.equal(w.sentTexts(), []string{"a", "re a", "b"})
+	}
 }

@@ -9,8 +9,11 @@ import (
 )
 
 // deleteItem begins a branch at the item's turn, with copies of all that stays. A stored turn never changes.
-func (c *call) deleteItem() error {
+func (c *apiCall) deleteItem() error {
 	chat := c.conversation()
+	if isChain(chat.ID()) {
+		return errChain
+	}
 	release, err := c.lock(chat.ID())
 	if err != nil {
 		return err
@@ -48,7 +51,9 @@ func (c *call) deleteItem() error {
 // emptyTurn ends a branch from which the last turn was deleted, until the next write takes its place.
 // A rewind would not do: it cannot go before the first turn, or notice another replica's write.
 func emptyTurn() canonical.Turn {
-	return canonical.Turn{Role: canonical.RoleTool, Metadata: asMetadata(inputKey, inputMark{Turns: 1})}
+	t := canonical.Turn{Role: canonical.RoleTool}
+	setMark(&t, inputKey, inputMark{Turns: 1})
+	return t
 }
 
 // turnWithout returns the item's turn less the item, and whether that has any left.
@@ -57,8 +62,8 @@ func (it item) turnWithout() (_ canonical.Turn, hasItems bool) {
 	t.Blocks = nil
 	movedTo := map[int]int{}
 	for i, b := range it.turn.Blocks {
-		if len(it.Blocks) == 0 {
-			b.Signature = "" // the item stands for those
+		if it.isStandIn() {
+			b.Signature = ""
 		}
 		if !slices.Contains(it.Blocks, i) {
 			movedTo[i] = len(t.Blocks)

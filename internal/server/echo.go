@@ -19,7 +19,7 @@ const envelopePrefix = "histstore1:"
 // none holds arguments, which the echo has. It is opaque, but no secret: the client may see all that is in it.
 func envelopeOf(it item) string {
 	isReasoning := func(b canonical.Block) bool { return b.Kind == canonical.KindReasoning }
-	if len(it.Blocks) > 0 && slices.IndexFunc(it.turn.Blocks, isReasoning) < it.Blocks[0] {
+	if !it.isStandIn() && slices.IndexFunc(it.turn.Blocks, isReasoning) < it.Blocks[0] {
 		return envelopePrefix
 	}
 	t := asEchoed(it.turn)
@@ -53,7 +53,7 @@ func asEchoed(t *canonical.Turn) canonical.Turn {
 // An echo whose text or calls are not the answer's stays as it is, less what only this server could read.
 func (r inputReader) restore(echo *canonical.Turn) (turnRef, error) {
 	for _, b := range echo.Blocks {
-		if ref, _, isOurs := parseItemID(b.Wire.ItemID); isOurs {
+		if ref, _, ok := parseItemID(b.Wire.ItemID); ok {
 			stored, err := r.turn(ref)
 			if err != nil {
 				return turnRef{}, err
@@ -68,7 +68,7 @@ func (r inputReader) restore(echo *canonical.Turn) (turnRef, error) {
 	}
 	for i := range echo.Blocks {
 		b := &echo.Blocks[i]
-		if _, _, isOurs := parseItemID(b.Wire.ItemID); isOurs {
+		if isOurs(b.Wire.ItemID) {
 			b.Wire.ItemID = ""
 		}
 		if strings.HasPrefix(b.Signature, envelopePrefix) {

@@ -52,6 +52,7 @@ func orNotFound(err error, what, id string) error {
 
 var (
 	errConflict  = errorf(http.StatusConflict, "conversation_locked", "another request changed the conversation meanwhile; send this one again")
+	errChain     = invalid("conversation", "it is a chain of responses, which only previous_response_id can add to")
 	errKeyReused = errorf(http.StatusUnprocessableEntity, "idempotency_key_reused", "this Idempotency-Key was used for another request")
 )
 
@@ -59,7 +60,7 @@ var (
 const statusClientLeft = 499
 
 // explain returns what the client is told of any error, and logs it. Of a fault in the server, only the log has the cause.
-func (c *call) explain(err error) *apiError {
+func (c *apiCall) explain(err error) *apiError {
 	e := c.classify(err)
 	if e == nil {
 		c.note("cause", err.Error())
@@ -69,7 +70,7 @@ func (c *call) explain(err error) *apiError {
 	return e
 }
 
-func (c *call) classify(err error) *apiError {
+func (c *apiCall) classify(err error) *apiError {
 	if errors.Is(c.ctx.Err(), context.Canceled) {
 		return errorf(statusClientLeft, "client_left", "the client has left")
 	}
@@ -127,8 +128,8 @@ func orNull(text string) *string {
 	return &text
 }
 
-func (c *call) fail(err error) { c.replyError(c.explain(err)) }
+func (c *apiCall) fail(err error) { c.replyError(c.explain(err)) }
 
-func (c *call) replyError(e *apiError) {
+func (c *apiCall) replyError(e *apiError) {
 	_ = c.replyWith(e.Status, map[string]errorJSON{"error": e.json()}) // it holds only strings
 }

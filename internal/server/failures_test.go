@@ -254,6 +254,7 @@ func TestBadRequests(t *testing.T) {
 		`"input":"a","tool_choice":"tool:x"`:                                        "400 tool_choice: want",
 		`"input":"a","stream":"yes"`:                                                "400 stream: want true or false",
 		`"input":"a","metadata":{"k":1}`:                                            "400 metadata.k: want a string",
+		`"input":"a","metadata":{"histstore.input":"x"}`:                            "400 metadata: keys that begin with",
 		`"input":"a","conversation":7`:                                              "400 conversation: want an id",
 		`"input":"a","conversation":"a\nb"`:                                         "400 invalid input: the conversation id",
 		`"input":"a","conversation":"c","previous_response_id":"resp_1"`:            "400 previous_response_id: it cannot",

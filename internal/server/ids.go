@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -19,7 +20,8 @@ const (
 	chainPrefix        = "chain_"
 )
 
-func isChain(conversation string) bool { return strings.HasPrefix(conversation, chainPrefix) }
+// isChain tells a chain from a conversation, also from one that an app has named alike.
+var isChain = regexp.MustCompile(`^` + chainPrefix + `[0-9a-f]{20}$`).MatchString
 
 // digestOf returns 80 bits of a hash, in hex.
 func digestOf(data []byte) string {
@@ -33,7 +35,7 @@ const idempotencyHeader = "Idempotency-Key"
 
 // newName returns a name for something that the call makes. With an Idempotency-Key a retry
 // gets the same one, and so finds what the first try made. purpose tells a call's names apart.
-func (c *call) newName(purpose string) string {
+func (c *apiCall) newName(purpose string) string {
 	key := c.r.Header.Get(idempotencyHeader)
 	if key == "" {
 		return randomName()
@@ -74,7 +76,6 @@ func parseResponseID(id string) (ref turnRef, ok bool) {
 	return turnRef{fields[0], fields[1]}, true
 }
 
-// parseItemID also tells this server's ids from those that a client or a provider made.
 func parseItemID(id string) (ref turnRef, name itemName, ok bool) {
 	prefix, fields := splitID(id)
 	if len(fields) != 3 {
@@ -82,6 +83,12 @@ func parseItemID(id string) (ref turnRef, name itemName, ok bool) {
 	}
 	number, err := strconv.Atoi(fields[2])
 	return turnRef{fields[0], fields[1]}, itemName{itemKind(prefix), number}, err == nil
+}
+
+// isOurs tells this server's item ids from those that a client or a provider made.
+func isOurs(id string) bool {
+	_, _, ok := parseItemID(id)
+	return ok
 }
 
 // wireCallID spells a canonical id as an export to OpenAI does, by which a result finds its call.

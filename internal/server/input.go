@@ -1,13 +1,9 @@
 package server
 
 import (
-	"errors"
-	"fmt"
-
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/history"
 	"github.com/histstore/histstore/provider"
 )
 
@@ -20,16 +16,17 @@ type input struct {
 
 // An inputReader finds what a client's items refer to. It reads each turn once.
 type inputReader struct {
-	*call
+	*apiCall
 	found map[turnRef]*canonical.Turn // nil for one that is not there
+	live  map[string]map[string]int   // for each conversation, the seqs of its live turns by the keys in their items' ids
 }
 
 // readInput reads a text or a list of items. param is its name in the request.
-func (c *call) readInput(param string, value jsontext.Value) (input, error) {
+func (c *apiCall) readInput(param string, value jsontext.Value) (input, error) {
 	if !isGiven(value) {
 		return input{}, nil
 	}
-	r := inputReader{c, map[turnRef]*canonical.Turn{}}
+	r := inputReader{c, map[turnRef]*canonical.Turn{}, map[string]map[string]int{}}
 	var items any = value
 	if value.Kind() != '"' {
 		resolved, err := r.resolveAll(param, value)
@@ -68,94 +65,4 @@ func decode(model string, input any, members map[string]jsontext.Value) ([]canon
 	}
 	decoded, err := provider.Decode(provider.OpenAIResponses, body)
 	return decoded.Turns, err
-}
-
-func (r inputReader) resolveAll(param string, list jsontext.Value) ([]jsontext.Value, error) {
-	var items []jsontext.Value
-	if err := unmarshal(list, &items); err != nil {
-		return nil, invalid(param, "want a list of items")
-	}
-	for i := range items {
-		var err error
-		items[i], err = r.resolve(items[i], fmt.Sprintf("%s[%d]", param, i))
-		if err != nil {
-			return nil, err
-		}
-	}
-	return items, nil
-}
-
-// resolve returns an item with this server's ids replaced by what they stand for.
-func (r inputReader) resolve(raw jsontext.Value, param string) (jsontext.Value, error) {
-	var sent struct {
-		Type    string `json:"type"`
-		Role    string `json:"role"`
-		ID      string `json:"id"`
-		Request string `json:"approval_request_id"`
-	}
-	if err := unmarshal(raw, &sent); err != nil || sent.Type+sent.Role+sent.ID == "" {
-		return nil, invalid(param, `want an item: an object with a "type" or a "role"`)
-	}
-	if sent.Type == "item_reference" || sent.Type+sent.Role == "" {
-		it, err := r.item(sent.ID)
-		if err != nil {
-			return nil, err
-		}
-		return marshal(it.json(false))
-	}
-	if _, _, isOurs := parseItemID(sent.Request); isOurs {
-		return r.withUpstreamsID(raw, sent.Request)
-	}
-	return raw, nil
-}
-
-// withUpstreamsID returns an approval that names its request as the upstream knows that.
-func (r inputReader) withUpstreamsID(approval jsontext.Value, id string) (jsontext.Value, error) {
-	request, err := r.item(id)
-	if err != nil || request.Kind != opaqueItem {
-		return approval, err
-	}
-	var members struct {
-		Request string         `json:"approval_request_id"`
-		Rest    jsontext.Value `json:",embed"`
-	}
-	if err := unmarshal(approval, &members); err != nil {
-		return nil, err
-	}
-	members.Request = request.block(0).Wire.ItemID
-	return marshal(members)
-}
-
-func (r inputReader) item(id string) (item, error) {
-	ref, name, isOurs := parseItemID(id)
-	if !isOurs {
-		return item{}, notFound("item", id)
-	}
-	t, err := r.turn(ref)
-	if err != nil {
-		return item{}, err
-	}
-	if t != nil {
-		if it, found := findItem(itemsOf(ref.conversation, t), name); found {
-			return it, nil
-		}
-	}
-	return item{}, notFound("item", id)
-}
-
-// turn returns nil if there is none.
-func (r inputReader) turn(ref turnRef) (*canonical.Turn, error) {
-	if t, known := r.found[ref]; known {
-		return t, nil
-	}
-	t, err := r.current(ref)
-	switch {
-	case errors.Is(err, history.ErrNotFound):
-		r.found[ref] = nil
-	case err != nil:
-		return nil, err
-	default:
-		r.found[ref] = &t
-	}
-	return r.found[ref], nil
 }

@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -80,6 +81,9 @@ func (it item) json(encrypted bool) itemJSON {
 		out = it.reasoning(encrypted)
 	case callItem:
 		out = spellCall(it.turn, it.block(0))
+		if out.Type == functionCall && strings.TrimSpace(*out.Arguments) == "" {
+			out.setArguments("{}") // some servers send none, which clients cannot parse
+		}
 	case resultItem:
 		out = it.result()
 	case imageItem:
@@ -116,7 +120,7 @@ func (it item) message() itemJSON {
 
 func (it item) reasoning(encrypted bool) itemJSON {
 	out := itemJSON{Type: "reasoning", Summary: []partJSON{}}
-	if len(it.Blocks) > 0 && it.block(0).Text != "" {
+	if !it.isStandIn() && it.block(0).Text != "" {
 		out.Summary = []partJSON{summaryPart(it.block(0).Text)}
 	}
 	if encrypted {

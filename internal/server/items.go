@@ -30,7 +30,17 @@ type itemName struct {
 // An itemPlace says which of a turn's blocks an item has.
 type itemPlace struct {
 	itemName
-	Blocks []int `json:"blocks"` // reasoning that only stands for the signatures of calls has none
+	Blocks []int `json:"blocks"`
+}
+
+// isStandIn reports whether the item is reasoning with no block of its own. Gemini needs its signed calls and its images
+// back, and clients have no place for a signature. They do hand back reasoning, so such an answer gets some.
+func (p itemPlace) isStandIn() bool { return p.Kind == reasoningItem && len(p.Blocks) == 0 }
+
+func needsStandIn(t *canonical.Turn) bool {
+	return t.Role == canonical.RoleAssistant && slices.ContainsFunc(t.Blocks, func(b canonical.Block) bool {
+		return b.Kind == canonical.KindMedia || b.Kind == canonical.KindCall && b.Signature != ""
+	})
 }
 
 // An item is some of the blocks of a turn.
@@ -65,7 +75,7 @@ func (p itemPlace) isIn(t *canonical.Turn) bool {
 			return false
 		}
 	}
-	return len(p.Blocks) > 0 || p.Kind == reasoningItem
+	return len(p.Blocks) > 0 || p.isStandIn()
 }
 
 func cutIntoItems(t *canonical.Turn) []itemPlace {
@@ -84,25 +94,22 @@ func cutIntoItems(t *canonical.Turn) []itemPlace {
 			places = append(places, itemPlace{counts.next(kind), []int{i}})
 		}
 	}
-	// Gemini signs a call. Clients hand back no such thing, but they do hand back reasoning.
-	if counts[reasoningItem] == 0 && slices.ContainsFunc(t.Blocks, isSignedCall) {
+	if counts[reasoningItem] == 0 && needsStandIn(t) {
 		places = append(places, itemPlace{itemName: counts.next(reasoningItem)})
 	}
 	return places
 }
 
-func isSignedCall(b canonical.Block) bool { return b.Kind == canonical.KindCall && b.Signature != "" }
-
 func kindOf(t *canonical.Turn, b *canonical.Block) itemKind {
-	isAnswer := t.Role == canonical.RoleAssistant
+	isAssistants := t.Role == canonical.RoleAssistant
 	switch b.Kind {
 	case canonical.KindText:
-		if isAnswer && b.Text == "" {
+		if isAssistants && b.Text == "" {
 			return noItem
 		}
 		return messageItem
 	case canonical.KindMedia:
-		if isAnswer {
+		if isAssistants {
 			return imageItem
 		}
 		return messageItem
@@ -126,7 +133,7 @@ func kindOf(t *canonical.Turn, b *canonical.Block) itemKind {
 // beginsMessage reports whether a block that follows a message is none of its parts.
 // A stream's events do not say where a native message ends, so each text of a native answer has its own.
 func beginsMessage(t *canonical.Turn, b *canonical.Block) bool {
-	return isNative(t) && (t.Request != nil || b.Wire.Item != "")
+	return isNative(t) && (isAnswer(t) || b.Wire.Item != "")
 }
 
 // itemCounts names the items of a turn, one after another.

@@ -21,7 +21,7 @@ type page struct {
 	descending bool
 }
 
-func (c *call) readPage() (page, error) {
+func (c *apiCall) readPage() (page, error) {
 	query := c.r.URL.Query()
 	limit, err := strconv.Atoi(cmp.Or(query.Get("limit"), strconv.Itoa(defaultPageSize)))
 	if err != nil || limit < 1 || limit > maxPageSize {
@@ -36,7 +36,7 @@ func (c *call) readPage() (page, error) {
 
 const encryptedReasoning = "reasoning.encrypted_content"
 
-func (c *call) includesEncrypted() bool {
+func (c *apiCall) includesEncrypted() bool {
 	query := c.r.URL.Query()
 	return slices.Contains(query["include"], encryptedReasoning) || slices.Contains(query["include[]"], encryptedReasoning)
 }
@@ -59,7 +59,7 @@ func listOf(items []itemJSON, hasMore bool) listJSON {
 }
 
 // replyPage sends a page of the items of turns, which are in the page's order and without their attachments.
-func (c *call) replyPage(chat *history.Conversation, p page, turns turnSeq) error {
+func (c *apiCall) replyPage(chat *history.Conversation, p page, turns turnSeq) error {
 	var spelled []itemJSON
 	begun := p.after == ""
 	for t, err := range turns {

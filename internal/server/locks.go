@@ -49,6 +49,6 @@ func (l *locks) release(name lockName) {
 	delete(l.held, name)
 }
 
-func (c *call) lock(name string) (release func(), err error) {
+func (c *apiCall) lock(name string) (release func(), err error) {
 	return c.locks.acquire(c.ctx, lockName{c.owner, name})
 }

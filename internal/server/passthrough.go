@@ -23,7 +23,7 @@ var forwarded = []string{"Accept", "Anthropic-Beta", "Anthropic-Version", "Opena
 var modelInPath = regexp.MustCompile(`/models/(.+):\w+$|/model/(.+)/[\w-]+$`)
 
 // passThrough sends a request in an upstream's own format on as it is, and records it if it names a conversation.
-func (c *call) passThrough() error {
+func (c *apiCall) passThrough() error {
 	noRoute := errorf(http.StatusNotFound, "not_found", "there is no route %.20s %.200q", c.r.Method, c.r.URL.Path)
 	if c.r.Method != http.MethodPost {
 		return noRoute
@@ -34,6 +34,7 @@ func (c *call) passThrough() error {
 	}
 	model := modelOf(c.r.URL.Path, body)
 	if model == "" {
+		noRoute.Message += " for a body that names no model"
 		return noRoute
 	}
 	up, err := c.upstreamFor(model)
@@ -78,7 +79,7 @@ func modelOf(path string, body []byte) string {
 
 // outgoing returns the request to send, less its body. Its URL is the configured one, and the
 // client's path only has to be that format's: any other route would lend out the upstream's key.
-func (c *call) outgoing(up *upstream, model string) (*http.Request, error) {
+func (c *apiCall) outgoing(up *upstream, model string) (*http.Request, error) {
 	const anyBase = "http://any/base"
 	for _, stream := range []bool{false, true} {
 		usual, _, err := up.endpoint(c.ctx, anyBase, model, stream)
@@ -114,13 +115,13 @@ func withAlt(address, asked *url.URL) *url.URL {
 }
 
 // recording returns the transport, which is a recorder if the client names a conversation.
-func (c *call) recording() (http.RoundTripper, error) {
+func (c *apiCall) recording() (http.RoundTripper, error) {
 	id := c.r.Header.Get(conversationHeader)
 	if id == "" {
 		return c.transport, nil
 	}
 	// A recorder never fails a call, so another owner's conversation is refused here.
-	if err := c.working(c.h, id).Create(c.ctx, canonical.Labels{}); err != nil {
+	if err := c.openLogged(c.h, id).Create(c.ctx, canonical.Labels{}); err != nil {
 		return nil, orNotFound(err, "conversation", id)
 	}
 	return replay.NewRecorder(c.h, replay.RecorderOptions{
@@ -130,7 +131,7 @@ func (c *call) recording() (http.RoundTripper, error) {
 }
 
 // filter takes from an upstream's response what is not the client's to see.
-func (c *call) filter(up *upstream, resp *http.Response) error {
+func (c *apiCall) filter(up *upstream, resp *http.Response) error {
 	if resp.StatusCode/100 != 2 && resp.StatusCode < http.StatusBadRequest {
 		return errRedirect
 	}

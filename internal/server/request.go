@@ -3,7 +3,10 @@ package server
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -43,19 +46,22 @@ type toolJSON struct {
 	Headers       jsontext.Value `json:"headers"`
 }
 
-func (c *call) readRequest() (*request, error) {
+func (c *apiCall) readRequest() (*request, error) {
 	req := &request{Settings: map[string]jsontext.Value{}}
 	var err error
 	req.digest, err = c.readJSON(req)
 	if err != nil {
 		return nil, err
 	}
+	maps.DeleteFunc(req.Settings, func(_ string, value jsontext.Value) bool { return !isGiven(value) })
 	req.conversationID, err = conversationIDOf(req.Conversation)
 	switch {
 	case err != nil:
 		return nil, err
 	case req.Model == "":
 		return nil, invalid("model", "want the name of a model")
+	case slices.ContainsFunc(slices.Collect(maps.Keys(req.Metadata)), isMark):
+		return nil, invalid("metadata", "keys that begin with %q are the server's", markPrefix)
 	case req.Background:
 		return nil, unsupported("background", "a background response")
 	case req.conversationID != "" && req.Previous != "":
@@ -90,14 +96,14 @@ const storedCredentials = "a credential in the body, which would be stored with 
 // checkFor refuses what an export could only leave out, although the answer depends on it.
 func (req *request) checkFor(up *upstream, in input) error {
 	for _, name := range []string{"api_key", "headers", "extra_headers"} { // as gateways take them
-		if isGiven(req.Settings[name]) {
+		if req.Settings[name] != nil {
 			return unsupported(name, storedCredentials)
 		}
 	}
 	if err := req.checkTools(up); err != nil || up.isNative() {
 		return err
 	}
-	if isGiven(req.Settings["prompt"]) {
+	if req.Settings["prompt"] != nil {
 		return up.lacks("prompt", "a stored prompt")
 	}
 	hasFileID := func(t canonical.Turn) bool { return isNative(&t) && slices.ContainsFunc(t.Blocks, isHeldByProvider) }
@@ -115,7 +121,7 @@ func isHeldByProvider(b canonical.Block) bool {
 var clientTools = []string{"function", "custom", "namespace"}
 
 func (req *request) checkTools(up *upstream) error {
-	if !isGiven(req.Settings["tools"]) {
+	if req.Settings["tools"] == nil {
 		return nil
 	}
 	var tools []toolJSON
@@ -138,7 +144,7 @@ func (req *request) checkTools(up *upstream) error {
 
 // setupFor returns all that the request says beside its history and its instructions. Nothing carries over from an earlier one.
 func (req *request) setupFor(up *upstream) (*canonical.Setup, error) {
-	if tools := req.Settings["tools"]; isGiven(tools) {
+	if tools := req.Settings["tools"]; tools != nil {
 		if _, err := provider.DecodeTools(provider.OpenAIResponses, tools); err != nil {
 			return nil, invalid("tools", "%v", err)
 		}
@@ -160,25 +166,29 @@ func (req *request) setupFor(up *upstream) (*canonical.Setup, error) {
 	return setup, nil
 }
 
-// toolChoice returns the choice if that is a word. An export reads any choice from the setup, but only after new input.
+// toolChoice returns the choice if that is a word, such as "required". An export finds any choice in the setup
+// by itself, unless the request has no input and so ends with an answer.
 func (req *request) toolChoice() provider.ToolChoice {
 	var word provider.ToolChoice
 	_ = unmarshal(req.Settings["tool_choice"], &word) // anything else is no word
 	return word
 }
 
-// mark returns what is stored of the request with its answer.
-func (req *request) mark(created int64) responseMark {
-	return responseMark{
-		Created:        created,
+// expected returns the response as far as it is known before the model answers.
+func (req *request) expected(ref turnRef, up *upstream, setup *canonical.Setup) response {
+	mark := responseMark{
+		Created:        time.Now().Unix(),
 		InConversation: req.conversationID != "",
 		Previous:       req.Previous,
 		NotStored:      !req.isStored(),
 		Encrypted:      !req.isStored() || slices.Contains(req.Include, encryptedReasoning),
-		Metadata:       req.Metadata,
 		Truncation:     cmp.Or(req.Truncation, "disabled"),
-		Instructions:   len(req.Instructions),
+		SystemLines:    strings.Count(setup.System[len(req.Instructions):], "\n"),
 		Input:          digestOf(req.Input),
 		Body:           req.digest,
 	}
+	origin := canonical.Origin{Format: string(up.Format), Model: req.Model}
+	turn := canonical.Turn{Role: canonical.RoleAssistant, Origin: origin, Setup: setup, Metadata: req.Metadata}
+	setMark(&turn, responseKey, mark)
+	return response{ref, mark, turn}
 }

@@ -4,12 +4,11 @@ import (
 	"errors"
 	"net/http"
 	"strconv"
-	"time"
 
 	"github.com/histstore/histstore/history"
 )
 
-func (c *call) createResponse() error {
+func (c *apiCall) createResponse() error {
 	req, err := c.readRequest()
 	if err != nil {
 		return err
@@ -44,15 +43,15 @@ func (c *call) createResponse() error {
 		return err
 	}
 	if earlier != nil {
-		return c.replay(earlier, req.Stream)
+		return c.resend(earlier, req.Stream)
 	}
 	if err := c.place(th, req, in, setup); err != nil {
 		return err
 	}
-	x := &exchange{call: c, thread: th, upstream: up}
-	x.response = response{turnRef: turnRef{th.chat.ID(), key}, mark: req.mark(time.Now().Unix())}
+	x := &exchange{apiCall: c, thread: th, upstream: up}
+	x.response = req.expected(turnRef{th.chat.ID(), key}, up, setup)
 	x.export = history.ExportOptions{
-		At: th.at, Model: req.Model, Setup: setup, ToolChoice: req.toolChoice(), Stream: req.Stream,
+		At: th.asked, Model: req.Model, Setup: setup, ToolChoice: req.toolChoice(), Stream: req.Stream,
 		FitWindow: req.Truncation == "auto", Continue: true, Cache: up.Cache, Models: c.opts.Models,
 	}
 	return x.respond()
@@ -60,16 +59,20 @@ func (c *call) createResponse() error {
 
 // waitFor lets the requests for one conversation run in turn, and likewise the tries of one Idempotency-Key.
 // Others in a chain run at once, as their answers are branches.
-func (c *call) waitFor(th *thread) (release func(), err error) {
-	if th.inConversation {
+func (c *apiCall) waitFor(th *thread) (release func(), err error) {
+	switch {
+	case th.inConversation:
 		return c.lock(th.chat.ID())
+	case c.r.Header.Get(idempotencyHeader) != "":
+		return c.lock(c.newName("lock"))
+	default:
+		return func() {}, nil
 	}
-	return c.lock(c.newName("lock"))
 }
 
 // keyOfAnswer returns the key to store the answer under, or else the response that an earlier try with
 // this Idempotency-Key got. A try whose answer was cut off is passed over.
-func (c *call) keyOfAnswer(th *thread, req *request) (key string, earlier *response, err error) {
+func (c *apiCall) keyOfAnswer(th *thread, req *request) (key string, earlier *response, err error) {
 	if c.r.Header.Get(idempotencyHeader) == "" {
 		return randomName(), nil, nil
 	}
@@ -92,7 +95,7 @@ func (c *call) keyOfAnswer(th *thread, req *request) (key string, earlier *respo
 	}
 }
 
-func (c *call) replay(r *response, streamed bool) error {
+func (c *apiCall) resend(r *response, streamed bool) error {
 	c.w.Header().Set("Idempotent-Replayed", "true")
 	if !streamed {
 		return c.reply(r.json())
@@ -103,9 +106,8 @@ func (c *call) replay(r *response, streamed bool) error {
 
 // respond asks the model, and tells the client.
 func (x *exchange) respond() error {
-	x.response.turn = x.expectedTurn()
 	if x.export.Stream {
-		x.events = newEventStream(x.call, &x.response)
+		x.events = newEventStream(x.apiCall, &x.response)
 	}
 	err := x.answer()
 	if !x.response.isStored() {

@@ -2,6 +2,8 @@ package server
 
 import (
 	"cmp"
+	"maps"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -85,12 +87,13 @@ type usageJSON struct {
 func (r *response) json() responseJSON {
 	out := responseJSON{
 		ID: r.responseID(), Object: "response", CreatedAt: r.mark.Created, Status: inProgress, Model: r.turn.Origin.Model,
-		Previous: orNull(r.mark.Previous), Metadata: r.mark.Metadata, Store: !r.mark.NotStored, Truncation: r.mark.Truncation,
+		Previous: orNull(r.mark.Previous), Metadata: maps.Clone(r.turn.Metadata), Store: !r.mark.NotStored, Truncation: r.mark.Truncation,
 	}
+	maps.DeleteFunc(out.Metadata, func(key, _ string) bool { return isMark(key) })
 	if r.mark.InConversation {
 		out.Conversation = &referenceJSON{r.conversation}
 	}
-	out.setSetup(cmp.Or(r.turn.Setup, &canonical.Setup{}), r.mark.Instructions)
+	out.setSetup(cmp.Or(r.turn.Setup, &canonical.Setup{}), r.mark.SystemLines)
 	if r.isStored() {
 		out.Output = r.output()
 		out.setOutcome(&r.turn)
@@ -109,8 +112,10 @@ func (r *response) output() []itemJSON {
 	return output
 }
 
-func (out *responseJSON) setSetup(setup *canonical.Setup, instructions int) {
-	out.Instructions = orNull(setup.System[:min(max(instructions, 0), len(setup.System))])
+func (out *responseJSON) setSetup(setup *canonical.Setup, systemLines int) {
+	lines := strings.Split(setup.System, "\n")
+	kept := min(max(len(lines)-systemLines, 0), len(lines))
+	out.Instructions = orNull(strings.Join(lines[:kept], "\n"))
 	// Both are JSON objects, and each member takes any value.
 	_ = unmarshal([]byte(defaultSettings), &out.settingsJSON)
 	_ = unmarshal(setup.Settings, &out.settingsJSON)

@@ -8,7 +8,7 @@ import (
 )
 
 // findResponse returns the stored response with that id.
-func (c *call) findResponse(id string) (*response, error) {
+func (c *apiCall) findResponse(id string) (*response, error) {
 	ref, ok := parseResponseID(id)
 	if !ok {
 		return nil, notFound("response", id)
@@ -38,15 +38,15 @@ func previousNotFound(err error) error {
 }
 
 // response returns the one that the path names, and its conversation.
-func (c *call) response() (*response, *history.Conversation, error) {
+func (c *apiCall) response() (*response, *history.Conversation, error) {
 	r, err := c.findResponse(c.r.PathValue("id"))
 	if err != nil {
 		return nil, nil, err
 	}
-	return r, c.working(c.h, r.conversation), nil
+	return r, c.openLogged(c.h, r.conversation), nil
 }
 
-func (c *call) getResponse() error {
+func (c *apiCall) getResponse() error {
 	r, _, err := c.response()
 	if err != nil {
 		return err
@@ -59,7 +59,7 @@ func (c *call) getResponse() error {
 }
 
 // listInputItems lists all that a response followed, the items of earlier responses too.
-func (c *call) listInputItems() error {
+func (c *apiCall) listInputItems() error {
 	r, chat, err := c.response()
 	if err != nil {
 		return err
@@ -76,7 +76,7 @@ func (c *call) listInputItems() error {
 }
 
 // deleteResponse hides a response. Its turn stays for those that followed it, until a chain has no response left.
-func (c *call) deleteResponse() error {
+func (c *apiCall) deleteResponse() error {
 	r, chat, err := c.response()
 	if err != nil {
 		return err
@@ -92,7 +92,7 @@ func (c *call) deleteResponse() error {
 	return c.reply(deletedJSON{r.responseID(), "response.deleted", true})
 }
 
-func (c *call) deleteIfUnused(chain *history.Conversation) error {
+func (c *apiCall) deleteIfUnused(chain *history.Conversation) error {
 	for t, err := range c.walk(chain, history.TurnsOptions{All: true, Reverse: true, SkipAttachments: true}) {
 		if err != nil {
 			return err

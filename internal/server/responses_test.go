@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -353,4 +355,62 @@ func TestAnAnswerIsStoredAsAnyAppWouldStoreIt(t *testing.T) {
 	w.ask(claude, `"conversation":"c","instructions":"Be brief.","tools":%s,"input":"The weather?"`, weatherTool)
 	again := must(w.h.Conversation("c").Export(t.Context(), provider.Anthropic, history.ExportOptions{Repeat: 2}))
 	w.equal(string(again.Body), string(w.sent().Body))
+}
+
+func TestARedactionLeavesResponsesUsable(t *testing.T) {
+	w := newWorld(t, forecaster)
+	made := w.ask(claude, `"instructions":"Call 5551234567\n first.","metadata":{"phone":"5551234567"},"input":[{"role":"system","content":"A\nB"},%s]`, user("5551234567"))
+	gone := w.ask(claude, `"input":"b","previous_response_id":%q`, made.ID)
+	w.ok("DELETE", "/v1/responses/"+gone.ID, "")
+	must(w.h.Redact(t.Context(), history.RedactOptions{Pattern: regexp.MustCompile(`\d+|deleted`), Replacement: "x"}))
+
+	got := w.ok("GET", "/v1/responses/"+made.ID, "")
+	w.equal(*got.Instructions, "Call x\n first.")
+	w.equal(got.Metadata, map[string]string{"phone": "x"})
+	w.want(404, w.do("GET", "/v1/responses/"+gone.ID, ""))
+	w.ask(claude, `"input":"c","previous_response_id":%q`, made.ID)
+	w.equal(w.sentTexts()[1:], []string{"x", "re x", "c"})
+}
+
+func TestACallWithNoArgumentsGetsAnObject(t *testing.T) {
+	w := newWorld(t, inTurn(modeltest.Reply{Calls: []canonical.Block{canonical.Call("a", "now", "")}}))
+	r := w.ask(modelOf[provider.OpenAIChat], `"stream":true,"input":"a"`)
+	w.checkStream(r)
+	w.equal(brief(r.Output), []string{"function_call {}"})
+}
+
+func TestAnEchoedImageGoesBackToItsModel(t *testing.T) {
+	var sent []byte
+	data := strings.TrimPrefix(pixel, "data:image/png;base64,")
+	w := newWorld(t, forecaster, rawUpstream(t, provider.Gemini, func(w http.ResponseWriter, r *http.Request) {
+		sent = must(io.ReadAll(r.Body))
+		_, _ = fmt.Fprintf(w, `{"candidates":[{"content":{"parts":[{"inlineData":{"mimeType":"image/png","data":%q},"thoughtSignature":%q}]},"finishReason":"STOP"}]}`, data, signature)
+	}))
+	drawn := w.ask(gemini, `"store":false,"stream":true,"input":"Draw"`)
+	w.checkStream(drawn)
+	w.contains(drawn.Output[0].raw, "image_generation_call", data)
+	w.ask(gemini, `"store":false,"input":%s`, list(slices.Concat([]string{user("Draw")}, raws(drawn.Output), []string{user("Bluer")})...))
+	w.contains(string(sent), data, signature)
+}
+
+func TestTheServersIDsReachNoUpstream(t *testing.T) {
+	w := newWorld(t, forecaster)
+	id := w.ok("POST", "/v1/conversations", `{"items":%s}`, list(everyKind...)).ID
+	var references []string
+	for _, it := range w.items(id) {
+		references = append(references, fmt.Sprintf(`{"id":%q}`, it.ID))
+	}
+	for _, input := range [][]string{references, raws(w.items(id))} {
+		w.ask(gpt, `"input":%s`, list(input...))
+		for _, it := range w.items(id) {
+			w.lacks(string(w.sent().Body), it.ID)
+		}
+	}
+}
+
+func TestNullIsUnsaid(t *testing.T) {
+	w := newWorld(t, forecaster)
+	r := w.ask(gpt, `"input":"a","tool_choice":null,"parallel_tool_calls":null,"tools":null,"store":null,"conversation":null,"metadata":null`)
+	w.contains(r.body, `"tool_choice":"auto"`, `"parallel_tool_calls":true`)
+	w.lacks(string(w.sent().Body), "null")
 }

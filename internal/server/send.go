@@ -22,14 +22,14 @@ const maxErrorBody = 1 << 20
 type refusal struct {
 	*apiError
 	cause   *provider.Error
-	request *history.Request // nil if the refusal came in the place of an answer, when the body had been let go
+	request *history.Request // nil if the error came under a status of success: a request is not kept while its answer is read
 }
 
 func (r *refusal) Unwrap() error { return r.apiError }
 
 // send posts an export, and returns the body of the answer. It follows no redirect.
 // It calls sent as soon as the request has gone.
-func (c *call) send(up *upstream, exported *history.Request, sent func()) (io.ReadCloser, error) {
+func (c *apiCall) send(up *upstream, exported *history.Request, sent func()) (io.ReadCloser, error) {
 	address, header, err := exported.Endpoint(up.URL, up.key)
 	if err != nil {
 		return nil, err
@@ -94,7 +94,7 @@ func passOn(to, from http.Header) {
 var errRedirect = errorf(http.StatusBadGateway, "upstream_redirect", "the upstream answered with a redirect, which is not followed: correct its URL")
 
 // unreachable keeps the upstream's address from the client. The log has it.
-func (c *call) unreachable(err error) error {
+func (c *apiCall) unreachable(err error) error {
 	c.note("cause", err.Error())
 	return errorf(http.StatusBadGateway, "upstream_unreachable", "the upstream cannot be reached")
 }
@@ -112,8 +112,8 @@ func (up *upstream) refusal(status int, cause *provider.Error) *refusal {
 	return &refusal{apiError: errorf(status, code, "the upstream says: %.4000s", message), cause: cause}
 }
 
-// explain is for the error of reading an answer that came with a status of success.
-func (up *upstream) explain(err error) error {
+// readError is for the error of reading an answer that came with a status of success.
+func (up *upstream) readError(err error) error {
 	cause, isRefusal := errors.AsType[*provider.Error](err)
 	switch {
 	case isRefusal:

@@ -34,6 +34,7 @@ const (
 
 const (
 	headerTimeout = 10 * time.Second
+	healthTimeout = 5 * time.Second
 	idleTimeout   = 2 * time.Minute
 	// graceTimeout is the time that a request has past its limit, to store a partial answer and to say so.
 	graceTimeout = 30 * time.Second
@@ -83,28 +84,28 @@ func New(h *history.History, opts Options) (*Server, error) {
 }
 
 // routes are served with and without /v1 before them.
-var routes = map[string]func(*call) error{
-	"POST /conversations":                     (*call).createConversation,
-	"GET /conversations/{id}":                 (*call).getConversation,
-	"POST /conversations/{id}":                (*call).updateConversation,
-	"DELETE /conversations/{id}":              (*call).deleteConversation,
-	"POST /conversations/{id}/items":          (*call).addItems,
-	"GET /conversations/{id}/items":           (*call).listItems,
-	"GET /conversations/{id}/items/{item}":    (*call).getItem,
-	"DELETE /conversations/{id}/items/{item}": (*call).deleteItem,
+var routes = map[string]func(*apiCall) error{
+	"POST /conversations":                     (*apiCall).createConversation,
+	"GET /conversations/{id}":                 (*apiCall).getConversation,
+	"POST /conversations/{id}":                (*apiCall).updateConversation,
+	"DELETE /conversations/{id}":              (*apiCall).deleteConversation,
+	"POST /conversations/{id}/items":          (*apiCall).addItems,
+	"GET /conversations/{id}/items":           (*apiCall).listItems,
+	"GET /conversations/{id}/items/{item}":    (*apiCall).getItem,
+	"DELETE /conversations/{id}/items/{item}": (*apiCall).deleteItem,
 
-	"POST /responses":                 (*call).createResponse,
-	"GET /responses/{id}":             (*call).getResponse,
-	"DELETE /responses/{id}":          (*call).deleteResponse,
-	"GET /responses/{id}/input_items": (*call).listInputItems,
+	"POST /responses":                 (*apiCall).createResponse,
+	"GET /responses/{id}":             (*apiCall).getResponse,
+	"DELETE /responses/{id}":          (*apiCall).deleteResponse,
+	"GET /responses/{id}/input_items": (*apiCall).listInputItems,
 
-	"POST /responses/{id}/cancel":  refuse("cancelling a background response"),
-	"POST /responses/compact":      refuse("compacting"),
-	"POST /responses/input_tokens": refuse("counting tokens"),
+	"POST /responses/{id}/cancel":  notSupported("cancelling a background response"),
+	"POST /responses/compact":      notSupported("compacting"),
+	"POST /responses/input_tokens": notSupported("counting tokens"),
 }
 
-func refuse(what string) func(*call) error {
-	return func(*call) error { return unsupported("", what) }
+func notSupported(what string) func(*apiCall) error {
+	return func(*apiCall) error { return unsupported("", what) }
 }
 
 func (s *Server) route() {
@@ -113,7 +114,7 @@ func (s *Server) route() {
 		s.mux.Handle(pattern, s.handler(handle))
 		s.mux.Handle(strings.Replace(pattern, " ", " /v1", 1), s.handler(handle))
 	}
-	s.mux.Handle("/", s.handler((*call).passThrough))
+	s.mux.Handle("/", s.handler((*apiCall).passThrough))
 	s.mux.HandleFunc("GET /health", s.health)
 }
 
@@ -121,9 +122,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.Serve
 
 // health says whether the database can be read. It needs no token, and no limit holds it up.
 func (s *Server) health(w http.ResponseWriter, r *http.Request) {
-	ctx, cancel := context.WithTimeout(r.Context(), headerTimeout)
+	ctx, cancel := context.WithTimeout(r.Context(), healthTimeout)
 	defer cancel()
-	c := &call{Server: s, w: w, r: r}
+	c := &apiCall{Server: s, w: w, r: r}
 	_, err := s.all.Conversation(chainPrefix).Info(ctx)
 	if err != nil && !errors.Is(err, history.ErrNotFound) {
 		s.opts.Log.Error("health", "error", err)

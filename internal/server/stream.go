@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -41,7 +42,7 @@ type eventJSON struct {
 // It begins with the first item, so that until then an error is still a status, and a refused request can be tried
 // again. No item is done before the answer is stored: only then is a call safe to run, and reasoning signed.
 type eventStream struct {
-	call     *call
+	client   *apiCall
 	response *response
 	sequence int
 	items    map[string]*openItem // by id
@@ -51,12 +52,13 @@ type eventStream struct {
 // An openItem has been announced.
 type openItem struct {
 	itemJSON
-	index int
-	parts int // begun so far
+	index     int
+	parts     int // begun so far
+	hasPieces bool
 }
 
-func newEventStream(c *call, r *response) *eventStream {
-	return &eventStream{call: c, response: r, items: map[string]*openItem{}, arriving: arriving{blocks: map[int]*openBlock{}, counts: itemCounts{}}}
+func newEventStream(c *apiCall, r *response) *eventStream {
+	return &eventStream{client: c, response: r, items: map[string]*openItem{}, arriving: arriving{blocks: map[int]*openBlock{}, counts: itemCounts{}}}
 }
 
 func (s *eventStream) send(e eventJSON) {
@@ -64,12 +66,12 @@ func (s *eventStream) send(e eventJSON) {
 	s.sequence++
 	data, _ := marshal(e) // all that is raw in it was parsed before
 	// A write fails only if the client has left, which also ends the call's context.
-	_, _ = fmt.Fprintf(s.call.w, "event: %s\ndata: %s\n\n", e.Type, data)
+	_, _ = fmt.Fprintf(s.client.w, "event: %s\ndata: %s\n\n", e.Type, data)
 }
 
 func (s *eventStream) flush() {
 	if s.sequence > 0 {
-		_ = http.NewResponseController(s.call.w).Flush()
+		_ = http.NewResponseController(s.client.w).Flush()
 	}
 }
 
@@ -77,9 +79,9 @@ func (s *eventStream) begin() {
 	if s.sequence > 0 {
 		return
 	}
-	s.call.w.Header().Set("Cache-Control", "no-cache")
-	s.call.w.Header().Set("X-Accel-Buffering", "no") // or nginx holds the events back
-	s.call.writeHeader(http.StatusOK, "text/event-stream")
+	s.client.w.Header().Set("Cache-Control", "no-cache")
+	s.client.w.Header().Set("X-Accel-Buffering", "no") // or nginx holds the events back
+	s.client.writeHeader(http.StatusOK, "text/event-stream")
 	expected := *s.response
 	expected.turn.Seq = 0
 	begun := expected.json()
@@ -156,6 +158,7 @@ func (s *eventStream) sendPiece(it *openItem, part int, text string) {
 	if text != "" {
 		e := it.textEvent("delta", part)
 		e.Delta = text
+		it.hasPieces = true
 		s.send(e)
 	}
 }
@@ -195,6 +198,9 @@ func (s *eventStream) finishItem(it itemJSON) {
 		open = s.sendWhole(it)
 	}
 	if arguments != nil {
+		if !open.hasPieces {
+			s.sendPiece(open, 0, *arguments)
+		}
 		e := open.textEvent("done", 0)
 		e.Name = it.Name
 		e.Arguments = it.Arguments
@@ -213,13 +219,10 @@ func (s *eventStream) finishItem(it itemJSON) {
 	s.send(eventJSON{Type: "response.output_item.done", OutputIndex: &open.index, Item: &it})
 }
 
-// sendWhole announces an item that did not arrive in pieces, and sends its content.
+// sendWhole announces an item that did not arrive in pieces, and sends its parts.
 func (s *eventStream) sendWhole(it itemJSON) *openItem {
 	open := s.announce(it)
-	if arguments := cmp.Or(it.Arguments, it.Input); arguments != nil {
-		s.sendPiece(open, 0, *arguments)
-	}
-	for _, part := range append(it.Summary, it.Content...) {
+	for _, part := range slices.Concat(it.Summary, it.Content) {
 		index := s.beginPart(open)
 		s.sendPiece(open, index, part.text())
 		s.endPart(open, index, part.text())

@@ -18,18 +18,20 @@ type tip struct {
 	digest     string // of that input
 }
 
-func (c *call) tipOf(chat *history.Conversation) (tip, error) {
+func (c *apiCall) tipOf(chat *history.Conversation) (tip, error) {
 	info, err := chat.Info(c.ctx)
 	if err != nil {
 		return tip{}, orNotFound(err, "conversation", chat.ID())
 	}
 	at := tip{head: info.Head}
+	// If the head was rewound or forked to some input, somebody means it to count.
+	wasPutThere := at.head.Seq < info.Turns || at.head.Seq <= info.Copied
 	var mark inputMark
 	for t, err := range c.walk(chat, history.TurnsOptions{Reverse: true, Before: at.head.Seq + 1, SkipAttachments: true}) {
 		if err != nil {
 			return tip{}, err
 		}
-		if t.Seq == at.head.Seq {
+		if t.Seq == at.head.Seq && !wasPutThere {
 			mark, _ = markOf[inputMark](&t, inputKey)
 			at.digest = mark.Digest
 		}

@@ -12,7 +12,7 @@ import (
 type turnSeq = iter.Seq2[canonical.Turn, error]
 
 // walk is [history.Conversation.Turns] for a loop that may well stop early. Its pages begin small.
-func (c *call) walk(chat *history.Conversation, opts history.TurnsOptions) turnSeq {
+func (c *apiCall) walk(chat *history.Conversation, opts history.TurnsOptions) turnSeq {
 	return func(yield func(canonical.Turn, error) bool) {
 		page := opts
 		for page.Limit = 2; ; page.Limit *= 4 {
@@ -36,7 +36,7 @@ func (c *call) walk(chat *history.Conversation, opts history.TurnsOptions) turnS
 }
 
 // backFrom yields the turns that lead to a seq, live or not, newest first and without their attachments.
-func (c *call) backFrom(chat *history.Conversation, last int) turnSeq {
+func (c *apiCall) backFrom(chat *history.Conversation, last int) turnSeq {
 	return func(yield func(canonical.Turn, error) bool) {
 		if last == 0 {
 			return
@@ -88,17 +88,22 @@ func each(turns []canonical.Turn) turnSeq {
 	}
 }
 
-// turnAt returns the turn that an id names. An id that no turn could have is not found either.
-func (c *call) turnAt(ref turnRef) (canonical.Turn, error) {
+// turnAt returns the turn that an id names.
+func (c *apiCall) turnAt(ref turnRef) (canonical.Turn, error) {
 	t, err := c.h.Conversation(ref.conversation).TurnByKey(c.ctx, ref.key)
+	return t, impossibleAsNotFound(err)
+}
+
+// impossibleAsNotFound is for an id that spells a name which no conversation could have.
+func impossibleAsNotFound(err error) error {
 	if errors.Is(err, history.ErrInvalid) || errors.Is(err, history.ErrTooLarge) {
-		return t, history.ErrNotFound
+		return history.ErrNotFound
 	}
-	return t, err
+	return err
 }
 
 // onLiveBranch returns a stored turn if it is live, or else the copy that has taken its place.
-func (c *call) onLiveBranch(chat *history.Conversation, original canonical.Turn) (canonical.Turn, error) {
+func (c *apiCall) onLiveBranch(chat *history.Conversation, original canonical.Turn) (canonical.Turn, error) {
 	for t, err := range c.walk(chat, history.TurnsOptions{After: original.Seq - 1, SkipAttachments: true}) {
 		switch {
 		case err != nil:
@@ -110,23 +115,6 @@ func (c *call) onLiveBranch(chat *history.Conversation, original canonical.Turn)
 		}
 	}
 	return canonical.Turn{}, history.ErrNotFound
-}
-
-// current returns the turn that an id names, as later requests may use it: without what has been deleted.
-func (c *call) current(ref turnRef) (canonical.Turn, error) {
-	t, err := c.turnAt(ref)
-	if err != nil {
-		return t, err
-	}
-	mark, isResponse := markOf[responseMark](&t, responseKey)
-	switch inChain := isChain(ref.conversation) || isResponse && !mark.InConversation; {
-	case !inChain:
-		return c.onLiveBranch(c.h.Conversation(ref.conversation), t)
-	case isDeleted(&t):
-		return canonical.Turn{}, history.ErrNotFound
-	default:
-		return t, nil
-	}
 }
 
 func isDeleted(t *canonical.Turn) bool { return t.Notes[deletedNote] != "" }

@@ -88,7 +88,7 @@ func (up *upstream) endpoint(ctx context.Context, base, model string, stream boo
 const maxModelName = 512
 
 // upstreamFor returns the first upstream that takes a model.
-func (c *call) upstreamFor(model string) (*upstream, error) {
+func (c *apiCall) upstreamFor(model string) (*upstream, error) {
 	if len(c.upstreams) == 0 {
 		return nil, errorf(http.StatusBadRequest, "no_upstream", "this server only stores: start it with --to and --url, or with upstreams in --config")
 	}

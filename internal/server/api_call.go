@@ -12,8 +12,8 @@ import (
 	"github.com/histstore/histstore/history"
 )
 
-// A call is one request to the server.
-type call struct {
+// An apiCall is one request to the server.
+type apiCall struct {
 	*Server
 	w   http.ResponseWriter
 	r   *http.Request
@@ -27,11 +27,11 @@ type call struct {
 }
 
 // handler does what all routes share: access, limits, errors and the log.
-func (s *Server) handler(handle func(*call) error) http.HandlerFunc {
+func (s *Server) handler(handle func(*apiCall) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), s.opts.Timeout)
 		defer cancel()
-		c := &call{Server: s, w: w, r: r, ctx: ctx}
+		c := &apiCall{Server: s, w: w, r: r, ctx: ctx}
 		defer c.log(time.Now())
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		if err := c.run(handle); err != nil {
@@ -40,7 +40,7 @@ func (s *Server) handler(handle func(*call) error) http.HandlerFunc {
 	}
 }
 
-func (c *call) run(handle func(*call) error) error {
+func (c *apiCall) run(handle func(*apiCall) error) error {
 	if err := c.authorize(); err != nil {
 		return err
 	}
@@ -54,14 +54,22 @@ func (c *call) run(handle func(*call) error) error {
 	}
 }
 
+// pastTheEnd returns the call with a context that outlasts it, for what must be stored even if the client has left or the time is up.
+func (c *apiCall) pastTheEnd() (late *apiCall, cancel func()) {
+	late = new(*c)
+	deadline, _ := c.ctx.Deadline()
+	late.ctx, cancel = context.WithDeadline(context.WithoutCancel(c.ctx), deadline.Add(graceTimeout))
+	return late, cancel
+}
+
 // note adds to the call's line in the log.
-func (c *call) note(key, value string) {
+func (c *apiCall) note(key, value string) {
 	if value != "" {
 		c.logged = append(c.logged, slog.String(key, value))
 	}
 }
 
-func (c *call) log(began time.Time) {
+func (c *apiCall) log(began time.Time) {
 	level := slog.LevelInfo
 	if c.status >= http.StatusInternalServerError {
 		level = slog.LevelError
@@ -72,7 +80,7 @@ func (c *call) log(began time.Time) {
 }
 
 // readBody returns the request's body, within the limit.
-func (c *call) readBody() ([]byte, error) {
+func (c *apiCall) readBody() ([]byte, error) {
 	if encoding := c.r.Header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
 		return nil, errorf(http.StatusUnsupportedMediaType, "unsupported", "a compressed body is not supported")
 	}
@@ -95,7 +103,7 @@ func (c *call) readBody() ([]byte, error) {
 }
 
 // readJSON reads the body into v, and returns its digest. No body is an empty object.
-func (c *call) readJSON(v any) (digest string, err error) {
+func (c *apiCall) readJSON(v any) (digest string, err error) {
 	body, err := c.readBody()
 	if err != nil || len(body) == 0 {
 		return "", err
@@ -106,15 +114,15 @@ func (c *call) readJSON(v any) (digest string, err error) {
 	return digestOf(body), nil
 }
 
-func (c *call) writeHeader(status int, contentType string) {
+func (c *apiCall) writeHeader(status int, contentType string) {
 	c.status = status
 	c.w.Header().Set("Content-Type", contentType)
 	c.w.WriteHeader(status)
 }
 
-func (c *call) reply(v any) error { return c.replyWith(http.StatusOK, v) }
+func (c *apiCall) reply(v any) error { return c.replyWith(http.StatusOK, v) }
 
-func (c *call) replyWith(status int, v any) error {
+func (c *apiCall) replyWith(status int, v any) error {
 	body, err := marshal(v)
 	if err != nil {
 		return err
