@@ -49,12 +49,16 @@ func (x *exchange) try() error {
 	if err != nil {
 		return err
 	}
-	if x.thread.inConversation { // the answer is stored if the head is still where the export found it
+	// The answer is stored if the head stays where the export found it, but it may have moved before that.
+	if x.thread.inConversation {
 		if _, err := x.thread.unchangedTip(x.apiCall); err != nil {
 			return err
 		}
 	}
 	x.reportRepairs(exported.Report)
+	for _, name := range passedOn { // those of a refusal before
+		x.w.Header().Del(name)
+	}
 	body, err := x.send(x.upstream, exported, sent)
 	if err != nil {
 		return err
@@ -76,7 +80,6 @@ func (x *exchange) reportRepairs(report []provider.Change) {
 	}
 	if refused := x.export.Refused; refused != nil {
 		repairs = append(repairs, "refused="+string(refused.Err.Kind()))
-		x.w.Header().Del(retryAfter)
 	}
 	if len(repairs) > 0 {
 		x.w.Header().Set(repairsHeader, strings.Join(repairs, ", "))
@@ -104,7 +107,7 @@ func (x *exchange) store(exported *history.Request, body io.Reader) error {
 		return nil
 	case errors.Is(err, history.ErrKeyReused): // another replica has answered a try with this Idempotency-Key
 		return errConflict
-	case headMoved:
+	case headMoved: // perhaps only to another request's input
 	case !answer.Partial:
 		return err
 	case len(itemsOf("", &answer)) == 0:

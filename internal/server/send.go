@@ -10,10 +10,8 @@ import (
 	"github.com/histstore/histstore/provider"
 )
 
-const retryAfter = "Retry-After"
-
 // passedOn are the headers of an upstream's response that the client gets too.
-var passedOn = []string{retryAfter, "Retry-After-Ms"}
+var passedOn = []string{"Retry-After", "Retry-After-Ms"}
 
 // maxErrorBody is how much of an upstream's error is read.
 const maxErrorBody = 1 << 20
