@@ -37,7 +37,7 @@ to the last ones that the conversation used.
 
 If the provider refuses a request all the same, export again with its error as
 --refused. Give append --response the same flags, and later exports to that
-model avoid the cause too.` + formatsHelp("; canonical,\nwhich holds a conversation whole, for import into another database; and ai-sdk, the UIMessages that Vercel's useChat shows."),
+model avoid the cause too.` + formatsHelp(", canonical and ai-sdk.\ncanonical holds a conversation whole, for import into another database. ai-sdk is the UIMessages that Vercel's useChat shows."),
 		Example: `  histctl export support-42 --to anthropic --model claude-sonnet-4-5
   histctl export support-42 --to gemini --budget 8000 --tools tools.json
   histctl export support-42 --to anthropic --summarize
