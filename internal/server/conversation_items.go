@@ -10,13 +10,8 @@ import (
 	"github.com/histstore/histstore/history"
 )
 
-func (c *apiCall) addItems() error {
-	var body struct {
-		Items jsontext.Value `json:"items"`
-	}
-	if _, err := c.readJSON(&body); err != nil {
-		return err
-	}
+// changeItems runs change on the conversation that the path names, in turn with its other requests.
+func (c *apiCall) changeItems(change func(*history.Conversation, tip) error) error {
 	chat := c.conversation()
 	if isChain(chat.ID()) {
 		return errChain
@@ -30,7 +25,21 @@ func (c *apiCall) addItems() error {
 	if err != nil {
 		return err
 	}
-	in, err := c.readInput("items", body.Items)
+	return change(chat, at)
+}
+
+func (c *apiCall) addItems() error {
+	var body struct {
+		Items jsontext.Value `json:"items"`
+	}
+	if _, err := c.readJSON(&body); err != nil {
+		return err
+	}
+	return c.changeItems(func(chat *history.Conversation, at tip) error { return c.appendItems(chat, at, body.Items) })
+}
+
+func (c *apiCall) appendItems(chat *history.Conversation, at tip, items jsontext.Value) error {
+	in, err := c.readInput("items", items)
 	if err != nil {
 		return err
 	}

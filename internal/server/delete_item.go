@@ -8,21 +8,10 @@ import (
 	"github.com/histstore/histstore/history"
 )
 
-// deleteItem begins a branch at the item's turn, with copies of all that stays. A stored turn never changes.
-func (c *apiCall) deleteItem() error {
-	chat := c.conversation()
-	if isChain(chat.ID()) {
-		return errChain
-	}
-	release, err := c.lock(chat.ID())
-	if err != nil {
-		return err
-	}
-	defer release()
-	at, err := c.tipOf(chat)
-	if err != nil {
-		return err
-	}
+func (c *apiCall) deleteItem() error { return c.changeItems(c.branchWithoutItem) }
+
+// branchWithoutItem begins a branch at the item's turn, with copies of all that stays. A stored turn never changes.
+func (c *apiCall) branchWithoutItem(chat *history.Conversation, at tip) error {
 	it, err := c.liveItem(chat, at, c.r.PathValue("item"))
 	if err != nil {
 		return err
