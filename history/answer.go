@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/formats"
@@ -33,14 +32,7 @@ func (c *Conversation) AppendAnswer(ctx context.Context, req *Request, answer ca
 	if answer.Origin.Format != req.how.Format {
 		return canonical.Turn{}, fmt.Errorf("%w: the answer's format is %q, but its request's is %s", ErrInvalid, answer.Origin.Format, to.format)
 	}
-	answer.Partial = answer.Partial || stoppedInCall(&answer)
+	answer.Partial = answer.Partial || formats.Find(answer.Origin.Format).StoppedInCall(&answer)
 	err = c.newRestorer(ctx, req, to.setup).RestoreTurn(&answer)
 	return firstTurn(c.storeAnswer(ctx, req, to, opts, answer, err))
-}
-
-// stoppedInCall reports whether a limit or a filter has cut off a call's arguments.
-func stoppedInCall(answer *canonical.Turn) bool {
-	format := formats.Find(answer.Origin.Format)
-	isUnfinished := func(call canonical.Block) bool { return format.Unfinished(answer, call) }
-	return format.StoppedShort(answer.Stop) && slices.ContainsFunc(answer.Calls(), isUnfinished)
 }

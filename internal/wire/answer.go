@@ -72,10 +72,14 @@ func (f *Format) ReadAnswer(response *jsonx.Value) (canonical.Turn, error) {
 		turn.Blocks = append(turn.Blocks, t.Blocks...)
 		turn.Wire = t.Wire
 	}
-	if f.StoppedShort(turn.Stop) {
-		turn.Partial = slices.ContainsFunc(turn.Calls(), func(call canonical.Block) bool { return f.Unfinished(&turn, call) })
-	}
+	turn.Partial = f.StoppedInCall(&turn)
 	return turn, nil
+}
+
+// StoppedInCall reports whether a limit or a filter has cut off the arguments of one of an answer's calls.
+func (f *Format) StoppedInCall(answer *canonical.Turn) bool {
+	isUnfinished := func(call canonical.Block) bool { return f.Unfinished(answer, call) }
+	return f.StoppedShort(answer.Stop) && slices.ContainsFunc(answer.Calls(), isUnfinished)
 }
 
 // Unfinished reports whether a call lacks some of its arguments, in an answer that ended early.
@@ -92,12 +96,12 @@ func (f *Format) Unfinished(t *canonical.Turn, call canonical.Block) bool {
 }
 
 // AssistantEntry returns the entries of an answer that is one message, which may be absent.
-// The message loses its blank members, but for those named.
-func AssistantEntry(message *jsonx.Value, keep ...string) []*jsonx.Value {
+// The message gets the format's word for the assistant's role, and loses its blank members, but for those named.
+func AssistantEntry(message *jsonx.Value, role string, keep ...string) []*jsonx.Value {
 	if message.Kind() != jsonx.Object {
 		return nil
 	}
-	message.Set("role", jsonx.Text("assistant"))
+	message.Set("role", jsonx.Text(role))
 	DropBlanks(message, keep...)
 	return []*jsonx.Value{message}
 }

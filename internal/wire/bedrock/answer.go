@@ -30,7 +30,7 @@ func readAnswer(response *jsonx.Value) wire.Answer {
 	read := usage.Get("cacheReadInputTokens").Int()
 	written := usage.Get("cacheWriteInputTokens").Int()
 	a := wire.Answer{
-		Entries: wire.AssistantEntry(response.Get("output", "message"), "content"),
+		Entries: wire.AssistantEntry(response.Get("output", "message"), "assistant", "content"),
 		Stop:    response.Get("stopReason").Str(),
 		Usage: canonical.Usage{
 			Input:      usage.Get("inputTokens").Int() + read + written,

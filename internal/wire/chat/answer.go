@@ -75,7 +75,7 @@ func readBilling(a *wire.Answer, response, usage *jsonx.Value) {
 
 // answerEntry returns a response's message without the blanks that would be refused in a request.
 func answerEntry(message *jsonx.Value) []*jsonx.Value {
-	entries := wire.AssistantEntry(message, "content", "index", "reasoning_content")
+	entries := wire.AssistantEntry(message, "assistant", "content", "index", "reasoning_content")
 	for _, call := range message.Get("tool_calls").Items() {
 		wire.DropBlanks(call, "function", "index")
 	}

@@ -41,7 +41,7 @@ func readAnswer(response *jsonx.Value) wire.Answer {
 	usage := response.Field("usageMetadata")
 	thoughts := usage.Field("thoughtsTokenCount").Int()
 	a := wire.Answer{
-		Entries: wire.AssistantEntry(candidate.Get("content")),
+		Entries: wire.AssistantEntry(candidate.Get("content"), "model"),
 		Origin:  canonical.Origin{Model: response.Field("modelVersion").Str()},
 		Stop:    candidate.Field("finishReason").Str(),
 		Usage: canonical.Usage{
@@ -50,9 +50,6 @@ func readAnswer(response *jsonx.Value) wire.Answer {
 			CacheRead: usage.Field("cachedContentTokenCount").Int(),
 			Reasoning: thoughts,
 		},
-	}
-	for _, content := range a.Entries {
-		content.Set("role", jsonx.Text("model")) // any other word would be reported as corrected
 	}
 	readBilling(&a, response)
 	return a
