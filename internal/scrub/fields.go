@@ -28,9 +28,7 @@ func (s *Scrubber) Turn(t *canonical.Turn) {
 
 // TurnMap is [Scrubber.Map] for a turn's metadata or notes, in which the server's marks stay.
 func (s *Scrubber) TurnMap(m map[string]string) map[string]string {
-	others := maps.Clone(m)
-	maps.DeleteFunc(others, func(key, _ string) bool { return stored.IsMark(key) })
-	out := s.Map(others)
+	out := s.Map(stored.WithoutMarks(m))
 	for key, value := range m {
 		if stored.IsMark(key) {
 			s.Keep(value)

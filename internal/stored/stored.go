@@ -3,6 +3,7 @@
 package stored
 
 import (
+	"maps"
 	"strings"
 
 	"github.com/histstore/histstore/canonical"
@@ -51,6 +52,13 @@ const Injected = "injected"
 
 // IsMark reports whether a key of a turn's metadata or notes is histstore's own. Such an entry holds only ids, digests and counts.
 func IsMark(key string) bool { return strings.HasPrefix(key, "histstore.") }
+
+// WithoutMarks returns a copy of a turn's metadata or notes with only the app's entries.
+func WithoutMarks(entries map[string]string) map[string]string {
+	rest := maps.Clone(entries)
+	maps.DeleteFunc(rest, func(key, _ string) bool { return IsMark(key) })
+	return rest
+}
 
 // Edition names, in the metadata of a log's first turn, the rules that the log was read by.
 const Edition = "edition"

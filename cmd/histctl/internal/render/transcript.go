@@ -7,7 +7,6 @@ package render
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -135,27 +134,21 @@ func (t *transcript) indexCalls(s section) {
 }
 
 // newTurn returns a turn with no parts yet. before is the setup of its parent.
-func newTurn(stored canonical.Turn, before *canonical.Setup, o Options) *turn {
+func newTurn(t canonical.Turn, before *canonical.Setup, o Options) *turn {
 	if o.NoSystem {
-		stored = stored.Public()
+		t = t.Public()
 	}
-	shown := stored
+	shown := t
 	shown.Blocks = nil
-	shown.Metadata = withoutMarks(shown.Metadata)
+	shown.Metadata = stored.WithoutMarks(shown.Metadata)
 	shown = scrub.Hide(o.Hider, shown)
 	shown.Setup = cmp.Or(shown.Setup, before)
 	return &turn{
 		Turn:     shown,
 		Changes:  changes(before, shown.Setup),
-		stored:   &stored,
-		withheld: o.NoSystem && stored.Role == canonical.RoleSystem,
+		stored:   &t,
+		withheld: o.NoSystem && t.Role == canonical.RoleSystem,
 	}
-}
-
-func withoutMarks(metadata map[string]string) map[string]string {
-	rest := maps.Clone(metadata)
-	maps.DeleteFunc(rest, func(key, _ string) bool { return stored.IsMark(key) })
-	return rest
 }
 
 // placeBlocks gives each turn of a branch its parts, with results moved to
