@@ -30,7 +30,7 @@ type serving struct {
 func (a *app) serveCommand() *cobra.Command {
 	s := &serving{app: a, upstream: server.Upstream{Models: []string{"*"}}}
 	cmd := &cobra.Command{
-		Use:   "serve [--listen ADDR] [--config FILE | --to FORMAT --url URL]",
+		Use:   "serve [--listen ADDR] [--config FILE] [--to FORMAT --url URL]",
 		Short: "Serve OpenAI's Conversations and Responses APIs, for any provider",
 		Long: `Serve OpenAI's Conversations and Responses APIs, for any provider.
 

@@ -80,13 +80,17 @@ func modelOf(path string, body []byte) string {
 // outgoing returns the request to send, less its body. Its URL is the configured one, and the
 // client's path only has to be that format's: any other route would lend out the upstream's key.
 func (c *apiCall) outgoing(up *upstream, model string) (*http.Request, error) {
+	otherRoute := errorf(http.StatusNotFound, "not_found", "the upstream of this model speaks %s, and %.200q is not that format's route; /v1/responses takes any model", up.Format, c.r.URL.Path)
+	if up.isNative() { // its route is the server's own
+		return nil, otherRoute
+	}
 	const anyBase = "http://any/base"
 	for _, stream := range []bool{false, true} {
 		usual, _, err := up.endpoint(c.ctx, anyBase, model, stream)
 		if err != nil {
 			return nil, err
 		}
-		if !strings.HasSuffix(c.r.URL.Path, strings.TrimPrefix(usual.Path, "/base")) || up.isNative() {
+		if !strings.HasSuffix(c.r.URL.Path, strings.TrimPrefix(usual.Path, "/base")) {
 			continue
 		}
 		address, header, err := up.endpoint(c.ctx, up.URL, model, stream)
@@ -101,7 +105,7 @@ func (c *apiCall) outgoing(up *upstream, model string) (*http.Request, error) {
 		out := &http.Request{Method: http.MethodPost, URL: withAlt(address, c.r.URL), Header: header}
 		return out.WithContext(replay.WithConversation(c.ctx, c.r.Header.Get(conversationHeader))), nil
 	}
-	return nil, errorf(http.StatusNotFound, "not_found", "the upstream of this model speaks %s, and %.200q is not that format's route; /v1/responses takes any model", up.Format, c.r.URL.Path)
+	return nil, otherRoute
 }
 
 // withAlt leaves it to the client whether Gemini's stream is events or one list.

@@ -41,6 +41,12 @@ func TestEachFormatPassesThroughAndIsRecorded(t *testing.T) {
 	}
 }
 
+func TestNothingPassesThroughToANativeUpstream(t *testing.T) {
+	w := newWorld(t, forecaster)
+	w.want(404, w.do("POST", "/other/responses", `{"model":%q,"input":"a"}`, gpt))
+	w.equal(len(w.upstream.Requests()), 0)
+}
+
 func TestOnlyAFormatsOwnRoutePassesThrough(t *testing.T) {
 	var asked []string
 	w := newWorld(t, forecaster, rawUpstream(t, provider.Gemini, func(w http.ResponseWriter, r *http.Request) {

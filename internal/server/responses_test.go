@@ -13,6 +13,7 @@ import (
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/history"
 	"github.com/histstore/histstore/internal/modeltest"
+	"github.com/histstore/histstore/internal/server"
 	"github.com/histstore/histstore/provider"
 )
 
@@ -413,4 +414,20 @@ func TestNullIsUnsaid(t *testing.T) {
 	r := w.ask(gpt, `"input":"a","tool_choice":null,"parallel_tool_calls":null,"tools":null,"store":null,"conversation":null,"metadata":null`)
 	w.contains(r.body, `"tool_choice":"auto"`, `"parallel_tool_calls":true`)
 	w.lacks(string(w.sent().Body), "null")
+}
+
+func TestCacheAndModelsReachTheExport(t *testing.T) {
+	for _, configured := range []bool{false, true} {
+		w := newWorld(t, forecaster, func(o *server.Options) {
+			for i := range o.Upstreams {
+				o.Upstreams[i].Cache = configured
+			}
+			if configured {
+				o.Models = provider.Models{claude: {RefusedSettings: []string{"temperature"}}}
+			}
+		})
+		w.ask(claude, `"input":"a","temperature":0.5`)
+		w.equal(strings.Contains(string(w.sent().Body), "cache_control"), configured)
+		w.equal(strings.Contains(string(w.sent().Body), "temperature"), !configured)
+	}
 }
