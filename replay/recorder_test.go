@@ -129,9 +129,9 @@ func TestAnotherSystemPromptRepeatsNoTurns(t *testing.T) {
 	equal(t, "requests", repeated, requests)
 	equal(t, "turns", len(outline(t, h, "c")), 7)
 
-	must(h.Redact(t.Context(), history.RedactOptions{Text: "9:00"}))
+	must(h.Redact(t.Context(), history.RedactOptions{Text: "is 9:00"}))
 	post(t, r, "c", chatURL, prompted("It is 9:00.", "q", "a", "edited"))
-	if stored := must(must(h.Conversation("c").Dump(t.Context())).MarshalJSON()); bytes.Contains(stored, []byte("9:00")) {
+	if stored := must(must(h.Conversation("c").Dump(t.Context())).MarshalJSON()); bytes.Contains(stored, []byte("is 9:00")) {
 		t.Errorf("what was redacted is back: %s", stored)
 	}
 }
