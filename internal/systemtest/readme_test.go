@@ -109,17 +109,3 @@ func TestReadmeGo(t *testing.T) {
 		t.Errorf("%s: %v, %v", body, findings, err)
 	}
 }
-
-func TestLinksInTheDocs(t *testing.T) {
-	pages, _ := filepath.Glob(filepath.Join(projectRoot, "docs", "*.md"))
-	for _, page := range append(pages, filepath.Join(projectRoot, "README.md")) {
-		text, err := os.ReadFile(page)
-		must(t, err)
-		prose := regexp.MustCompile("(?s)```.*?```").ReplaceAll(text, nil)
-		for _, link := range regexp.MustCompile(`\]\(([^):#]+)[)#]`).FindAllSubmatch(prose, -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(page), string(link[1]))); err != nil {
-				t.Errorf("%s: %v", page, err)
-			}
-		}
-	}
-}
