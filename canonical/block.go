@@ -50,19 +50,19 @@ type Media struct {
 	URL  string `json:"url,omitzero"`
 	Name string `json:"name,omitzero"`
 
-	// Hash stands in the place of bytes that a read has skipped, or that are lost. It is their
-	// SHA-256 in hex, by which the conversation gives them, and Size is their number.
+	// Hash and Size take the place of bytes that a read has skipped, or that are lost. Hash is their
+	// SHA-256 in hex, which Conversation.Attachment in package history takes. Size is in bytes.
 	Hash string `json:"hash,omitzero"`
 	Size int    `json:"size,omitzero"`
 	// Lost says that damage has taken the bytes. An export names the attachment in its place.
 	Lost bool `json:"lost,omitzero"`
 }
 
-// Wire keeps what the model has no field for, so that a block or a tool goes
+// Wire keeps what these types have no field for, so that a block or a tool goes
 // back to the format it came from as it came. No other format sees it.
 //
 // Form and Item are templates: the JSON as it arrived, with a hole such as $text
-// wherever a field of the model was taken out, and each real dollar sign
+// wherever a value was taken out into a field, and each real dollar sign
 // doubled. They are empty where the format's usual form was used.
 type Wire struct {
 	Form string `json:"form,omitzero"`

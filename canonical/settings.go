@@ -30,6 +30,6 @@ type Override struct {
 	Tools     []Tool   `json:"tools,omitzero"`
 	MaxTokens int      `json:"max_tokens,omitzero"`
 	Settings  Settings `json:"settings,omitzero"`
-	// ForgetSettings says that it had none of the settings that the conversation remembered.
+	// ForgetSettings says that the request had none of the settings that the conversation remembered.
 	ForgetSettings bool `json:"forget_settings,omitzero"`
 }

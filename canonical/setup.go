@@ -9,7 +9,7 @@ type Setup struct {
 	Tools     []Tool            `json:"tools,omitempty"`
 	Models    map[string]string `json:"models,omitempty"` // the last model used with each format
 	MaxTokens int               `json:"max_tokens,omitzero"`
-	// Portable are the settings that exports were given. They replace their like in Settings.
+	// Portable are the settings that exports were given. Each overrides the same setting in Settings.
 	Portable Settings `json:"portable,omitzero"`
 
 	// Settings is the imported request less its messages, system prompt and tools.
@@ -55,13 +55,14 @@ type Request struct {
 	CutNewest bool `json:"cut_newest,omitzero"`
 	// Cache says that the export placed cache markers.
 	Cache bool `json:"cache,omitzero"`
-	// Once is nil unless the model, and what it holds, were for this request alone.
+	// Once is what was given for this request alone, as Model then was too. It is nil for any other request.
 	Once *Override `json:"once,omitzero"`
 	// KeepScreenshots is how many of the newest images in results were sure to be sent, or zero for all.
 	KeepScreenshots int `json:"keep_screenshots,omitzero"`
 	// Prompt is the message that asked for a summary. It is empty for any other request.
 	Prompt string `json:"prompt,omitzero"`
-	// Estimate is the size of the request as a budget counts by default. Beside the answer's usage, it tells how the model counts.
+	// Estimate is the request's tokens, as a budget counts them by default. Later exports compare it
+	// with the answer's usage, to correct their own counts.
 	Estimate int `json:"estimate,omitzero"`
 	// Digest is a checksum of the body. It is zero if none is known, and 1 once a redaction has erased it.
 	Digest uint32 `json:"digest,omitzero"`

@@ -15,10 +15,11 @@ import (
 // Change is something that a watcher has not seen yet.
 type Change struct {
 	Kind         ChangeKind `json:"kind"`
-	Conversation string     `json:"conversation,omitzero"`
+	Conversation string     `json:"conversation,omitzero"` // its id
 	// Cursor resumes the watch just after this change, in any process. It is empty if the change ends the watch.
 	Cursor string `json:"cursor"`
 
+	// Which of these are set depends on the [ChangeKind].
 	Seq    int             `json:"seq,omitzero"`
 	Turn   *canonical.Turn `json:"turn,omitzero"`
 	Pieces []DraftPiece    `json:"pieces,omitempty"`
@@ -28,7 +29,8 @@ type Change struct {
 // ChangeKind says what has changed, and so which fields of a [Change] are set. Later versions may add kinds.
 type ChangeKind string
 
-// The kinds of change. In a list, each but the last two has Info, and none has a Turn.
+// The kinds of change. A list is what [History.Watch] follows. There no change has a Turn,
+// and each has Info, except ChangeDeleted and ChangeReset.
 const (
 	ChangeTurn     ChangeKind = "turn"      // Turn was stored under Seq, and became the head. A list gets only the newest Seq
 	ChangeHead     ChangeKind = "head"      // the head has moved to Seq

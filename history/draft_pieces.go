@@ -10,11 +10,12 @@ import (
 
 // DraftPiece is what one block of a draft has grown by.
 type DraftPiece struct {
-	Block int            `json:"block"` // its number; the blocks are in that order
+	Block int            `json:"block"` // the block's number, by which the draft's blocks are ordered
 	Kind  canonical.Kind `json:"kind"`  // text, reasoning or call
-	Name  string         `json:"name,omitzero"`
-	RawID string         `json:"raw_id,omitzero"`
-	// Text follows the block's text so far, or a call's arguments.
+	// Name and RawID are those of a call.
+	Name  string `json:"name,omitzero"`
+	RawID string `json:"raw_id,omitzero"`
+	// Text is added to the block's text so far, or to a call's arguments.
 	Text string `json:"text,omitzero"`
 	// Discard takes back all that the block has had, as [provider.EventDiscard] does.
 	Discard bool `json:"discard,omitzero"`

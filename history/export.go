@@ -25,21 +25,22 @@ type ExportOptions struct {
 	MaxTokens int
 	// Settings need format version 2, as they are stored with the answer.
 	Settings canonical.Settings
-	// Once keeps those five from becoming the conversation's defaults. It needs format version 2.
+	// Once makes Model, System, Tools, MaxTokens and Settings hold for this request alone,
+	// so that they do not become the conversation's defaults. It needs format version 2.
 	Once bool
 	// ForgetSettings drops the settings that the conversation remembers, all of an imported request's
 	// among them. When the answer is stored, later exports do without them too, unless Once is set.
 	ForgetSettings bool
-	// Setup, if not nil, is where those five and an imported request's settings default
-	// to, in place of the conversation's own.
+	// Setup, if not nil, takes the place of the conversation's own. It gives the defaults of
+	// Model, System, Tools, MaxTokens and Settings, and an imported request's settings.
 	Setup *canonical.Setup
 
 	ToolChoice provider.ToolChoice
 	IDs        provider.IDs
 	// Stream asks for a stream, with usage. Gemini and Bedrock are asked by URL.
 	Stream bool
-	// Draft makes [Conversation.AppendResponse] save the answer that often while it arrives, for
-	// [Conversation.Watch] and [Conversation.KeepDraft]. A summary has none. It needs format version 2.
+	// Draft is how often [Conversation.AppendResponse] saves the answer while it arrives, for [Conversation.Watch]
+	// and [Conversation.KeepDraft]. Zero means never, and a summary is not saved. It needs format version 2.
 	Draft time.Duration
 	// Cache places the markers by which Claude caches a prompt, and moves them as the chat grows.
 	Cache bool
@@ -95,8 +96,8 @@ type Request struct {
 	Body json.RawMessage
 	// Model is for the URL of Gemini and Bedrock. It is empty if none is known.
 	Model string
-	// Tokens is about how many the request holds: an estimate that errs high, until it is
-	// corrected by the usage of this model's latest answer.
+	// Tokens estimates the size of the request. It is corrected by the usage of this
+	// model's latest answer, and errs high where there is none.
 	Tokens int
 	// Window is how many tokens the model takes, its answer included, or zero if that is not known.
 	Window int

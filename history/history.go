@@ -10,7 +10,7 @@
 // The store holds what happened: on the way in only spellings are tidied, such as a
 // role's, and only redaction and deletion rewrite it. A provider's rules apply at export,
 // which reports each change. An acknowledged append survives a crash, and a failed one
-// leaves no trace.
+// leaves no trace, unless its error wraps [store.ErrInDoubt].
 //
 // A conversation is a log of turns, each of which names its parent, and a head.
 // The turns that lead to the head are the live branch. Regenerating, editing and

@@ -14,11 +14,11 @@ import (
 
 // ListOptions choose a page of [History.List].
 type ListOptions struct {
-	Limit  int    // zero means 50
-	Cursor string // the Next of the page before; empty for the first
-	Where  *Filter
-	// Fold gives sub-agents no place of their own, but puts them in their parent's [Info.SubAgents].
-	// One with no ancestor left keeps its place. Limit and Where then apply only to those that have one.
+	Limit  int     // zero means 50
+	Cursor string  // the Next of the page before; empty for the first
+	Where  *Filter // nil means all
+	// Fold lists sub-agents in their parent's [Info.SubAgents], and not as rows of the page.
+	// One whose ancestors are all deleted stays a row. Limit and Where apply only to the rows.
 	Fold bool
 }
 
@@ -26,7 +26,7 @@ type ListOptions struct {
 type Filter struct {
 	Since, Until time.Time         // of the last append; Until is not included
 	Source       string            // as in [canonical.Lineage]
-	Metadata     map[string]string // an empty value stands for any
+	Metadata     map[string]string // each key must be there; an empty value matches any
 }
 
 func (f *Filter) allows(info *Info) bool {

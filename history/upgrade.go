@@ -30,7 +30,7 @@ type Upgraded struct {
 // count is of what was done.
 //
 // Whatever the version was, it also moves attachments out of the turns that hold them,
-// and gives lists each conversation's first prompt.
+// and stores each conversation's [Info.Prompt].
 func (h *History) Upgrade(ctx context.Context, opts UpgradeOptions) (Upgraded, error) {
 	return h.upgrade(ctx, opts, upgradeSteps)
 }

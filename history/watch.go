@@ -20,8 +20,8 @@ type WatchOptions struct {
 // Watch yields the conversation's changes as they are made, by this process or any other, until
 // ctx ends or the conversation is deleted. An error ends it too: begin again with the last Cursor.
 //
-// Every turn comes once and in order, abandoned ones too. It is [canonical.Turn.Public], and has
-// its attachments as with [TurnsOptions.SkipAttachments]. Of several changes to the head or to
+// Every turn comes once and in order, abandoned ones too. It is as [canonical.Turn.Public] returns it,
+// and has its attachments as with [TurnsOptions.SkipAttachments]. Of several changes to the head or to
 // labels, a watcher that is behind gets only the outcome. No transaction is open in
 // the loop, so it may be slow, and may write.
 func (c *Conversation) Watch(ctx context.Context, opts WatchOptions) iter.Seq2[Change, error] {

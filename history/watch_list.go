@@ -13,8 +13,9 @@ import (
 // or any other, until ctx ends. Use [History.ForOwner] to watch an owner's. It reads no turns,
 // and passes over conversations that cannot be read. It fails if it loses the key to one.
 //
-// Unless the list is still as it was at the change that had this cursor, it begins with a [ChangeReset],
-// and then a [ChangeListed] for each conversation, newest first. So the changes alone keep a copy true.
+// cursor is that of the last change that was seen, or empty. If it is empty, or the list has changed
+// since, the watch begins with a [ChangeReset], and then a [ChangeListed] for each conversation,
+// newest first. So the changes alone are enough to keep a copy of the list.
 func (h *History) Watch(ctx context.Context, cursor string) iter.Seq2[Change, error] {
 	return watching(func(yield func(Change) bool) error {
 		if err := h.check(); err != nil {

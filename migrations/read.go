@@ -13,7 +13,7 @@ import (
 type ReadOptions struct {
 	// From is one of [Sources]. If it is empty, the format is detected.
 	From string
-	// Columns names those of a table that cannot be told.
+	// Columns names the columns of a table, where their own names are not the usual ones.
 	Columns Columns
 	// Warn, if not nil, gets what was left out or looks wrong.
 	Warn func(*Problem)

@@ -31,7 +31,7 @@ const (
 	ErrorRateLimit       ErrorKind = "rate-limit"       // too much was asked in too short a time
 	ErrorOverload        ErrorKind = "overload"         // any passing fault of a server, or a garbled call of its model
 	ErrorKey             ErrorKind = "key"              // the key is wrong, lacks a permission, or has no credit left
-	ErrorOther           ErrorKind = "other"
+	ErrorOther           ErrorKind = "other"            // none of these
 )
 
 // Kind tells what the error is about, from its Type and Message. The Type may be an HTTP status, such as "429".

@@ -55,9 +55,9 @@ type Known string
 
 // The degrees to which a model is known.
 const (
-	KnownExactly  Known = "exactly"
-	KnownByLine   Known = "by-line" // it gets the rules of its line and version, but no price
-	KnownNotAtAll Known = "not-at-all"
+	KnownExactly  Known = "exactly"    // it has a row in the table
+	KnownByLine   Known = "by-line"    // its name gives a series, such as Qwen, whose rules it gets, but no price
+	KnownNotAtAll Known = "not-at-all" // it gets only its format's rules
 )
 
 // Price is in US dollars for a million tokens.

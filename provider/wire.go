@@ -7,7 +7,7 @@ import (
 )
 
 // WireJSON returns what a template of a turn, a block or a tool holds, as JSON: all that arrived
-// and that the model has no field for, such as a text's citations or the whole of an opaque block.
+// and that has no field of its own, such as a text's citations or the whole of an opaque block.
 // It is nil for an empty template. See [canonical.Wire].
 func WireJSON(template string) json.RawMessage {
 	parsed, err := jsonx.ParseTemplate(template)

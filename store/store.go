@@ -31,7 +31,7 @@ type Store interface {
 	//
 	// fn may run again, and on another goroutine. Its error comes back
 	// unchanged and fails no other update. Entries may refer to bytes that fn
-	// read.
+	// read. An error of an update that may have been written wraps [ErrInDoubt].
 	Update(ctx context.Context, conversation string, fn func(Reader) ([]Entry, error)) error
 
 	// Close waits for the transactions under way. Later calls of the other

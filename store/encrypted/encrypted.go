@@ -25,9 +25,9 @@ import (
 // Open returns a store that keeps its entries in s, encrypted. Closing it closes s.
 // Back up and compact s itself, which needs no key.
 //
-// s must be encrypted, or have no conversations: it is then encrypted from its first
-// write on. [Rekey] encrypts any other. Open fails with a [*store.KeyError] unless one
-// of the database's keys fits.
+// s must be encrypted already, or have no conversations, in which case it is encrypted from
+// its first write on. To encrypt a plain database that has some, call [Rekey] first. Open
+// fails with a [*store.KeyError] unless one of the database's keys fits.
 func Open(ctx context.Context, s store.Store, keys Keys) (store.Store, error) {
 	e := &wrapper{inner: s, keys: keys}
 	err := e.view(ctx, func(t *tx) error {

@@ -19,8 +19,8 @@ import (
 // meanwhile, and if Rekey is stopped, nothing is lost: call it again to do the rest. A conversation
 // that is too damaged, or whose key is gone, is passed over, and its error is returned at the end.
 //
-// Last it compacts s, as bbolt and Postgres can, so that no plain value and no data key
-// under an old key stays in the space that was freed. Other programs wait for that.
+// Last it calls Compact, if s has that method as bbolt and Postgres do, so that no plain value and
+// no data key under an old key stays in the space that was freed. Other programs wait for that.
 func Rekey(ctx context.Context, s store.Store, keys Keys) (conversations int, err error) {
 	if _, wrapped := s.(*wrapper); wrapped {
 		return 0, errors.New("rekey needs the back end itself, not the store that encrypts it")
