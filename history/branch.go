@@ -18,11 +18,12 @@ type branch struct {
 	arenas [parallel.MaxWorkers]record.Arena
 	shape  tree
 	end    record.Link
-	front  []stored.Turn // the leading system turns and the summary, which are always sent
-	turns  []stored.Turn // newest first
-	links  []record.Link // of turns
-	next   int           // the seq to read next
-	floor  int           // the lowest seq that is neither in front nor replaced by the summary
+	front  []stored.Turn    // the leading system turns and the summary, which are always sent
+	turns  []stored.Turn    // newest first
+	links  []record.Link    // of turns
+	cached stored.Stretches // which loadAll passes over
+	next   int              // the seq to read next
+	floor  int              // the lowest seq that is neither in front nor replaced by the summary
 
 	// question is the seq of a user's message that the summary replaced while the work on it went on,
 	// until it has been read. It is the oldest of the turns.
@@ -39,6 +40,7 @@ func (b *branch) release() {
 	}
 	b.shape = tree{}
 	b.front = nil
+	b.cached = nil
 	b.turns = b.turns[:0]
 	b.links = b.links[:0]
 	branches.Put(b)

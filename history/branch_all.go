@@ -6,6 +6,7 @@ import (
 
 	"github.com/histstore/histstore/internal/parallel"
 	"github.com/histstore/histstore/internal/record"
+	"github.com/histstore/histstore/internal/stored"
 	"github.com/histstore/histstore/store"
 )
 
@@ -26,7 +27,7 @@ const chunkSize = 64
 // loadAll reads the whole branch. Decoding is the larger part of that, so for a long
 // one other cores decode chunks of records while this one is still scanning.
 func (b *branch) loadAll(s *snapshot) error {
-	spans := b.shape.branch(b.next)
+	spans := withoutCached(b.shape.branch(b.next), b.cached)
 	n := 0
 	for i := range spans {
 		spans[i].first = max(spans[i].first, b.floor)
@@ -50,6 +51,19 @@ func (b *branch) loadAll(s *snapshot) error {
 		return err
 	}
 	return b.follow(s)
+}
+
+// withoutCached cuts some stretches out of the spans of their branch.
+func withoutCached(spans []span, cached stored.Stretches) []span {
+	var rest []span
+	for _, p := range spans {
+		for ; len(cached) > 0 && cached[0].First <= p.last; cached = cached[1:] {
+			rest = append(rest, span{p.first, cached[0].First - 1})
+			p.first = cached[0].Last + 1
+		}
+		rest = append(rest, p)
+	}
+	return rest
 }
 
 // scanChunks reads forwards, as memory is faster that way.
@@ -101,7 +115,7 @@ func (b *branch) follow(s *snapshot) error {
 		if t.Seq != b.next {
 			return s.damagedTurn(t.Seq, errOffIndex)
 		}
-		b.next = t.Parent
+		b.next = b.cached.Skip(t.Parent)
 		if t.Summary {
 			continue
 		}

@@ -64,7 +64,7 @@ func (c *Conversation) Calls(ctx context.Context) ([]Call, error) {
 		calls[i].Wire = map[provider.Format]string{}
 	}
 	for _, format := range provider.Formats() {
-		err := c.export(ctx, format, ExportOptions{}, func(x *export) error {
+		err := c.export(ctx, format, ExportOptions{}, nil, func(x *export) error {
 			ids, err := x.wireIDs(format)
 			for _, call := range calls {
 				if id, sent := ids[call.ID]; sent {

@@ -76,6 +76,10 @@ func (x *export) calibrate(walked int) error {
 	summary := b.summary()
 	for i := range b.turns {
 		t := &b.turns[i]
+		if len(b.cached) > 0 && t.Seq <= x.entry.end {
+			x.correction = x.entry.correction // the export before this one has looked at the rest
+			return nil
+		}
 		if summary != nil && summary.Seq > t.Seq && x.correctBy(summary, storedEstimate(summary)) {
 			return nil
 		}
@@ -166,6 +170,10 @@ func (x *export) estimateAsked(i, walked int) (tokens int, err error) {
 			summary, err = b.readOne(s, link.Summary)
 			from = max(from, cmp.Or(summary.KeepFrom, summary.Seq))
 		}
+		if len(b.cached) > 0 && from > b.cached[0].Parent {
+			return stored.ErrStale // the request had only some of the cached rounds
+		}
+		tokens += x.cachedTokens()
 		next := answer.Parent // the newest turn that is not counted
 		for j := i + 1; j < walked && b.turns[j].Seq >= from; j++ {
 			tokens += x.estimate(&b.turns[j])

@@ -81,6 +81,7 @@ func (c *Conversation) deleteIn(t *tx) error {
 }
 
 func (s *snapshot) delete() error {
+	s.outdated = append(s.outdated, s.id)
 	return s.eachKey(func(t *table, key []byte) {
 		if t == nil { // whatever it is, it belongs to this conversation
 			removeKey(s, key)

@@ -126,10 +126,17 @@ func (c *Conversation) Export(ctx context.Context, format provider.Format, opts 
 }
 
 func (c *Conversation) exportRequest(ctx context.Context, format provider.Format, opts ExportOptions) (req *Request, err error) {
-	err = c.export(ctx, format, opts, func(x *export) error {
+	var ticket *cacheTicket
+	if opts.Repeat == 0 && opts.Summarize == nil { // the next export will not go on from those
+		ticket = c.h.exports.ticket()
+	}
+	err = c.export(ctx, format, opts, ticket, func(x *export) error {
 		req, err = x.request(format)
 		return err
 	})
+	if errors.Is(err, ErrNotFound) && !c.h.scoped {
+		c.h.exports.forget(c.id) // another process may have deleted it
+	}
 	return req, err
 }
 
@@ -152,6 +159,11 @@ type export struct {
 	room         int            // the model's tokens that the budget stands for, if it is from its window
 	pages        map[string]int // of the documents that have been counted, by their hash or data
 
+	ticket *cacheTicket  // nil if it does without the cache
+	entry  *cacheEntry   // to put back, if it is not nil
+	cache  *stored.Cache // the entry's, if an export before this one left it
+	endSum uint32
+
 	// read runs fn in a transaction on the conversation as it was when the export began.
 	read       func(fn func(*snapshot) error) error
 	redactions int
@@ -169,7 +181,8 @@ func unlessUnreadable(err error) error {
 }
 
 // export selects turns and calls use, outside any transaction. They are valid until it returns.
-func (c *Conversation) export(ctx context.Context, format provider.Format, opts ExportOptions, use func(*export) error) error {
+// With a ticket, they lack those that the cache has.
+func (c *Conversation) export(ctx context.Context, format provider.Format, opts ExportOptions, ticket *cacheTicket, use func(*export) error) error {
 	negative := min(opts.At, opts.Repeat, opts.Last, opts.Budget, opts.MaxOutput, opts.MaxTokens, opts.KeepScreenshots) < 0 || opts.Draft < 0
 	if negative || opts.At != 0 && opts.Repeat != 0 {
 		return fmt.Errorf("%w: export options cannot be negative, and At excludes Repeat", ErrInvalid)
@@ -177,7 +190,7 @@ func (c *Conversation) export(ctx context.Context, format provider.Format, opts 
 	if opts.FitWindow && opts.Budget != 0 {
 		return fmt.Errorf("%w: FitWindow excludes Budget", ErrInvalid)
 	}
-	x := &export{ExportOptions: opts, unsummarized: &c.h.unsummarized, branch: branches.Get().(*branch)}
+	x := &export{ExportOptions: opts, ticket: ticket, unsummarized: &c.h.unsummarized, branch: branches.Get().(*branch)}
 	defer x.branch.release()
 
 	callerCounts := opts.Budget > 0 && opts.CountTokens != nil
@@ -185,6 +198,7 @@ func (c *Conversation) export(ctx context.Context, format provider.Format, opts 
 		x.CountTokens = nil // a budget that a refusal set is counted inside the transaction
 	}
 	err := c.view(ctx, func(s *snapshot) error {
+		c.h.exports.dropOutdated(s.id, s.header.Epoch)
 		if s.header.Last == 0 {
 			return fmt.Errorf("%w: conversation %q has no turns to export", ErrInvalid, s.id)
 		}
@@ -203,8 +217,11 @@ func (c *Conversation) export(ctx context.Context, format provider.Format, opts 
 		err = use(x)
 	}
 	err = cmp.Or(x.countErr, err)
-	if errors.Is(err, errRedacted) {
-		return c.export(ctx, format, opts, use)
+	if errors.Is(err, errRedacted) || errors.Is(err, stored.ErrStale) {
+		return c.export(ctx, format, opts, ticket, use) // the entry that it took is gone
+	}
+	if err == nil {
+		x.putCached()
 	}
 	return err
 }
@@ -246,11 +263,17 @@ func (x *export) encode(format provider.Format) (provider.Encoded, error) {
 	attachments := lender{read: x.read}
 	branch := x.branch.handOver(x.selected)
 	branch.Attachments = attachments.lend
-	encoded, err := provider.Encode(format, nil, provider.EncodeOptions{
+	branch.Cache = x.cache
+	opts := x.encodeOptions()
+	opts.Text = stored.Carry(branch)
+	encoded, err := provider.Encode(format, nil, opts)
+	return encoded, cmp.Or(attachments.err, err)
+}
+
+func (x *export) encodeOptions() provider.EncodeOptions {
+	return provider.EncodeOptions{
 		Setup: x.req.sent(), IDs: x.IDs, ToolChoice: x.ToolChoice, Stream: x.Stream, Cache: x.Cache, Set: x.Set, Strict: x.Strict,
 		Continue: x.Continue || x.Repeat != 0 && x.req.Model != "", // a model that needs it was asked so
 		Models:   x.Models,
-		Text:     stored.Carry(branch),
-	})
-	return encoded, cmp.Or(attachments.err, err)
+	}
 }

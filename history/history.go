@@ -51,6 +51,7 @@ type database struct {
 	scans        builtinScans
 	unsummarized unsummarized
 	notifier     notifier
+	exports      exportCache
 }
 
 // Open opens the bbolt database at path, and creates it if need be. One that is
@@ -67,10 +68,15 @@ func Open(path string) (*History, error) {
 }
 
 // New returns the history in any back end. Closing it closes s.
-func New(s store.Store) *History { return &History{database: &database{store: s}} }
+func New(s store.Store) *History {
+	return &History{database: &database{store: s, exports: exportCache{limit: defaultCacheLimit}}}
+}
 
 // Close closes the database, for every handle on it.
-func (h *History) Close() error { return h.store.Close() }
+func (h *History) Close() error {
+	h.exports.setLimit(0)
+	return h.store.Close()
+}
 
 // ForOwner returns a handle that sees only one owner's conversations, and gives
 // new ones that owner. Any other is not found, on reads and writes alike. If owner

@@ -52,6 +52,7 @@ func (w *writer) redact(s *scrub.Scrubber) (Redaction, error) {
 	}
 	r.done.Conversations = 1
 	w.header.Redactions++
+	w.outdated = append(w.outdated, w.id)
 	return r.done, w.nextEpoch()
 }
 

@@ -86,7 +86,7 @@ func (c *Conversation) findRemedies(ctx context.Context, format provider.Format,
 	if r.Request != nil { // an app may ask for a summary because its request was refused, and then go on
 		opts.Summarize = r.Request.summarize
 	}
-	err = c.export(ctx, format, opts, func(x *export) error {
+	err = c.export(ctx, format, opts, nil, func(x *export) error {
 		refused, err = x.request(format)
 		if err != nil {
 			return err

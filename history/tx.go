@@ -16,6 +16,7 @@ type tx struct {
 	written  map[string][]byte // of entries[:indexed], built only if something is read back
 	indexed  int
 	newForks map[string][]fork // those among the entries, by conversation
+	outdated []string          // the conversations whose cached exports it makes wrong
 
 	knownVersion int // zero until version has read it
 }
@@ -31,15 +32,19 @@ func (db *database) read(ctx context.Context, fn func(*tx) error) error {
 // commit stores what fn writes to a conversation, or to any if that is [store.All]. fn may run again.
 func (db *database) commit(ctx context.Context, conversation string, fn func(*tx) error) error {
 	var written []store.Entry
+	var outdated []string
 	err := db.store.Update(ctx, conversation, func(r store.Reader) ([]store.Entry, error) {
 		t := &tx{Reader: r, entries: make([]store.Entry, 0, 8)}
 		if err := fn(t); err != nil {
 			return nil, t.classify(err)
 		}
 		written = t.entries
+		outdated = t.outdated
 		return t.entries, nil
 	})
-	db.notifier.wrote(written) // also with an error, as the update may be in doubt
+	// These run with an error too, as the update may be in doubt.
+	db.exports.forget(outdated...)
+	db.notifier.wrote(written)
 	return err
 }
 

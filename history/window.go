@@ -38,12 +38,18 @@ func (x *export) selectTurns() error {
 			}
 		}
 		x.selected, err = b.inOrder(s, n, pinned)
-		return err
+		if err != nil || !x.readsAll() {
+			return err
+		}
+		return x.takeCached(s, n)
 	})
 	if err != nil {
 		return err
 	}
-	how.Estimate = x.selectedTokens(x.estimate)
+	if err := x.leaveOutCached(); err != nil {
+		return err
+	}
+	how.Estimate = x.selectedTokens(x.estimate) + x.cachedTokens()
 	x.req.Tokens = x.correction.tokens(how.Estimate)
 	x.reportWindow()
 	return nil
@@ -79,7 +85,7 @@ func (x *export) windowSize() (int, error) {
 	case x.Last > 0:
 		return w.last()
 	}
-	if err := x.read(b.loadAll); err != nil {
+	if err := x.read(x.loadAll); err != nil {
 		return 0, err
 	}
 	if x.mayHaveLostCut() {
@@ -93,6 +99,17 @@ func (x *export) windowSize() (int, error) {
 		x.leaveOutScreenshots(i)
 	}
 	return len(b.turns), nil
+}
+
+// loadAll reads the whole branch, less what the cache has.
+func (x *export) loadAll(s *snapshot) error {
+	b := x.branch
+	if !x.readsAll() {
+		if err := x.takeCached(s, b.next-b.floor); err != nil {
+			return err
+		}
+	}
+	return b.loadAll(s)
 }
 
 func (x *export) noteWindow(seq int, detail string) {

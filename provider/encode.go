@@ -88,8 +88,9 @@ func encode(format *wire.Format, branch *stored.Branch, opts EncodeOptions, room
 	avoid.InHistory(&e.Export, e.refused)
 	e.planTools() // before the calls, which must fit their tools
 	e.adapt()     // block by block: what the target can take at all
-	e.spellIDs()  // before the seal, which covers them
-	e.arrange()   // every call answered, just after its turn
+	e.checkLandmarks()
+	e.spellIDs() // before the seal, which covers them
+	e.arrange()  // every call answered, just after its turn
 	e.fitMedia(room)
 	e.fitEnding()
 	seal := e.checkSeals()
@@ -99,15 +100,20 @@ func encode(format *wire.Format, branch *stored.Branch, opts EncodeOptions, room
 	avoid.InSettings(&e.Export, e.refused)
 
 	body := e.writeBody(spare)
+	if e.rounds.stale {
+		return Encoded{}, stored.ErrStale
+	}
 	if less, again := e.lessRoom(body); again {
 		return encode(format, branch, opts, less, body)
 	}
-	report := publish(e.Report)
+	sortNotes(e.Report)
+	report := publish(e.Report, e.rounds.cached)
 	if opts.Strict {
 		if err := checkStrict(report); err != nil {
 			return Encoded{}, err
 		}
 	}
+	e.keepRounds(body)
 	return Encoded{Body: slices.Clip(body), Report: report, Seal: seal}, nil
 }
 

@@ -22,6 +22,7 @@ type encoder struct {
 	tools   toolPlan
 	refused []canonical.Avoidance // by this model, before
 	media   mediaState
+	rounds  roundsState
 
 	portable      canonical.Settings // those that are to be written
 	thinkingAsked portable.Thinking  // by them, if anything was written for it
@@ -48,6 +49,12 @@ func newEncoder(f *wire.Format, branch *stored.Branch, opts EncodeOptions) *enco
 	e.OriginalIDs = opts.IDs == OriginalIDs
 	e.Set = opts.Set
 	e.Cache = opts.Cache
+	if c := branch.Cache; c != nil {
+		e.rounds = roundsState{cache: c, cached: c.Stretches, seals: map[int]sealsAt{}}
+		for i := range c.Stretches {
+			e.Size += len(c.Stretches[i].JSON)
+		}
+	}
 
 	e.Setup = opts.Setup
 	if e.Setup == nil && len(e.Turns) > 0 {

@@ -31,7 +31,7 @@ func (e *encoder) spellIDs() {
 		case wantsNone && e.IDs.Optional || e.Parts[c.At].LacksID():
 			c.IDKind = wire.NoID
 			continue
-		case wantsRaw && e.takesRawID(c) && taken.free(raw, c.Turn, e.IDs.Unique):
+		case wantsRaw && e.takesRawID(c) && e.isFree(raw, taken, c.Turn, e.IDs.Unique):
 			c.IDKind = wire.RawID
 			c.ID = raw
 		default:
@@ -51,9 +51,12 @@ func (e *encoder) spellIDs() {
 // takenIDs holds the latest turn that has each id.
 type takenIDs map[string]*stored.Turn
 
-// free reports whether a call in turn t can have that id. If unique, no other turn may have it either.
-func (taken takenIDs) free(id string, t *stored.Turn, unique bool) bool {
-	return taken[id] == nil || !unique && taken[id] != t
+// isFree reports whether a call in turn t can have that id. If unique, no other turn may have it either.
+func (e *encoder) isFree(id string, taken takenIDs, t *stored.Turn, unique bool) bool {
+	if unique {
+		return taken[id] == nil && !e.rounds.hasIDBefore(id, t)
+	}
+	return taken[id] != t
 }
 
 // deriveID spells the canonical id of the request's i-th call. The string lives in e.ids.
@@ -65,9 +68,10 @@ func (e *encoder) deriveID(i int, taken takenIDs) string {
 		e.ids = append(e.ids, strings.TrimPrefix(c.Block.ID, canonical.CallIDPrefix)...)
 		return jsonx.View(e.ids[start:])
 	}
+	facts := wire.CallFacts{ID: c.Block.ID, Tool: c.Name, Number: i + e.rounds.callsBefore(c.Turn)}
 	for attempt := 0; ; attempt++ {
-		e.ids = scheme.Append(e.ids[:start], wire.CallFacts{ID: c.Block.ID, Tool: c.Name, Number: i}, attempt)
-		if id := jsonx.View(e.ids[start:]); taken.free(id, c.Turn, e.IDs.Unique || scheme.Collides) {
+		e.ids = scheme.Append(e.ids[:start], facts, attempt)
+		if id := jsonx.View(e.ids[start:]); e.isFree(id, taken, c.Turn, e.IDs.Unique || scheme.Collides) {
 			return id
 		}
 	}

@@ -3,7 +3,9 @@ package provider
 import (
 	"fmt"
 	"slices"
+	"sort"
 
+	"github.com/histstore/histstore/internal/stored"
 	"github.com/histstore/histstore/internal/wire"
 )
 
@@ -55,15 +57,36 @@ func (k ChangeKind) ofBrokenHistory() bool {
 	}
 }
 
-// publish returns an export's notes as its report, in the order of the turns.
-func publish(notes []wire.Change) []Change {
-	var report []Change
-	report = slices.Grow(report, len(notes))
-	for _, note := range notes {
-		report = append(report, Change{ChangeKind(note.Kind), note.Seq, note.Detail})
+// publish returns an export's sorted notes as its report, with those of its cached rounds in their places.
+func publish(notes []wire.Change, cached stored.Stretches) []Change {
+	n := len(notes)
+	for i := range cached {
+		n += len(cached[i].Report)
 	}
-	slices.SortStableFunc(report, func(a, b Change) int { return a.Seq - b.Seq })
+	report := slices.Grow([]Change(nil), n)
+	add := func(notes []wire.Change) {
+		for _, note := range notes {
+			report = append(report, Change{ChangeKind(note.Kind), note.Seq, note.Detail})
+		}
+	}
+	for i := range cached {
+		earlier := notesBefore(notes, cached[i].First)
+		add(earlier)
+		add(cached[i].Report)
+		notes = notes[len(earlier):]
+	}
+	add(notes)
 	return report
+}
+
+// sortNotes puts notes in the order of their turns.
+func sortNotes(notes []wire.Change) {
+	slices.SortStableFunc(notes, func(a, b wire.Change) int { return a.Seq - b.Seq })
+}
+
+// notesBefore returns those of some sorted notes that are about the request, or a turn before that seq.
+func notesBefore(notes []wire.Change, seq int) []wire.Change {
+	return notes[:sort.Search(len(notes), func(i int) bool { return notes[i].Seq >= seq })]
 }
 
 // checkStrict returns a [*StrictError] if the report is that of a broken history.

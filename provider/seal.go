@@ -57,7 +57,9 @@ func (e *encoder) checkSeals() uint32 {
 		p := &e.Ordered[i]
 		if p.Role == canonical.RoleAssistant && p.Turn != answer {
 			answer = p.Turn
-			changed = changed || answer.Seq > changedAfter
+			state := e.rounds.sealOver(stored.SealState{Digest: uint32(s), Changed: changed}, answer, changedAfter)
+			s = seal(state.Digest)
+			changed = state.Changed
 			if answer.Request != nil && answer.Request.Seal != 0 {
 				intact = answer.Request.Seal == s.value()
 			} else {
@@ -121,7 +123,7 @@ func (e *encoder) addToSeal(s *seal, p *wire.Part) {
 
 // firstChange returns the seq after which a turn does not follow what it followed when it was stored.
 func (e *encoder) firstChange() int {
-	first := min(firstGap(e.Turns), cmp.Or(e.media.changed, math.MaxInt))
+	first := min(firstGap(e.Turns, e.rounds.cached), cmp.Or(e.media.changed, math.MaxInt))
 	for _, change := range e.Report {
 		if ChangeKind(change.Kind).ofBrokenHistory() && change.Seq > 0 {
 			first = min(first, change.Seq)
@@ -131,11 +133,11 @@ func (e *encoder) firstChange() int {
 }
 
 // firstGap returns the seq after which a window, a summary or a redaction has changed the past.
-func firstGap(turns []stored.Turn) int {
+func firstGap(turns []stored.Turn, cached stored.Stretches) int {
 	parent := 0
 	for i := range turns {
 		t := &turns[i]
-		followsParent := t.Parent == parent
+		followsParent := cached.Skip(t.Parent) == parent
 		switch {
 		case t.Summary && (!followsParent || !t.Imported):
 			return 0 // the turns that it keeps have lower seqs

@@ -164,8 +164,7 @@ func answer(w http.ResponseWriter, r *http.Request, req Request, reply Reply) er
 		fail(w, http.StatusBadRequest, reply.Refusal)
 		return nil
 	}
-	reply.Input = cmp.Or(reply.Input, 12)
-	body := responseFor(req.Format)(quote(req.Model), reply)
+	body := reply.Response(req.Format, req.Model)
 	if !req.Stream {
 		w.Header().Set("Content-Type", "application/json")
 		_, err := io.WriteString(w, body)

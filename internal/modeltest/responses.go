@@ -12,6 +12,12 @@ import (
 // outputTokens is what every answer counts.
 const outputTokens = 5
 
+// Response returns the reply as a format's provider would send it, unstreamed.
+func (r Reply) Response(format provider.Format, model string) string {
+	r.Input = cmp.Or(r.Input, 12)
+	return responseFor(format)(quote(model), r)
+}
+
 // responseFor returns what writes a reply as a format's provider would. model is quoted.
 func responseFor(format provider.Format) func(model string, r Reply) string {
 	switch format {

@@ -27,6 +27,9 @@ type Branch struct {
 	ObjectArguments bool // the arguments of every call are a JSON object
 	NoOpaque        bool // no block is stored as an opaque one
 
+	// Cache, if not nil, has the stretches that Turns lack, and gets more.
+	Cache *Cache
+
 	// Attachments lends the bytes of media that has only their hash. It reports false if they are lost.
 	Attachments func(hash string, use func(data []byte)) bool
 }

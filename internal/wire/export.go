@@ -48,6 +48,7 @@ type Export struct {
 	Size   int // in bytes, a little more than the messages need
 
 	Templates Templates
+	Unsettled []int // seqs: see [Export.Unsettle]
 
 	lastImportedUser *stored.Turn // nil until it is looked for
 }
@@ -58,6 +59,14 @@ func (x *Export) Template(text string) *jsonx.Template {
 		return nil
 	}
 	return x.Templates.get(text)
+}
+
+// Unsettle keeps a turn, which may be nil, out of the cache of exports. A rule calls it for a turn that it finds
+// by looking back from the end of the history, as the next export must be able to find it again.
+func (x *Export) Unsettle(t *stored.Turn) {
+	if t != nil {
+		x.Unsettled = append(x.Unsettled, t.Seq)
+	}
 }
 
 // Native reports whether a turn arrived in the target's format.
@@ -89,6 +98,7 @@ func (x *Export) UserFollowedInRequest(t *stored.Turn) bool {
 	}
 	if x.lastImportedUser == nil {
 		x.lastImportedUser = lastImportedUser(x.Turns)
+		x.Unsettle(x.lastImportedUser)
 	}
 	return x.lastImportedUser.Seq > t.Seq
 }

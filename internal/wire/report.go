@@ -7,11 +7,7 @@ import (
 )
 
 // Change is an entry of an export's report. Package provider publishes it, and its kinds.
-type Change struct {
-	Kind   string
-	Seq    int
-	Detail string
-}
+type Change = stored.Change
 
 // The kinds of change.
 const (

@@ -50,6 +50,9 @@ func FitCacheMarkers(x *wire.Export) {
 	if len(markers) == 0 {
 		return
 	}
+	for _, m := range markers {
+		x.Unsettle(m.turn)
+	}
 	markers.limit(x)
 	markers.timePlaced(x)
 	anyShort := markers.apply(x)

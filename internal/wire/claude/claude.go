@@ -93,7 +93,7 @@ func Budget(x *wire.Export) int { return x.Thinking().Get("budget_tokens").Int()
 // stopThinkingInForeignLoop turns off thinking that Claude would refuse to go on with:
 // on a budget, an open tool loop must have begun with its own thinking.
 func stopThinkingInForeignLoop(x *wire.Export) {
-	first := startOfOpenLoop(x.Messages)
+	first := startOfOpenLoop(x)
 	if first != nil && !first.Is(canonical.KindReasoning) {
 		x.Layout.Thinking.Remove(x.Settings)
 		x.Note(wire.ChangeSetting, first.Turn, "thinking is turned off until this tool loop ends, as it did not begin with Claude's thinking")
@@ -101,23 +101,30 @@ func stopThinkingInForeignLoop(x *wire.Export) {
 }
 
 // startOfOpenLoop returns the first part of the tool loop that the messages end in, or nil.
-func startOfOpenLoop(messages []wire.Message) *wire.Part {
+func startOfOpenLoop(x *wire.Export) *wire.Part {
 	var first *wire.Part
 	open := false
-	for i, m := range slices.Backward(messages) {
+	for i, m := range slices.Backward(x.Messages) {
 		if m.Role == canonical.RoleAssistant {
 			first = &m.Parts[0]
 			continue
 		}
 		if m.Has(canonical.KindResult) {
+			if !open {
+				x.Unsettle(m.Parts[0].Turn)
+			}
 			open = true
 			continue
 		}
 		// Claude reads a last user message that follows results as part of them.
-		joinsResults := first == nil && i > 0 && messages[i-1].Has(canonical.KindResult)
+		joinsResults := first == nil && i > 0 && x.Messages[i-1].Has(canonical.KindResult)
 		if m.Role == canonical.RoleUser && !joinsResults {
+			x.Unsettle(m.Parts[0].Turn)
 			break
 		}
+	}
+	if first != nil {
+		x.Unsettle(first.Turn)
 	}
 	if !open {
 		return nil

@@ -1,0 +1,191 @@
+package provider
+
+import (
+	"slices"
+
+	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/stored"
+	"github.com/histstore/histstore/internal/wire"
+)
+
+// An export with a cache gets only the turns that are in none of the cached rounds, and copies the rounds
+// between them. That gives the bytes of a full export, because a rule can look beyond a round in only three ways:
+//
+//   - It asks whether the history has some kind of block. The first of each kind is never cached: see landmarks.
+//   - It looks back from the end, as for cache markers. It then calls Unsettle for the turns where it stops.
+//   - It counts or sums as it goes. The numbers and ids of calls and the seal do, and ask the cache.
+//
+// Rounds that other rules concern, such as those with media or repairs, are never cached: see cache_keep.go.
+
+// roundsState is what one run of the pipeline knows of its cache.
+type roundsState struct {
+	cache     *stored.Cache    // nil if there is none
+	cached    stored.Stretches // those that the turns lack
+	landmarks []int
+	seals     map[int]sealsAt // by the seq of the answer
+	starts    []roundStart
+	stale     bool
+}
+
+// A roundStart is a place in the history where a round begins, after any cached ones.
+type roundStart struct {
+	message      int // its index
+	turn         *stored.Turn
+	beforeCached int // an offset in the body
+	afterCached  int
+}
+
+// sealsAt has the state of the seal on each side of the cached rounds that precede an answer.
+type sealsAt struct{ beforeCached, afterCached stored.SealState }
+
+// A blockKind is all that a rule may ask of a block in another round.
+type blockKind struct {
+	format, model string
+	role          canonical.Role
+	imported      bool
+	message       string // its turn's template
+
+	kind          canonical.Kind
+	name          string
+	form, item    string
+	signed, blank bool
+}
+
+// checkLandmarks makes sure that the turns have nothing new that could change a cached round.
+func (e *encoder) checkLandmarks() {
+	r := &e.rounds
+	if r.cache == nil {
+		return
+	}
+	r.landmarks = e.landmarks()
+	if len(r.cached) > 0 && !slices.Equal(r.landmarks, r.cache.Landmarks) {
+		r.stale = true
+	}
+}
+
+// landmarks returns the seqs of the turns that bear on how other rounds are sent. Stored
+// turns never change, so their seqs stand for them.
+func (e *encoder) landmarks() []int {
+	var seqs []int
+	seen := map[blockKind]bool{}
+	lastImported := 0
+	for i := range e.Turns {
+		t := &e.Turns[i]
+		if t.Imported {
+			lastImported = t.Seq
+		}
+		for j := range t.Blocks {
+			if kind := kindOf(t, &t.Blocks[j]); !seen[kind] {
+				seen[kind] = true
+				seqs = append(seqs, t.Seq)
+			}
+		}
+	}
+	seqs = append(seqs, lastImported)
+	if !e.endsWithImport() {
+		seqs = append(seqs, 0)
+	}
+	return e.appendStrayResults(seqs)
+}
+
+func kindOf(t *stored.Turn, b *stored.Block) blockKind {
+	return blockKind{
+		format: t.Origin.Format, model: wire.MadeBy(t), role: t.Role, imported: t.Imported, message: t.Wire,
+		kind: b.Kind, name: b.Name, form: b.Wire.Form, item: b.Wire.Item, signed: b.Signature != "", blank: b.Text.Blank(),
+	}
+}
+
+// appendStrayResults appends the turn of each result that the store has not paired, and that of
+// its call. Which call it gets can depend on any round between the two.
+func (e *encoder) appendStrayResults(seqs []int) []int {
+	for i := range e.Parts {
+		p := &e.Parts[i]
+		if !p.Is(canonical.KindResult) {
+			continue
+		}
+		if p.Call == wire.NoCall {
+			seqs = append(seqs, p.Turn.Seq, 0)
+		} else if c := &e.Calls[p.Call]; c.Block.Builtin || c.Block.ID != p.Block.ID {
+			seqs = append(seqs, p.Turn.Seq, c.Turn.Seq)
+		}
+	}
+	return seqs
+}
+
+// callsBefore counts the calls in the cached rounds before a turn.
+func (r *roundsState) callsBefore(t *stored.Turn) int {
+	n := 0
+	earlier := r.cached.Before(t.Seq)
+	for i := range earlier {
+		n += len(earlier[i].CallIDs)
+	}
+	return n
+}
+
+// hasIDBefore reports whether a call in a cached round before a turn has that id.
+func (r *roundsState) hasIDBefore(id string, t *stored.Turn) bool {
+	if len(r.cached) == 0 {
+		return false
+	}
+	first, found := r.cache.FirstWith[id]
+	return found && first < t.Seq
+}
+
+// justBefore returns the cached rounds between a turn and the one that the export has before it.
+func (r *roundsState) justBefore(t *stored.Turn) stored.Stretches {
+	previous := r.cached.Skip(t.Parent)
+	return r.cached.Before(t.Seq)[len(r.cached.Before(previous+1)):]
+}
+
+// sealOver returns the state of the seal at an answer, given that before the cached rounds which precede it.
+func (r *roundsState) sealOver(state stored.SealState, answer *stored.Turn, changedAfter int) stored.SealState {
+	at := sealsAt{beforeCached: state}
+	skipped := r.justBefore(answer)
+	for i := range skipped {
+		state.Changed = state.Changed || skipped[i].First > changedAfter
+		r.stale = r.stale || state != skipped[i].SealBefore
+		state = skipped[i].SealAfter
+	}
+	state.Changed = state.Changed || answer.Seq > changedAfter
+	if r.seals != nil {
+		at.afterCached = state
+		r.seals[answer.Seq] = at
+	}
+	return state
+}
+
+// writeWithRounds writes the messages, with the cached rounds in their places.
+func (e *encoder) writeWithRounds(dst []byte) []byte {
+	r := &e.rounds
+	written := 0 // stretches
+	for i := range e.Messages {
+		m := &e.Messages[i]
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		if e.beginsRound(i) {
+			start := roundStart{message: i, turn: m.Parts[0].Turn, beforeCached: len(dst)}
+			skipped := r.justBefore(start.turn)
+			for j := range skipped {
+				dst = append(dst, skipped[j].JSON...)
+			}
+			written += len(skipped)
+			start.afterCached = len(dst)
+			r.starts = append(r.starts, start)
+		}
+		dst = e.WriteMessage(dst, m)
+	}
+	r.stale = r.stale || written != len(r.cached)
+	return dst
+}
+
+// beginsRound reports whether a message is an answer to what the user or a tool said. No rule joins or bridges those two.
+func (e *encoder) beginsRound(i int) bool {
+	if i == 0 {
+		return false
+	}
+	before, m := &e.Messages[i-1], &e.Messages[i]
+	asks := before.Role == canonical.RoleUser || before.Role == canonical.RoleTool
+	areStored := before.Parts[0].Turn != nil && m.Parts[0].Turn != nil
+	return asks && areStored && m.Role == canonical.RoleAssistant
+}
