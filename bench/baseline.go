@@ -6,34 +6,17 @@ import (
 	"time"
 
 	_ "github.com/mattn/go-sqlite3"
+
+	"github.com/histstore/histstore/bench/internal/chat"
 )
 
 // The baseline is what a Go team writes today: a JSON row for each message, read
 // into structs and written out again.
 
-type message struct {
-	Role       string     `json:"role"`
-	Content    string     `json:"content"`
-	ToolCalls  []toolCall `json:"tool_calls,omitempty"`
-	ToolCallID string     `json:"tool_call_id,omitempty"`
-}
-
-type toolCall struct {
-	ID       string   `json:"id"`
-	Type     string   `json:"type"`
-	Function function `json:"function"`
-}
-
-type function struct {
-	Name      string `json:"name"`
-	Arguments string `json:"arguments"`
-}
-
-type request[M any] struct {
-	Model     string `json:"model"`
-	MaxTokens int    `json:"max_tokens,omitempty"`
-	Messages  []M    `json:"messages"`
-}
+type (
+	message        = chat.Message
+	request[M any] = chat.Request[M]
+)
 
 type anthropicMessage struct {
 	Role    string           `json:"role"`
@@ -67,7 +50,7 @@ func toAnthropic(messages []message) []byte {
 			out[i].Content = append(out[i].Content, anthropicBlock{Type: "tool_use", ID: call.ID, Name: call.Function.Name, Input: []byte(call.Function.Arguments)})
 		}
 	}
-	return must(json.Marshal(request[anthropicMessage]{model, 4096, out}))
+	return must(json.Marshal(request[anthropicMessage]{Model: model, MaxTokens: 4096, Messages: out}))
 }
 
 type sqlite struct {

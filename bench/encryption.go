@@ -41,7 +41,7 @@ func (b backEnd) open(encrypt bool) (*history.History, func()) {
 		keys := []encrypted.Key{encrypted.NewKey()}
 		s = must(encrypted.Open(ctx, s, func(context.Context, string) ([]encrypted.Key, error) { return keys, nil }))
 	}
-	h := history.New(s)
+	h := uncached(history.New(s))
 	return h, func() {
 		check(h.Close())
 		remove()
@@ -62,7 +62,7 @@ func (r *run) encryptionOn(name string, b backEnd) {
 			}
 		}
 		work := fmt.Sprintf("%s: durable append of %d exchanges, writers: %d", name, len(exchanges), load.writers)
-		r.growth(work, 15,
+		r.compare(work, 15,
 			contender{name: "plain (baseline)", round: appending(false)},
 			contender{"encrypted", appending(true), target{atMost: encryptedAtMost}})
 	}
@@ -82,7 +82,7 @@ func (r *run) encryptedExport(name string, b backEnd, exchanges []exchange) {
 	if len(exportOf(chats[0], provider.OpenAIChat)) != len(exportOf(chats[1], provider.OpenAIChat)) { // only the ids differ
 		check(errors.New("the encrypted export is not the plain one"))
 	}
-	r.growth(fmt.Sprintf("%s: load and export %d exchanges", name, len(exchanges)), 31,
+	r.compare(fmt.Sprintf("%s: load and export %d exchanges", name, len(exchanges)), 31,
 		contender{name: "plain (baseline)", round: exporting(chats[0])},
 		contender{"encrypted", exporting(chats[1]), target{atMost: encryptedAtMost}})
 }

@@ -24,7 +24,7 @@ func (r *run) export() {
 		exchanges := workload(r.scaled(size.exchanges), 1)
 		id := conversationID(0)
 		db := openSQLite(r.path())
-		h := must(history.Open(r.path()))
+		h := uncached(must(history.Open(r.path())))
 		db.commit(newBatch(id, flatten(exchanges, exchange.messages)))
 		inParallel(1, exchanges, appendTo(h))
 		chat := h.Conversation(id)
@@ -109,4 +109,10 @@ func checkExports(chat *history.Conversation, messages []message) {
 			check(fmt.Errorf("our export to %s is not the baseline's", f))
 		}
 	}
+}
+
+// uncached turns the cache of exports off, so that exporting again does all the work again.
+func uncached(h *history.History) *history.History {
+	h.SetExportCache(0)
+	return h
 }

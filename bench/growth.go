@@ -14,7 +14,7 @@ import (
 
 // atSizes compares some work on two databases.
 func atSizes[T any](r *run, work string, rounds int, atMost float64, names [2]string, on [2]T, do func(T) time.Duration) {
-	r.growth(work, rounds,
+	r.compare(work, rounds,
 		contender{name: names[0], round: func() time.Duration { return do(on[0]) }},
 		contender{names[1], func() time.Duration { return do(on[1]) }, target{atMost: atMost}})
 }

@@ -1,10 +1,11 @@
 // Bench runs histstore beside the alternatives, interleaved in one process, and
 // prints medians and ratios.
 //
-//	go run . [--only export,append] [--tiny] [--json] [--postgres URL]
+//	go run . [--only export,append] [--quick] [--tiny] [--json] [--postgres URL]
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"flag"
@@ -20,6 +21,7 @@ var ctx = context.Background()
 // A run is one execution of the benchmark.
 type run struct {
 	dir      string // for the databases
+	quick    bool
 	tiny     bool
 	postgres string
 	rows     []row
@@ -31,6 +33,8 @@ var sections = []struct {
 	run  func(*run)
 }{
 	{"export", (*run).export},
+	{"next", (*run).nextExport},
+	{"process", (*run).wholeProcess},
 	{"append", (*run).append},
 	{"size", (*run).size},
 	{"turns", (*run).manyTurns},
@@ -45,6 +49,12 @@ var sections = []struct {
 	{"postgres", (*run).onPostgres},
 }
 
+// A quick run has the sections of the headline figures, at their full size but in fewer rounds.
+const (
+	quickSections = "export,next,process,search,append,size,turns"
+	quickRounds   = 5
+)
+
 func main() {
 	if err := bench(); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -58,10 +68,11 @@ func bench() (err error) {
 	for _, s := range sections {
 		names = append(names, s.name)
 	}
-	only := flag.String("only", strings.Join(names, ","), "the sections to run")
-	asJSON := flag.Bool("json", false, "print JSON")
+	only := flag.String("only", "", "the sections to run, among "+strings.Join(names, ","))
+	asJSON := flag.Bool("json", false, "print JSON at the end, and the tables on stderr")
 	parent := flag.String("dir", "", "where to put the databases; the default is the temporary directory")
 	profile := flag.String("cpuprofile", "", "write a CPU profile to this file")
+	flag.BoolVar(&r.quick, "quick", false, "take about two minutes: fewer rounds, of "+quickSections)
 	flag.BoolVar(&r.tiny, "tiny", false, "run at a tiny size, which only shows that all works")
 	flag.StringVar(&r.postgres, "postgres", "", "the URL of a Postgres database to make a scratch schema in; without it that work is left out")
 	flag.Parse()
@@ -75,7 +86,10 @@ func bench() (err error) {
 			panic(f)
 		}
 	}()
-	chosen := strings.Split(*only, ",")
+	chosen := names
+	if *only != "" || r.quick {
+		chosen = strings.Split(cmp.Or(*only, quickSections), ",")
+	}
 	for _, name := range chosen {
 		if !slices.Contains(names, name) {
 			return fmt.Errorf("unknown section %q: use %s", name, strings.Join(names, ", "))
@@ -85,16 +99,23 @@ func bench() (err error) {
 		check(pprof.StartCPUProfile(must(os.Create(*profile))))
 		defer pprof.StopCPUProfile()
 	}
+	tables := os.Stdout
+	if *asJSON {
+		tables = os.Stderr
+	}
 	for _, s := range sections {
-		if slices.Contains(chosen, s.name) {
-			fmt.Fprintln(os.Stderr, "running", s.name)
-			r.inScratch(*parent, s.run)
+		if !slices.Contains(chosen, s.name) {
+			continue
 		}
+		fmt.Fprintln(os.Stderr, "running", s.name)
+		printed := len(r.rows)
+		r.inScratch(*parent, s.run)
+		check(printTable(tables, r.rows[printed:]))
 	}
 	if *asJSON {
 		return json.NewEncoder(os.Stdout).Encode(r.rows)
 	}
-	return printTable(os.Stdout, r.rows)
+	return nil
 }
 
 func (r *run) inScratch(parent string, section func(*run)) {

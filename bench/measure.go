@@ -70,8 +70,11 @@ func warm(fn func()) func() time.Duration {
 // medians runs the contenders in shuffled order, so that neither a change in the
 // machine's load nor the contender before it favours one. Each starts with no garbage but its own.
 func (r *run) medians(rounds int, contenders []contender) []float64 {
-	if r.tiny {
+	switch {
+	case r.tiny:
 		rounds = 1
+	case r.quick:
+		rounds = min(rounds, quickRounds)
 	}
 	times := make([][]time.Duration, len(contenders))
 	order := rand.New(rand.NewPCG(1, 1))
@@ -98,10 +101,10 @@ func (r *run) race(work string, rounds int, contenders ...contender) []float64 {
 	return ms
 }
 
-// growth reports the time at a large size as a multiple of that at a small one.
-func (r *run) growth(work string, rounds int, small, large contender) {
-	ms := r.medians(rounds, []contender{small, large})
-	for i, c := range []contender{small, large} {
+// compare reports each contender's time as a multiple of the first's.
+func (r *run) compare(work string, rounds int, contenders ...contender) {
+	ms := r.medians(rounds, contenders)
+	for i, c := range contenders {
 		r.add(row{Work: work, Contender: c.name, Median: ms[i], Unit: "ms", Ratio: ms[i] / ms[0], RatioIs: "time"}, c.target)
 	}
 }

@@ -18,7 +18,7 @@ import (
 
 // media shows what it costs to look into images. The baseline is an export of as many bytes of video, which is not looked into.
 func (r *run) media() {
-	h := must(history.Open(r.path()))
+	h := uncached(must(history.Open(r.path())))
 	count := r.scaled(50)
 	images := h.Conversation("images")
 	videos := h.Conversation("videos")
@@ -30,7 +30,7 @@ func (r *run) media() {
 	toGemini := func(c *history.Conversation) func() time.Duration {
 		return warm(func() { exportUnchanged(c) })
 	}
-	r.growth(fmt.Sprintf("export of %d attachments that need no scaling", count), 31,
+	r.compare(fmt.Sprintf("export of %d attachments that need no scaling", count), 31,
 		contender{name: "as videos (baseline)", round: toGemini(videos)},
 		contender{"as images", toGemini(images), target{atMost: 1.2}})
 
@@ -54,7 +54,7 @@ func (r *run) media() {
 func (r *run) oneImage() {
 	mimeType, file := noise(0, image.Pt(r.scaled(724), 724)) // 2 MiB
 	path := r.path()
-	h := must(history.Open(path))
+	h := uncached(must(history.Open(path)))
 	chat := h.Conversation("screen")
 	turns := max(r.scaled(300), 2)
 	for range turns {

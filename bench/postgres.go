@@ -52,7 +52,7 @@ func (r *run) onPostgres() {
 		CREATE TABLE sessions (id text PRIMARY KEY, updated timestamptz NOT NULL);
 		CREATE TABLE messages (id bigserial PRIMARY KEY, session text NOT NULL, data jsonb NOT NULL);
 		CREATE INDEX ON messages (session, id)`))
-	h := history.New(must(postgres.Open(ctx, address, postgres.Options{})))
+	h := uncached(history.New(must(postgres.Open(ctx, address, postgres.Options{}))))
 	defer func() { check(h.Close()) }()
 
 	exchanges := workload(r.scaled(1000), 1)

@@ -38,7 +38,7 @@ const scratchID = "shape"
 
 func (r *run) newScratch() *scratch {
 	s := &scratch{Store: must(bolt.Open(r.path(), bolt.Options{}))}
-	s.history = history.New(s)
+	s.history = uncached(history.New(s))
 	s.chat = s.history.Conversation(scratchID)
 	return s
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/histstore/histstore/bench/internal/chat"
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/history"
 )
@@ -85,9 +86,10 @@ func (x exchange) turns() []canonical.Turn {
 }
 
 func (x exchange) messages() []message {
+	call := chat.ToolCall{ID: x.callID, Type: "function", Function: chat.Function{Name: toolName, Arguments: x.arguments}}
 	return []message{
 		{Role: "user", Content: x.question},
-		{Role: "assistant", Content: x.answer, ToolCalls: []toolCall{{x.callID, "function", function{toolName, x.arguments}}}},
+		{Role: "assistant", Content: x.answer, ToolCalls: []chat.ToolCall{call}},
 		{Role: "tool", Content: x.result, ToolCallID: x.callID},
 	}
 }
