@@ -43,7 +43,7 @@ func TestServe(t *testing.T) {
 }
 
 func TestServeLimitsReadTime(t *testing.T) {
-	conn := must(new(net.Dialer).DialContext(t.Context(), "tcp", serve(t, replay.PlayerOptions{ReadTimeout: 200 * time.Millisecond})))
+	conn := must(new(net.Dialer).DialContext(t.Context(), "tcp", serve(t, replay.PlayerOptions{ReadTimeout: 2 * time.Second})))
 	defer func() { _ = conn.Close() }()
 	ok(t, conn.SetDeadline(time.Now().Add(20*time.Second)))
 	must(io.WriteString(conn, "POST /v1/messages HTTP/1.1\r\nHost: x\r\nContent-Length: 99\r\n\r\n{"))

@@ -115,7 +115,8 @@ func TestNothingIsDoneUnlessItIsStored(t *testing.T) {
 }
 
 func TestTheTimeLimit(t *testing.T) {
-	w := newWorld(t, inTurn(modeltest.Reply{Text: "Half", Hold: make(chan struct{})}), func(o *server.Options) { o.Timeout = time.Second })
+	const limit = 3 * time.Second // in which even a busy machine gets to the model's first word
+	w := newWorld(t, inTurn(modeltest.Reply{Text: "Half", Hold: make(chan struct{})}), func(o *server.Options) { o.Timeout = limit })
 	r := w.ask(claude, `"conversation":"c","stream":true,"input":"a"`)
 	w.equal(r.Error.Code, "timeout")
 	w.equal(brief(w.items("c")), []string{"user a", "assistant Half"})

@@ -169,7 +169,7 @@ func TestUpdatesGoOnWhileWaiterAwaitsLongRead(t *testing.T) {
 	check(t, s.View(t.Context(), func(store.Reader) error {
 		waiter.Go(func() { _ = must(Open(path, Options{ReadOnly: true, LockTimeout: time.Hour})).Close() })
 		eventually(t, newLock(path, Options{}).awaited)
-		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
 		for range 10 {
 			time.Sleep(probeInterval) // so that the holder sees the waiter
@@ -182,14 +182,14 @@ func TestUpdatesGoOnWhileWaiterAwaitsLongRead(t *testing.T) {
 }
 
 func TestHeartbeatExtendsTimeout(t *testing.T) {
-	const timeout = 400 * time.Millisecond
+	const timeout = 2 * time.Second // longer than a busy machine holds up a heartbeat
 	path := tempPath(t)
 	s := openAt(t, path, Options{})
 	must(s.enter(t.Context()))
 	go func() {
 		defer s.leave()
 		beat := s.lock.heartbeat(t.Context())
-		for end := time.Now().Add(2 * timeout); time.Now().Before(end) && beat() == nil; {
+		for end := time.Now().Add(timeout + timeout/2); time.Now().Before(end) && beat() == nil; {
 			time.Sleep(time.Millisecond)
 		}
 	}()

@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -204,6 +203,13 @@ func TestManyConversationsAtOnce(t *testing.T) {
 	}
 }
 
+// awaitWrite returns once some transaction is writing to the table.
+const awaitWrite = `SET statement_timeout = '1min'; DO $$ BEGIN
+	WHILE NOT EXISTS (SELECT FROM pg_locks WHERE relation = 'histstore'::regclass AND mode = 'RowExclusiveLock') LOOP
+		PERFORM pg_sleep(0.01);
+	END LOOP;
+END $$`
+
 func TestContextEndsTheWaitForAHungCommit(t *testing.T) {
 	url := pgtest.URL(t)
 	s := open(t, url)
@@ -211,11 +217,13 @@ func TestContextEndsTheWaitForAHungCommit(t *testing.T) {
 		CREATE TRIGGER hang BEFORE INSERT ON histstore FOR EACH ROW WHEN (NEW.key = 'hang') EXECUTE FUNCTION hang()`)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	err := s.Update(ctx, "c", func(store.Reader) ([]store.Entry, error) {
-		time.AfterFunc(300*time.Millisecond, cancel)
-		return []store.Entry{set("hang", "v")}, nil
-	})
-	if !errors.Is(err, context.Canceled) || !strings.Contains(err.Error(), "may or may not") {
+	updated := make(chan error, 1)
+	go func() {
+		updated <- s.Update(ctx, "c", func(store.Reader) ([]store.Entry, error) { return []store.Entry{set("hang", "v")}, nil })
+	}()
+	pgtest.Exec(t, url, awaitWrite)
+	cancel()
+	if err := <-updated; !errors.Is(err, context.Canceled) || !errors.Is(err, store.ErrInDoubt) {
 		t.Errorf("got %v", err)
 	}
 	check(t, s.Update(t.Context(), "c", appendTurn("c", "next")))
@@ -280,7 +288,7 @@ func appendUntilDone(t *testing.T, s store.Store, key string) (failures int64) {
 		if err == nil {
 			return failures
 		}
-		inDoubt = inDoubt || strings.Contains(err.Error(), "may or may not")
+		inDoubt = inDoubt || errors.Is(err, store.ErrInDoubt)
 		time.Sleep(10 * time.Millisecond)
 	}
 	t.Errorf("append %s never succeeded", key)
