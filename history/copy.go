@@ -37,7 +37,8 @@ func (c *Conversation) Fork(ctx context.Context, opts ForkOptions) (*Conversatio
 	copied := contents{Conversation: canonical.Conversation{ID: fork.id, Parent: c.id, Created: now, Updated: now}}
 	err := c.view(ctx, func(s *snapshot) error {
 		copied.last = cmp.Or(opts.At, s.header.Head)
-		if isEmpty := s.header.Last == 0 && opts.At == 0; !isEmpty {
+		isEmpty := s.header.Last == 0 && opts.At == 0
+		if !isEmpty {
 			if err := s.has(copied.last); err != nil {
 				return err
 			}

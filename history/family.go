@@ -146,7 +146,8 @@ func (t *tx) possibleChildren(parent string) (ids []string, err error) {
 // lineage also knows a sub-agent by its id, as earlier releases did not mark one, and version 1 cannot.
 func (s *snapshot) lineage() canonical.Lineage {
 	lineage := s.header.Lineage
-	if isFork := lineage.Copied > 0; !isFork && s.isNamedAsSubAgent() {
+	isFork := lineage.Copied > 0
+	if !isFork && s.isNamedAsSubAgent() {
 		lineage.SubAgent = true
 	}
 	return lineage

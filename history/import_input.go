@@ -43,7 +43,8 @@ func (in *input) prepare() (err error) {
 			return err
 		}
 	}
-	if in.After < 0 || in.After > 0 && (in.ID == "" || !in.isList()) {
+	mayFollow := in.ID != "" && in.isList()
+	if in.After < 0 || in.After > 0 && !mayFollow {
 		return fmt.Errorf("%w: After takes a seq, a conversation's id, and turns that have no seqs", ErrInvalid)
 	}
 	in.prepared, err = prepareTurns(in.Turns)

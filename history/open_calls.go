@@ -124,8 +124,11 @@ func (w *writer) storeCalls() error {
 	h.LatestLeftOut = 0
 	if mayOverflow && latest > maxCallsInHeader {
 		h.LatestLeftOut = latest
-	} else if h.Open, err = w.newestCalls(); err != nil {
-		return err
+	} else {
+		h.Open, err = w.newestCalls()
+		if err != nil {
+			return err
+		}
 	}
 	knowsRest := calls.overflow.valid || calls.missing() == 0
 	h.Overflows = mayOverflow && knowsRest && len(h.Open) < calls.Open

@@ -13,7 +13,9 @@ func (w *writer) fitToVersion(t *canonical.Turn) error {
 			return err
 		}
 	}
-	if t.Setup != nil && !portable.IsZero(&t.Setup.Portable) || t.Request != nil && t.Request.Once != nil {
+	hasSettings := t.Setup != nil && !portable.IsZero(&t.Setup.Portable)
+	hasOverride := t.Request != nil && t.Request.Once != nil
+	if hasSettings || hasOverride {
 		if err := w.requireVersion2(storingSettings); err != nil {
 			return err
 		}

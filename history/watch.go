@@ -221,7 +221,8 @@ func (w *watcher) readHeader(s *snapshot) error {
 		w.seen.labels = now.labels
 		w.add(Change{Kind: ChangeLabels, Info: new(s.info())})
 	}
-	if draft := s.header.Draft; w.seen.saves > 0 && (w.seen.draft != draft.ID || w.seen.saves > draft.Saves) {
+	draftEnded := w.seen.draft != s.header.Draft.ID || w.seen.saves > s.header.Draft.Saves
+	if w.seen.saves > 0 && draftEnded {
 		w.seen.draft = 0
 		w.seen.saves = 0
 		w.add(Change{Kind: ChangeDraftEnd})

@@ -50,7 +50,8 @@ func (l *claudeLog) correct() {
 func (l *claudeLog) mayCorrectLine(line *claudeLine) bool {
 	resumed := line.claudeSpeaker
 	resumed.sessionID = l.lines[len(l.lines)-1].sessionID
-	return l.mayCorrect(resumed.conversationID(), line.number, line.turn.Time) && l.mayCorrect(line.conversationID(), line.number, line.turn.Time)
+	return l.mayCorrect(resumed.conversationID(), line.number, line.turn.Time) &&
+		l.mayCorrect(line.conversationID(), line.number, line.turn.Time)
 }
 
 // lacksPredecessor reports whether a line is a compaction that names no earlier line.

@@ -90,7 +90,8 @@ func Rebuild(ctx context.Context, from, into *history.History, ids ...string) (R
 		if err != nil {
 			return err
 		}
-		if sound := report.check(whole); !sound {
+		sound := report.check(whole)
+		if !sound {
 			return nil
 		}
 		return batcher.Add(importer.Item{Conversation: &whole, Done: func(result history.Imported) error {

@@ -105,12 +105,17 @@ func (r *recording) asksForSummary(q *query, summary *canonical.Turn) bool {
 	}
 	prompt := summary.Request.Prompt
 	w, ok := content.Fit(q.last.Before, r.pieces[replaced])
-	if ok && (prompt == "" || q.last.Says(prompt)) && (w.Preface == nil || r.hasSummary(w.Preface)) {
+	endsWithPrompt := prompt == "" || q.last.Says(prompt)
+	if ok && endsWithPrompt && r.knowsPreface(w) {
 		return true
 	}
 	return q.said.Sum() == r.exportedSum(q.format, summary.Seq)
 }
 
-func (r *recording) hasSummary(p *content.Piece) bool {
-	return slices.ContainsFunc(r.whole.Turns, func(t canonical.Turn) bool { return t.Summary && p.Says(t.Text()) })
+// knowsPreface reports whether the text that a window begins with, if it has one, is a recorded summary.
+func (r *recording) knowsPreface(w content.Window) bool {
+	if w.Preface == nil {
+		return true
+	}
+	return slices.ContainsFunc(r.whole.Turns, func(t canonical.Turn) bool { return t.Summary && w.Preface.Says(t.Text()) })
 }

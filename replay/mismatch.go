@@ -25,8 +25,11 @@ func (e *MismatchError) Error() string {
 func nearest(recordings []*recording, q *query) (best *recording, mismatch *MismatchError) {
 	fewest := 0
 	for _, r := range recordings {
-		if e, left := r.explain(q); best == nil || left < fewest {
-			best, mismatch, fewest = r, e, left
+		e, left := r.explain(q)
+		if best == nil || left < fewest {
+			best = r
+			mismatch = e
+			fewest = left
 		}
 	}
 	return best, mismatch
@@ -86,9 +89,7 @@ func firstDifference(recorded, asked []content.Item, last int) (*MismatchError, 
 	e := &MismatchError{last, "nothing after it", "nothing more, and wants an answer"}
 	same := 0
 	if len(recorded) > 0 && len(asked) > 0 {
-		for a, b := recorded[0].Text, asked[0].Text; same < min(len(a), len(b)) && a[same] == b[same]; {
-			same++
-		}
+		same = commonPrefixLen(recorded[0].Text, asked[0].Text)
 	}
 	if len(recorded) > 0 {
 		e.Seq = recorded[0].Turn
@@ -98,6 +99,14 @@ func firstDifference(recorded, asked []content.Item, last int) (*MismatchError, 
 		e.Requested = describe(asked[0], same)
 	}
 	return e, len(asked)
+}
+
+func commonPrefixLen(a, b string) int {
+	n := 0
+	for n < min(len(a), len(b)) && a[n] == b[n] {
+		n++
+	}
+	return n
 }
 
 // describe quotes the part of an item around the byte at which it differs.
@@ -110,7 +119,8 @@ func describe(item content.Item, at int) string {
 		}
 		return i
 	}
-	from, to := boundary(max(at-before, 0)), boundary(min(at+after, len(text)))
+	from := boundary(max(at-before, 0))
+	to := boundary(min(at+after, len(text)))
 	excerpt := text[from:to]
 	if from > 0 {
 		excerpt = "…" + excerpt

@@ -24,6 +24,11 @@ type exporter struct {
 	report report
 }
 
+// otherTargetsHelp ends the list of formats with the targets that no provider takes.
+const otherTargetsHelp = ", canonical and ai-sdk.\n" +
+	"canonical holds a conversation whole, for import into another database. " +
+	"ai-sdk is the UIMessages that Vercel's useChat shows."
+
 func (a *app) exportCommand() *cobra.Command {
 	ex := &exporter{fileImporter: fileImporter{app: a}}
 	cmd := &cobra.Command{
@@ -37,7 +42,7 @@ to the last ones that the conversation used.
 
 If the provider refuses a request all the same, export again with its error as
 --refused. Give append --response the same flags, and later exports to that
-model avoid the cause too.` + formatsHelp(", canonical and ai-sdk.\ncanonical holds a conversation whole, for import into another database. ai-sdk is the UIMessages that Vercel's useChat shows."),
+model avoid the cause too.` + formatsHelp(otherTargetsHelp),
 		Example: `  histctl export support-42 --to anthropic --model claude-sonnet-4-5
   histctl export support-42 --to gemini --budget 8000 --tools tools.json
   histctl export support-42 --to anthropic --summarize
@@ -55,7 +60,12 @@ model avoid the cause too.` + formatsHelp(", canonical and ai-sdk.\ncanonical ho
 		if choices != 1 || !chosen {
 			return usagef("give one of ID, --import FILE and --all")
 		}
-		if err := cmp.Or(onlyWith(cmd, "import", "from", "id", "column"), atMostOne(cmd, "all", "at", "repeat"), atMostOne(cmd, "all", "refused")); err != nil {
+		err := cmp.Or(
+			onlyWith(cmd, "import", "from", "id", "column"),
+			atMostOne(cmd, "all", "at", "repeat"),
+			atMostOne(cmd, "all", "refused"),
+		)
+		if err != nil {
 			return err
 		}
 		return ex.run(ctx, cmd, func() error { return ex.export(ctx, args) })

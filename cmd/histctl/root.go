@@ -40,7 +40,8 @@ Exit status: 0 done, 1 failed or found faults, 2 wrong usage.`,
 		}
 	}
 	group("In and out", a.importCommand(), a.exportCommand(), a.convertCommand(), a.newCommand(), a.appendCommand(), a.migrateCommand(), a.serveCommand())
-	group("Look", a.lsCommand(), a.showCommand(), a.watchCommand(), a.draftCommand(), a.searchCommand(), a.idsCommand(), a.pendingCommand(), a.siblingsCommand(), a.statsCommand(), a.costCommand())
+	group("Look", a.lsCommand(), a.showCommand(), a.watchCommand(), a.draftCommand(), a.searchCommand(),
+		a.idsCommand(), a.pendingCommand(), a.siblingsCommand(), a.statsCommand(), a.costCommand())
 	group("Check", a.lintCommand(), a.modelsCommand(), a.replayCommand())
 	group("Change", a.labelCommand(), a.noteCommand(), a.forkCommand(), a.rewindCommand(), a.redactCommand(), a.rmCommand(), a.pruneCommand())
 	group("Look after the database", a.verifyCommand(), a.backupCommand(), a.compactCommand(), a.salvageCommand(), a.upgradeCommand())

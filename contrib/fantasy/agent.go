@@ -49,8 +49,10 @@ func (a *agent) Generate(ctx context.Context, call fantasy.AgentCall) (*fantasy.
 		return nil, err
 	}
 	r := &run{chat: a.chat, appPrepare: call.PrepareStep, appModel: call.ModelProvider, savesBySteps: true}
-	call.Prompt, call.Files = placeholder, nil
-	call.PrepareStep, call.ModelProvider = r.callPrepare(), r.model
+	call.Prompt = placeholder
+	call.Files = nil
+	call.PrepareStep = r.callPrepare()
+	call.ModelProvider = r.model
 
 	result, err := a.inner(r).Generate(ctx, call)
 	if err != nil {
@@ -65,8 +67,10 @@ func (a *agent) Stream(ctx context.Context, call fantasy.AgentStreamCall) (*fant
 		return nil, err
 	}
 	r := &run{chat: a.chat, appPrepare: call.PrepareStep, appModel: call.ModelProvider}
-	call.Prompt, call.Files = placeholder, nil
-	call.PrepareStep, call.ModelProvider = r.callPrepare(), r.model
+	call.Prompt = placeholder
+	call.Files = nil
+	call.PrepareStep = r.callPrepare()
+	call.ModelProvider = r.model
 	onResult := call.OnToolResult
 	call.OnToolResult = func(result fantasy.ToolResultContent) error {
 		r.saveResult(ctx, result)

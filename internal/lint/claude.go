@@ -135,7 +135,8 @@ func (h claudeHost) checkEnding(c *checker) {
 	case end.kind == otherPart:
 		// A turn that was paused in a server tool, or for a compaction, goes back as it is.
 	case refused != allowed:
-		c.report(c.ofFinalAnswer(refused), h.endingRule, last.node, "the last message is the assistant's, which Claude from 4.6 and some other models refuse", "add a user message")
+		c.report(c.ofFinalAnswer(refused), h.endingRule, last.node,
+			"the last message is the assistant's, which Claude from 4.6 and some other models refuse", "add a user message")
 	case strings.TrimRightFunc(end.text, unicode.IsSpace) != end.text:
 		c.report(h.ifClaude(c), h.endingRule, end.node, "the text to be continued ends in white space", "trim it")
 	}

@@ -34,10 +34,12 @@ func (r inputReader) resolve(raw jsontext.Value, param string) (jsontext.Value, 
 		ID      string `json:"id"`
 		Request string `json:"approval_request_id"`
 	}
-	if err := unmarshal(raw, &sent); err != nil || sent.Type+sent.Role+sent.ID == "" {
+	err := unmarshal(raw, &sent)
+	isUntyped := sent.Type == "" && sent.Role == ""
+	if err != nil || isUntyped && sent.ID == "" {
 		return nil, invalid(param, `want an item: an object with a "type" or a "role"`)
 	}
-	if sent.Type == "item_reference" || sent.Type+sent.Role == "" {
+	if sent.Type == "item_reference" || isUntyped {
 		it, err := r.item(sent.ID)
 		if err != nil {
 			return nil, err

@@ -113,8 +113,10 @@ func (req *request) checkFor(up *upstream, in input) error {
 	return nil
 }
 
+// isHeldByProvider reports whether a block has an attachment that only a provider's id names.
 func isHeldByProvider(b canonical.Block) bool {
-	return b.Media != nil && b.Media.Data+b.Media.URL+b.Text == "" || slices.ContainsFunc(b.Content, isHeldByProvider)
+	hasOnlyID := b.Media != nil && cmp.Or(b.Media.Data, b.Media.URL, b.Text) == ""
+	return hasOnlyID || slices.ContainsFunc(b.Content, isHeldByProvider)
 }
 
 // clientTools are the types of tool that any format can carry.

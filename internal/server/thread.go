@@ -29,8 +29,9 @@ type thread struct {
 // threadOf decides where a response goes. It stores nothing.
 func (c *apiCall) threadOf(req *request, in input) (*thread, error) {
 	named := c.r.Header.Get(conversationHeader)
+	namesHistory := req.conversationID != "" || req.Previous != ""
 	switch {
-	case named != "" && req.conversationID+req.Previous != "":
+	case named != "" && namesHistory:
 		return nil, invalid(conversationHeader, "it is for a request with the whole history, and no conversation or previous_response_id")
 	case isChain(named) || isChain(req.conversationID):
 		return nil, errChain

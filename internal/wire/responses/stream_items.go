@@ -156,7 +156,8 @@ func (item *streamedItem) isDoneAgain(ref itemRef, final *jsonx.Value) bool {
 	if ref.callID == "" && same(item.id, ref.id) && same(item.index, ref.index) {
 		return true
 	}
-	return ref.id+ref.index != "" && item.final.JSON() == final.JSON()
+	isNamed := ref.id != "" || ref.index != ""
+	return isNamed && item.final.JSON() == final.JSON()
 }
 
 // describe gives an item whose added event never came what its other events said of it.

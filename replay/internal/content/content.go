@@ -238,9 +238,12 @@ func (r *Run) read(t *canonical.Turn, b *canonical.Block, calls map[string]call)
 func joinTexts(items []Item) []Item {
 	var joined []Item
 	for len(items) > 0 {
-		first, texts := items[0], []string{items[0].Text}
-		for items = items[1:]; first.text && len(items) > 0 && items[0].What == first.What; items = items[1:] {
+		first := items[0]
+		texts := []string{first.Text}
+		items = items[1:]
+		for first.text && len(items) > 0 && items[0].What == first.What {
 			texts = append(texts, items[0].Text)
+			items = items[1:]
 		}
 		first.Text = strings.Join(texts, "\n")
 		joined = append(joined, first)

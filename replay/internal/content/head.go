@@ -64,7 +64,8 @@ func (w *Window) explainHead(head, earlier *Piece) bool {
 	}
 	first := head.First()
 	if !w.Summarized {
-		if w.Pinned = pinned(head, nil, earlier); w.Pinned > 0 || !first.IsUserText() {
+		w.Pinned = pinned(head, nil, earlier)
+		if w.Pinned > 0 || !first.IsUserText() {
 			return w.Pinned > 0
 		}
 		w.Preface = first

@@ -114,8 +114,15 @@ func (g group) texts(kind canonical.Kind) (texts []string) {
 }
 
 func (p pair) same() bool {
-	return p.sameResults() && p.sameCalls() && p.sameText() && p.sameMedia() &&
-		slices.Equal(p.asked.texts(canonical.KindOpaque), p.recorded.texts(canonical.KindOpaque))
+	return p.sameResults() && p.sameCalls() && p.sameContent()
+}
+
+func (p pair) sameContent() bool {
+	return p.sameText() && p.sameMedia() && p.sameOpaque()
+}
+
+func (p pair) sameOpaque() bool {
+	return slices.Equal(p.asked.texts(canonical.KindOpaque), p.recorded.texts(canonical.KindOpaque))
 }
 
 func (p pair) sameCalls() bool {

@@ -164,7 +164,7 @@ func (r *reader) readOther(p Piece) {
 		p.kind = canonical.KindText
 		r.readText(p, document)
 		return
-	case b.Kind == canonical.KindMedia && b.Media != nil && b.Media.Data+b.Media.URL+b.Text != "":
+	case b.Kind == canonical.KindMedia && b.Media != nil && cmp.Or(b.Media.Data, b.Media.URL, b.Text) != "":
 		p.text = cmp.Or(b.Media.URL, b.Media.Data+b.Text)
 	case b.Kind == canonical.KindMedia, b.Kind == canonical.KindOpaque && b.Name != stored.CachePoint:
 		p.kind = canonical.KindOpaque

@@ -66,12 +66,16 @@ func isScaled(a, b *canonical.Media) bool {
 	const leastLimit = 1000 // pixels of a side; no provider needs less
 	small, errA := media.Inspect(a.Type, a.Data)
 	large, errB := media.Inspect(b.Type, b.Data)
+	if errA != nil || errB != nil {
+		return false
+	}
 	if small.Width > large.Width {
 		small, large = large, small
 	}
 	side := max(large.Width, large.Height)
 	skew := small.Width*large.Height - small.Height*large.Width
-	return errA == nil && errB == nil && small.Width < large.Width && side > leastLimit && max(skew, -skew) <= side
+	sameShape := max(skew, -skew) <= side // but for rounding
+	return small.Width < large.Width && side > leastLimit && sameShape
 }
 
 // isRedactionOf reports whether a recorded piece is what a redaction leaves of one that was asked.

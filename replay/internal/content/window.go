@@ -70,7 +70,8 @@ func Overlap(asked, recorded *Piece) (w Window) {
 		}
 	}
 	reachesFloor := w.Summarized && w.From == floor // maybe in mid-turn, after results
-	if last = last.withoutBridge(); last != nil && last.Turn.Seq >= floor && !reachesFloor {
+	last = last.withoutBridge()
+	if last != nil && last.Turn.Seq >= floor && !reachesFloor {
 		w.LeftOut = last.Turn.Seq
 	}
 	return w

@@ -72,7 +72,7 @@ func (s screen) line(painted ...string) {
 // text writes as much of a text as f allows, and says how much is left.
 func (s screen) text(st style, text string, f fold) {
 	shown, more := f.cut(text, s.Full)
-	if shown+more == "" {
+	if shown == "" && more == "" {
 		return
 	}
 	for line := range strings.SplitSeq(shown, "\n") {
