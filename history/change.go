@@ -43,15 +43,15 @@ const (
 	ChangeReset    ChangeKind = "reset"     // forget all that was seen: it is sent again
 )
 
-// A mark is what a watcher has seen of a conversation's header. Watchers compare marks, so
+// A seenHeader is what a watcher keeps of a conversation's header. Watchers compare these, so
 // writers keep no log for them, and a deleted conversation leaves nothing behind.
-type mark struct {
+type seenHeader struct {
 	born, labels           uint64
 	last, head, redactions int
 }
 
-func markOf(h *record.Header) mark {
-	return mark{born: h.Born, labels: labelsSum(h), last: h.Last, head: h.Head, redactions: h.Redactions}
+func seenOf(h *record.Header) seenHeader {
+	return seenHeader{born: h.Born, labels: labelsSum(h), last: h.Last, head: h.Head, redactions: h.Redactions}
 }
 
 // labelsSum is zero if there are no labels.
@@ -68,8 +68,8 @@ func labelsSum(h *record.Header) uint64 {
 	return sum64(text)
 }
 
-func (m mark) numbers() []uint64 {
-	return []uint64{m.born, m.labels, uint64(m.last), uint64(m.head), uint64(m.redactions)}
+func (h seenHeader) numbers() []uint64 {
+	return []uint64{h.born, h.labels, uint64(h.last), uint64(h.head), uint64(h.redactions)}
 }
 
 func appendNumbers(dst []byte, numbers ...uint64) []byte {

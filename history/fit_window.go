@@ -76,7 +76,7 @@ func (x *export) answerLimit() (int, error) {
 	if limit := formats.Find(format).Layout.TokenLimit(body).Int(); limit > 0 || err != nil {
 		return limit, err
 	}
-	// Many a model's own limit is its whole window.
+	// The request sets no limit. The model's own is often its whole window, so at most a third is kept free.
 	most := x.req.Window / 3
 	return min(cmp.Or(x.Models.Lookup(x.req.Model).MaxOutput, most), most), nil
 }

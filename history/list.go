@@ -147,16 +147,16 @@ func (l *lister) add(t *tx, id string) error {
 
 // hasPlaceUnderParent reports whether a conversation is a sub-agent of one that the handle can list.
 func (h *History) hasPlaceUnderParent(s *snapshot) bool {
-	line := []string{s.id}
+	visited := []string{s.id}
 	for {
 		ancestor, err := h.nearestAncestor(s)
 		if err != nil || ancestor == nil || ancestor.header == nil {
-			return len(line) > 1
+			return len(visited) > 1
 		}
-		if slices.Contains(line, ancestor.id) {
+		if slices.Contains(visited, ancestor.id) {
 			return false // imported parents can form a loop, of which none would be listed
 		}
-		line = append(line, ancestor.id)
+		visited = append(visited, ancestor.id)
 		s = ancestor
 	}
 }

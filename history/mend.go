@@ -116,7 +116,7 @@ func (m *mender) saveHeader() error {
 		return copyHeader(m.snapshot, &m.saved)
 	}
 	m.saved.ID = m.id
-	m.saved.Owner = owner // or it would leave that owner's key
+	m.saved.Owner = owner // or its data key would no longer be wrapped by that owner's key
 	labels := "the owner, the title"
 	if owner != "" {
 		labels = "the title"

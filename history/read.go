@@ -59,7 +59,7 @@ func (c *Conversation) Turn(ctx context.Context, seq int) (t canonical.Turn, err
 
 // TurnByKey returns the stored turn with that key.
 func (c *Conversation) TurnByKey(ctx context.Context, key string) (t canonical.Turn, err error) {
-	// Finding a key may index others first, which a read cannot store.
+	// Finding a key may index other keys first, so it needs a writer, whose writes are then dropped.
 	err = c.rehearse(ctx, func(w *writer) error {
 		seq, err := w.findKey(key)
 		if err != nil {

@@ -193,7 +193,7 @@ func (p span) contains(seq int) bool { return p.first <= seq && seq <= p.last }
 // pageBytes is about how much of the store one page of turns holds.
 const pageBytes = 4 << 20
 
-// maxPageLen bounds a page of short turns, which take far more memory than they do room.
+// maxPageLen bounds a page of short turns, which take far more room in memory than in the store.
 const maxPageLen = 2048
 
 // page reads the turns of a span, with their setups, from one of its ends: all of
@@ -251,7 +251,7 @@ func (s *snapshot) scanPage(p span, reverse bool) ([]record.Turn, error) {
 
 // storedOrPending is page, but also sees the turns that this transaction wrote.
 func (s *snapshot) storedOrPending(p span) ([]record.Turn, error) {
-	if _, unwritten := s.pending(record.TurnKey(s.id, p.last)); !unwritten {
+	if _, isPending := s.pending(record.TurnKey(s.id, p.last)); !isPending {
 		return s.page(p, false)
 	}
 	t, err := s.turn(p.first)

@@ -39,7 +39,7 @@ func (w *writer) fitToVersion(t *canonical.Turn) error {
 	t.Request = new(*t.Request)
 	t.Request.Digest = 0
 	t.Request.CutNewest = false // a repeated request works it out again
-	t.Request.Estimate = 0      // and a later export this
+	t.Request.Estimate = 0      // a later export works it out again
 	t.Request.Cache = false     // markers change no answer
 	return w.requireRoomFor(t.Request)
 }

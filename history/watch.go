@@ -63,7 +63,7 @@ func watching(run func(yield func(Change) bool) error) iter.Seq2[Change, error] 
 
 // A position is all that a watcher has seen of a conversation. A cursor spells it.
 type position struct {
-	mark
+	seenHeader
 	time  uint64 // of the last turn, in nanoseconds, which tells it from one that a restored backup has in its place
 	noted int    // the number of the latest change of notes
 	draft uint64
@@ -95,8 +95,8 @@ func (w *watcher) resume(cursor string) error {
 	}
 	count := func(n uint64) int { return int(min(n, 1<<31-1)) }
 	w.seen = position{
-		mark: mark{born: n[0], labels: n[1], last: count(n[2]), head: count(n[3]), redactions: count(n[4])},
-		time: n[5], noted: count(n[6]), draft: n[7], saves: count(n[8]),
+		seenHeader: seenHeader{born: n[0], labels: n[1], last: count(n[2]), head: count(n[3]), redactions: count(n[4])},
+		time:       n[5], noted: count(n[6]), draft: n[7], saves: count(n[8]),
 	}
 	w.resuming = true
 	return nil
@@ -196,7 +196,7 @@ func (w *watcher) begin(s *snapshot, after int) error {
 		return err
 	}
 	noted, err := s.lastNoted()
-	w.seen = position{mark: markOf(s.header), time: time, noted: noted}
+	w.seen = position{seenHeader: seenOf(s.header), time: time, noted: noted}
 	w.seen.last = after
 	w.seen.head = after
 	if after == 0 {
@@ -206,7 +206,7 @@ func (w *watcher) begin(s *snapshot, after int) error {
 }
 
 func (w *watcher) readHeader(s *snapshot) error {
-	now := markOf(s.header)
+	now := seenOf(s.header)
 	if w.seen.redactions != now.redactions {
 		// The turns are to be read again, with their notes. An earlier release, when it redacts, numbers those anew.
 		noted, err := s.lastNoted()

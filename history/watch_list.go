@@ -25,7 +25,7 @@ func (h *History) Watch(ctx context.Context, cursor string) iter.Seq2[Change, er
 				return err
 			}
 		}
-		w := &listWatcher{h: h, inbox: h.subscribe(topic{owner: h.owner}), seen: map[string]mark{}}
+		w := &listWatcher{h: h, inbox: h.subscribe(topic{owner: h.owner}), seen: map[string]seenHeader{}}
 		defer h.unsubscribe(w.inbox)
 		if err := w.begin(ctx, cursor); err != nil {
 			return err
@@ -47,7 +47,7 @@ func (h *History) Watch(ctx context.Context, cursor string) iter.Seq2[Change, er
 type listWatcher struct {
 	h     *History
 	inbox *inbox
-	seen  map[string]mark
+	seen  map[string]seenHeader
 	sum   uint64 // of seen, in any order; it is the cursor
 
 	newcomer ChangeKind // for a conversation that was not seen before
@@ -111,23 +111,23 @@ func (w *listWatcher) read(ctx context.Context, ids []string) error {
 	})
 }
 
-// compare adds a change for each way in which a conversation differs from its mark.
+// compare adds a change for each way in which a conversation differs from what was seen of it.
 func (w *listWatcher) compare(s *snapshot) {
-	var now mark
+	var now seenHeader
 	if s.header != nil && w.h.sees(s.header.Owner) {
-		now = markOf(s.header)
+		now = seenOf(s.header)
 	} else {
 		w.h.notifier.unfollow(w.inbox, s.id)
 	}
 	seen := w.seen[s.id]
 	if seen.born != 0 && seen.born != now.born {
-		seen = mark{}
-		w.setMark(s.id, seen)
+		seen = seenHeader{}
+		w.setSeen(s.id, seen)
 		w.add(Change{Kind: ChangeDeleted, Conversation: s.id})
 	}
 	// report must be called once seen includes the change, so that its cursor does too.
 	report := func(kind ChangeKind, seq int) {
-		w.setMark(s.id, seen)
+		w.setSeen(s.id, seen)
 		w.add(Change{Kind: kind, Conversation: s.id, Seq: seq, Info: new(s.info())})
 	}
 	if seen.born != now.born {
@@ -153,16 +153,16 @@ func (w *listWatcher) compare(s *snapshot) {
 	}
 }
 
-// setMark forgets the conversation if m is zero.
-func (w *listWatcher) setMark(id string, m mark) {
-	sumOf := func(m mark) uint64 { return sum64(appendNumbers([]byte(id), m.numbers()...)) }
+// setSeen forgets the conversation if h is zero.
+func (w *listWatcher) setSeen(id string, h seenHeader) {
+	sumOf := func(h seenHeader) uint64 { return sum64(appendNumbers([]byte(id), h.numbers()...)) }
 	if old, known := w.seen[id]; known {
 		w.sum ^= sumOf(old)
 		delete(w.seen, id)
 	}
-	if m.born != 0 {
-		w.sum ^= sumOf(m)
-		w.seen[id] = m
+	if h.born != 0 {
+		w.sum ^= sumOf(h)
+		w.seen[id] = h
 	}
 }
 

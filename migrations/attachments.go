@@ -26,7 +26,7 @@ const (
 func (in *input) attached(line int, id, name, mimeType string) canonical.Block {
 	data, err := in.readAttachment(id)
 	if err == nil {
-		in.unclaimed += len(data)
+		in.uncounted += len(data)
 		b := canonical.Attachment(cmp.Or(media.TypeOfFile(name, data), mimeType), data)
 		b.Media.Name = name
 		return b
@@ -90,7 +90,7 @@ func (in *input) readAttachment(id string) ([]byte, error) {
 		return nil, fs.ErrNotExist
 	}
 	in.folder.attached[id] = true
-	if in.unclaimed > maxAttached {
+	if in.uncounted > maxAttached {
 		return nil, fmt.Errorf("%w: those of its conversation are over the limit of %d GiB", stored.ErrTooLarge, maxAttached>>30)
 	}
 	r, err := f.open()

@@ -38,7 +38,7 @@ func (l *claudeLog) correct() {
 			continue
 		}
 		if line.afterLoss && l.mayCorrectLine(line) {
-			line.standIn = &before.link
+			line.fallback = &before.link
 		}
 		if l.lacksPredecessor(line) && l.mayCorrectLine(line) {
 			line.compaction.after = before.id

@@ -82,7 +82,7 @@ func (d documents) readOwn(from *source, v textfile.Value, doc *jsonx.Value) (fo
 		return found{}, fmt.Errorf("this is not %s: it is a conversation of %s", d.from, from.name)
 	}
 	s := session{firstLine: v.Line}
-	d.unclaimed = len(v.Text) // its attachments add to it
+	d.uncounted = len(v.Text) // its attachments add to it
 	if err := from.readDocument(d.input, doc, &s); err != nil {
 		return found{}, inConversation(s.ID, err)
 	}
@@ -95,7 +95,7 @@ func (d documents) readOwn(from *source, v textfile.Value, doc *jsonx.Value) (fo
 	if err := d.keepStoredAttachments(&s.Conversation); err != nil {
 		return found{}, inConversation(s.ID, err)
 	}
-	return found{Conversation: s.Conversation, line: v.Line, size: d.unclaimed, branch: s.ID != "" && !from.fixed}, nil
+	return found{Conversation: s.Conversation, line: v.Line, size: d.uncounted, branch: s.ID != "" && !from.fixed}, nil
 }
 
 // inConversation names the conversation that an error is about, if it has an id.

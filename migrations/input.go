@@ -39,8 +39,8 @@ type input struct {
 
 	results int // conversations and failures so far
 	skipped map[string]int
-	// unclaimed is the bytes that have been read, and are not yet counted in the size of any conversation.
-	unclaimed int
+	// uncounted is the bytes that have been read, and are not yet counted in the size of any conversation.
+	uncounted int
 	// hasLostLine says that a line of the log was not JSON.
 	hasLostLine  bool
 	earlier      map[string]*earlierReading // by conversation

@@ -11,14 +11,14 @@ type link struct {
 	number       int // of the line
 	id, parentID string
 	parent       int // an index among the links, or noParent
-	// standIn, if not nil, is what it follows if its parent is missing.
-	standIn *link
+	// fallback, if not nil, is what it follows if its parent is missing.
+	fallback *link
 }
 
 const noParent = -1
 
 // mayFollowLostLine reports whether the parent of l may be a line that was lost. It then
-// needs a stand-in, or one torn line would take all earlier turns out of the export.
+// needs a fallback, or one torn line would take all earlier turns out of the export.
 func (in *input) mayFollowLostLine(l *link, index map[string]int) bool {
 	_, hasParent := index[l.parentID]
 	return in.hasLostLine && l.parentID != "" && !hasParent
@@ -26,7 +26,7 @@ func (in *input) mayFollowLostLine(l *link, index map[string]int) bool {
 
 // resolveLinks sets each link's parent, by an index of their ids. It returns the
 // indexes in file order, but with each parent before its children. A link whose
-// parent is missing and has no stand-in, or that closes a cycle, begins a new branch.
+// parent is missing and has no fallback, or that closes a cycle, begins a new branch.
 func (in *input) resolveLinks(links []*link, index map[string]int) []int {
 	for _, l := range links {
 		if parent, ok := index[l.parentID]; ok {
@@ -36,9 +36,9 @@ func (in *input) resolveLinks(links []*link, index map[string]int) []int {
 		l.parent = noParent
 		switch {
 		case l.parentID == "":
-		case l.standIn != nil:
-			l.parent = index[l.standIn.id]
-			in.warn(l.number, fmt.Errorf("its parent %.80q is missing, so it follows line %d", l.parentID, l.standIn.number))
+		case l.fallback != nil:
+			l.parent = index[l.fallback.id]
+			in.warn(l.number, fmt.Errorf("its parent %.80q is missing, so it follows line %d", l.parentID, l.fallback.number))
 		default:
 			in.warn(l.number, fmt.Errorf("its parent %.80q is missing, so its branch begins here", l.parentID))
 		}

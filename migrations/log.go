@@ -36,7 +36,7 @@ func (l log) add(v textfile.Value) error {
 	if err != nil {
 		return l.damaged(v, err)
 	}
-	l.unclaimed += len(v.Text)
+	l.uncounted += len(v.Text)
 	return at(v.Line, l.reader.line(parsed, v.Line))
 }
 
@@ -55,7 +55,7 @@ func (l log) damaged(v textfile.Value, cause error) error {
 		return nil
 	}
 	l.warn(p.Line, errors.New("the line is torn; the whole one that was written after it is read"))
-	l.unclaimed += len(v.Text)
+	l.uncounted += len(v.Text)
 	return at(v.Line, l.reader.line(tail, v.Line))
 }
 
@@ -106,8 +106,8 @@ func (in *input) yieldSession(s *session) {
 	in.yield(found{
 		Conversation: s.Conversation,
 		line:         s.firstLine,
-		size:         in.unclaimed,
+		size:         in.uncounted,
 		branch:       s.ID != "",
 	})
-	in.unclaimed = 0
+	in.uncounted = 0
 }

@@ -67,9 +67,9 @@ func (l *piLog) line(v *jsonx.Value, number int) error {
 			e.parentID = l.entries[n-1].id
 		}
 	}
-	needsStandIn := len(l.entries) > 0 && l.mayFollowLostLine(&e.link, l.index)
-	if needsStandIn && l.mayCorrect(l.ID, number, e.turn.Time) {
-		e.standIn = &l.entries[len(l.entries)-1].link
+	needsFallback := len(l.entries) > 0 && l.mayFollowLostLine(&e.link, l.index)
+	if needsFallback && l.mayCorrect(l.ID, number, e.turn.Time) {
+		e.fallback = &l.entries[len(l.entries)-1].link
 	}
 	if l.index == nil {
 		l.index = map[string]int{}

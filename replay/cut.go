@@ -15,11 +15,11 @@ func wasCut(t *canonical.Turn) bool {
 	return t.Partial && provider.StopReasonOf(*t) == provider.StopCut
 }
 
-// standIn is base64, as a signature must be.
-const standIn = "aGlzdHN0b3JlIHN0YW5kLWlu"
+// filler is the signature and the text that complete a cut answer while it is exported. It is base64, as a signature must be.
+const filler = "aGlzdHN0b3JlIHN0YW5kLWlu"
 
-// withStandIns fills in what the last block of a cut answer lacks, or an export would repair it or leave it out.
-func withStandIns(blocks []canonical.Block) []canonical.Block {
+// withFillers fills in what the last block of a cut answer lacks, or an export would repair it or leave it out.
+func withFillers(blocks []canonical.Block) []canonical.Block {
 	if len(blocks) == 0 {
 		return blocks
 	}
@@ -31,38 +31,38 @@ func withStandIns(blocks []canonical.Block) []canonical.Block {
 		blocks = blocks[:len(blocks)-1] // without its result, it would be sent as text
 	case last.Kind == canonical.KindReasoning:
 		if last.Signature == "" {
-			last.Signature = standIn
+			last.Signature = filler
 		}
-		blocks = append(blocks, canonical.Text(standIn))
+		blocks = append(blocks, canonical.Text(filler))
 	}
 	return blocks
 }
 
-// withoutStandIns takes the signature and the text that were filled in out of some entries or blocks.
-func withoutStandIns(items []*jsonx.Value) (kept []*jsonx.Value) {
+// withoutFillers undoes [withFillers] in exported entries or blocks.
+func withoutFillers(items []*jsonx.Value) (kept []*jsonx.Value) {
 	for _, item := range items {
-		if !dropStandIns(item) {
+		if !dropFillers(item) {
 			kept = append(kept, item)
 		}
 	}
 	return kept
 }
 
-// dropStandIns reports whether v was there only to hold the text.
-func dropStandIns(v *jsonx.Value) (isHolder bool) {
+// dropFillers removes them from v, and reports whether v was there only to hold the filler's text.
+func dropFillers(v *jsonx.Value) (isHolder bool) {
 	for _, member := range slices.Clone(v.Members()) {
 		switch {
-		case member.Str() == standIn && member.Name == "content":
+		case member.Str() == filler && member.Name == "content":
 			member.Replace(jsonx.Text(""))
-		case member.Str() == standIn:
+		case member.Str() == filler:
 			isHolder = isHolder || member.Name == "text"
 			v.Delete(member.Name)
 		case len(member.Items()) > 0:
-			kept := withoutStandIns(member.Items())
+			kept := withoutFillers(member.Items())
 			isHolder = isHolder || len(kept) == 0
 			member.Replace(jsonx.List(kept...))
 		default:
-			dropStandIns(member)
+			dropFillers(member)
 		}
 	}
 	return isHolder

@@ -21,14 +21,14 @@ func responseFor(f *wire.Format, t canonical.Turn, model string, cut bool) (*jso
 		t.Wire = ""
 	}
 	if cut {
-		t.Blocks = withStandIns(t.Blocks)
+		t.Blocks = withFillers(t.Blocks)
 	}
 	entries, err := entriesOf(f, t)
 	if err != nil {
 		return nil, err
 	}
 	if cut {
-		entries = withoutStandIns(entries)
+		entries = withoutFillers(entries)
 	}
 	if t.Origin.Format == f.Name {
 		model = cmp.Or(t.Origin.Model, model)

@@ -26,7 +26,7 @@ func readInput(messages []*schema.Message) (system string, turns []canonical.Tur
 	return strings.Join(prompts, "\n\n"), turns, nil
 }
 
-// inputTurn stops an app that passes its whole history to each run, which would store it again each time.
+// inputTurn takes only user and system messages. If an app passed its whole history to each run, it would be stored again each time.
 func inputTurn(m *schema.Message) (canonical.Turn, error) {
 	role := valueOf(m).Role
 	if role != schema.System && role != schema.User {

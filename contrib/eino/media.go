@@ -10,7 +10,7 @@ import (
 	"github.com/histstore/histstore/provider"
 )
 
-// mediaOf adds a part's content to what its kind tells of it.
+// mediaOf returns a part as an attachment. media has what is known from the part's kind, such as a type to fall back on.
 func mediaOf(part schema.MessagePartCommon, media canonical.Media) (canonical.Block, error) {
 	media.Type = cmp.Or(part.MIMEType, media.Type)
 	url := valueOf(part.URL)
@@ -29,7 +29,7 @@ func mediaOf(part schema.MessagePartCommon, media canonical.Media) (canonical.Bl
 	return canonical.Block{Kind: canonical.KindMedia, Media: &media}, nil
 }
 
-// canAttach knows what the components take. They fail on the rest, and would in every later step.
+// canAttach reports whether the component takes a block as an attachment. Any other would fail this step and every later one.
 func (w *messageWriter) canAttach(b canonical.Block) bool {
 	if b.Kind != canonical.KindMedia || cmp.Or(b.Media.Data, b.Media.URL) == "" {
 		return false

@@ -53,7 +53,7 @@ func (r *run) prepare(ctx context.Context, step fantasy.PrepareStepFunctionOptio
 	return ctx, prepared, err
 }
 
-// model is the call's ModelProvider. That has the last word in fantasy, so no step can bypass the conversation.
+// model is the call's ModelProvider. In fantasy that overrides any other model, so no step can bypass the conversation.
 func (r *run) model() fantasy.LanguageModel {
 	m := &storedModel{LanguageModel: r.stepModel, chat: r.chat}
 	if r.stepModel == nil {

@@ -74,7 +74,7 @@ func formatOf(model fantasy.LanguageModel) provider.Format {
 	return provider.OpenAIChat
 }
 
-// exportOptions has all of the call that decides which reasoning can go back.
+// exportOptions gives the export the call's prompt, tools and thinking, as those decide which reasoning can go back.
 func (s *step) exportOptions(model string) (history.ExportOptions, error) {
 	opts := history.ExportOptions{Model: model, Tools: []canonical.Tool{}, ForgetSettings: true}
 	if first := s.call.Prompt[0]; first.Role == fantasy.MessageRoleSystem {

@@ -54,8 +54,9 @@ func (c *apiCall) run(handle func(*apiCall) error) error {
 	}
 }
 
-// pastTheEnd returns the call with a context that outlasts it, for what must be stored even if the client has left or the time is up.
-func (c *apiCall) pastTheEnd() (late *apiCall, cancel func()) {
+// withGrace returns a copy of the call whose context lasts until [graceTimeout] past the time limit.
+// It is for what must be stored even if the client has left or the time is up.
+func (c *apiCall) withGrace() (late *apiCall, cancel func()) {
 	late = new(*c)
 	deadline, _ := c.ctx.Deadline()
 	late.ctx, cancel = context.WithDeadline(context.WithoutCancel(c.ctx), deadline.Add(graceTimeout))

@@ -14,7 +14,7 @@ import (
 type Config struct {
 	// Upstreams are tried in order. With none, the server only stores.
 	Upstreams []Upstream `json:"upstreams"`
-	// Tokens that is empty lets in any program on this machine.
+	// Tokens are what clients must send. With none, any program on this machine is let in.
 	Tokens []Token `json:"tokens"`
 }
 

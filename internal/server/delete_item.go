@@ -51,7 +51,7 @@ func (it item) turnWithout() (_ canonical.Turn, hasItems bool) {
 	t.Blocks = nil
 	movedTo := map[int]int{}
 	for i, b := range it.turn.Blocks {
-		if it.isStandIn() {
+		if it.isCarrier() {
 			b.Signature = ""
 		}
 		if !slices.Contains(it.Blocks, i) {

@@ -19,7 +19,7 @@ const envelopePrefix = "histstore1:"
 // none holds arguments, which the echo has. It is opaque, but no secret: the client may see all that is in it.
 func envelopeOf(it item) string {
 	isReasoning := func(b canonical.Block) bool { return b.Kind == canonical.KindReasoning }
-	if !it.isStandIn() && slices.IndexFunc(it.turn.Blocks, isReasoning) < it.Blocks[0] {
+	if !it.isCarrier() && slices.IndexFunc(it.turn.Blocks, isReasoning) < it.Blocks[0] {
 		return envelopePrefix
 	}
 	t := asEchoed(it.turn)

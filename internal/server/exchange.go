@@ -56,7 +56,7 @@ func (x *exchange) try() error {
 		}
 	}
 	x.reportRepairs(exported.Report)
-	for _, name := range passedOn { // those of a refusal before
+	for _, name := range passedOn { // an earlier try may have passed on those of its refusal
 		x.w.Header().Del(name)
 	}
 	body, err := x.send(x.upstream, exported, sent)
@@ -88,7 +88,7 @@ func (x *exchange) reportRepairs(report []provider.Change) {
 
 // store reads an answer into the thread. If it breaks off, what had come is stored, and the error returned too.
 func (x *exchange) store(exported *history.Request, body io.Reader) error {
-	late, cancel := x.pastTheEnd()
+	late, cancel := x.withGrace()
 	defer cancel()
 	opts := history.ResponseOptions{Key: x.response.key, Metadata: x.response.turn.Metadata, AnyHead: !x.thread.inConversation}
 	if x.events != nil {

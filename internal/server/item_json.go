@@ -120,7 +120,7 @@ func (it item) message() itemJSON {
 
 func (it item) reasoning(encrypted bool) itemJSON {
 	out := itemJSON{Type: "reasoning", Summary: []partJSON{}}
-	if !it.isStandIn() && it.block(0).Text != "" {
+	if !it.isCarrier() && it.block(0).Text != "" {
 		out.Summary = []partJSON{summaryPart(it.block(0).Text)}
 	}
 	if encrypted {
@@ -219,5 +219,5 @@ func exportTo(body any, tools []canonical.Tool, last canonical.Turn) {
 	}
 }
 
-// placeholder is the history of an export of which only the rest is wanted.
+// placeholder is the history of an export that is made only for its tools, its settings or its URL.
 var placeholder = canonical.User("?")

@@ -33,11 +33,11 @@ type itemPlace struct {
 	Blocks []int `json:"blocks"`
 }
 
-// isStandIn reports whether the item is reasoning with no block of its own. Gemini needs its signed calls and its images
-// back, and clients have no place for a signature. They do hand back reasoning, so such an answer gets some.
-func (p itemPlace) isStandIn() bool { return p.Kind == reasoningItem && len(p.Blocks) == 0 }
+// isCarrier reports whether the item is reasoning with no block of its own, which only carries an envelope.
+// Gemini needs its signed calls and its images back. Clients have no place for a signature, but they do hand back reasoning.
+func (p itemPlace) isCarrier() bool { return p.Kind == reasoningItem && len(p.Blocks) == 0 }
 
-func needsStandIn(t *canonical.Turn) bool {
+func needsCarrier(t *canonical.Turn) bool {
 	return t.Role == canonical.RoleAssistant && slices.ContainsFunc(t.Blocks, func(b canonical.Block) bool {
 		return b.Kind == canonical.KindMedia || b.Kind == canonical.KindCall && b.Signature != ""
 	})
@@ -75,7 +75,7 @@ func (p itemPlace) isIn(t *canonical.Turn) bool {
 			return false
 		}
 	}
-	return len(p.Blocks) > 0 || p.isStandIn()
+	return len(p.Blocks) > 0 || p.isCarrier()
 }
 
 func cutIntoItems(t *canonical.Turn) []itemPlace {
@@ -94,7 +94,7 @@ func cutIntoItems(t *canonical.Turn) []itemPlace {
 			places = append(places, itemPlace{counts.next(kind), []int{i}})
 		}
 	}
-	if counts[reasoningItem] == 0 && needsStandIn(t) {
+	if counts[reasoningItem] == 0 && needsCarrier(t) {
 		places = append(places, itemPlace{itemName: counts.next(reasoningItem)})
 	}
 	return places

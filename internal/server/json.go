@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// asSpelled lets a client's JSON pass as it came, a cut surrogate pair included. It is for an export to repair that.
+// asSpelled lets a client's JSON pass as it came, even with a cut surrogate pair. Only an export repairs that.
 var asSpelled = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.PreserveRawStrings(true))
 
 func unmarshal(data []byte, v any) error { return json.Unmarshal(data, v, asSpelled) }

@@ -65,7 +65,7 @@ func (c *apiCall) tipOrCreate(chat *history.Conversation) (tip, error) {
 	return c.tipOf(chat)
 }
 
-// placeInChain leaves it to an import to find the turns that are stored already.
+// placeInChain stores the input by an import, which finds the turns that are stored already.
 func (c *apiCall) placeInChain(th *thread, req *request, in input, setup *canonical.Setup) error {
 	earlier := c.backFrom(th.chat, th.previous.Seq)
 	if th.copies != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/histstore/histstore/canonical"
 )
 
-// withoutResent returns the turns of an input that are new to a history. It may read that twice.
+// withoutResent returns the turns of an input that are new to a history. It may loop over the history twice.
 //
 // The AI SDK sends its system prompt with every request. In a tool loop on a conversation
 // it also sends the app's messages and the earlier results again, before each new result.

@@ -62,8 +62,8 @@ func (c *apiCall) send(up *upstream, exported *history.Request, sent func()) (io
 
 // readOnce is a request's body that lets go of its bytes when they are sent.
 type readOnce struct {
-	rest   []byte
-	closed func()
+	rest    []byte
+	onClose func()
 }
 
 func (r *readOnce) Read(p []byte) (int, error) {
@@ -77,7 +77,7 @@ func (r *readOnce) Read(p []byte) (int, error) {
 }
 
 func (r *readOnce) Close() error {
-	r.closed()
+	r.onClose()
 	return nil
 }
 

@@ -146,7 +146,7 @@ func (c *apiCall) abandon(th *thread) {
 	if !th.isNew {
 		return
 	}
-	late, cancel := c.pastTheEnd()
+	late, cancel := c.withGrace()
 	defer cancel()
 	if err := th.chat.Delete(late.ctx); err != nil {
 		c.note("cause", err.Error())

@@ -49,7 +49,7 @@ func (at tip) appendOptions() history.AppendOptions {
 	return history.AppendOptions{Replace: at.unanswered, IfHead: &at.head}
 }
 
-// turns chooses those that count.
+// turns returns the options that read the turns up to the tip.
 func (at tip) turns() history.TurnsOptions {
 	return history.TurnsOptions{Before: at.last.Seq + 1, SkipAttachments: true}
 }

@@ -94,7 +94,7 @@ func (c *apiCall) turnAt(ref turnRef) (canonical.Turn, error) {
 	return t, impossibleAsNotFound(err)
 }
 
-// impossibleAsNotFound is for an id that spells a name which no conversation could have.
+// impossibleAsNotFound turns the error for a name that no conversation could have into [history.ErrNotFound].
 func impossibleAsNotFound(err error) error {
 	if errors.Is(err, history.ErrInvalid) || errors.Is(err, history.ErrTooLarge) {
 		return history.ErrNotFound

@@ -123,7 +123,7 @@ func (up *upstream) lacks(param, what string) error {
 	return e
 }
 
-// withoutKey is for an upstream's errors, which may quote it.
+// withoutKey masks the upstream's key, which its errors may quote.
 func (up *upstream) withoutKey(text string) string {
 	if up.key == "" {
 		return text

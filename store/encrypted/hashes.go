@@ -17,13 +17,13 @@ import (
 
 func padded(size int) int { return (size + aes.BlockSize - 1) / aes.BlockSize * aes.BlockSize }
 
-// hasHash reports whether a caller's key has such a hash.
+// hasHash reports whether a caller's key holds a hash of content.
 func hasHash(key []byte) bool {
 	start, size := record.HashPlace(key)
 	return size > 0 && len(key)-start >= size
 }
 
-// hasHiddenHash reports whether a stored key has an encrypted one.
+// hasHiddenHash reports whether a stored key holds an encrypted hash.
 func hasHiddenHash(stored []byte) bool {
 	start, size := record.HashPlace(stored)
 	return size > 0 && len(stored)-start >= padded(size)

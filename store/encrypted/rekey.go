@@ -46,7 +46,7 @@ type rekeyer struct {
 	plainLeft  bool // one that was passed over is still plain
 }
 
-// conversations finds them by their own keys, so that one which an index has lost is not left plain.
+// conversations rekeys each conversation. It finds them by their own keys, so that one which an index has lost is not left plain.
 func (r *rekeyer) conversations(ctx context.Context) error {
 	for rest := allConversations(); ; {
 		var key []byte
@@ -151,7 +151,7 @@ func (t *tx) rewrap(k *dataKey) ([]store.Entry, error) {
 		return nil, err
 	}
 	header, err := t.Get(record.HeaderKey(k.id))
-	if errkind.IsDamage(err) { // the table's copy is enough to mend it with the new keys
+	if errkind.IsDamage(err) { // with the table's copy alone, a later mend can open it under the new keys
 		return t.storeDataKey(k)
 	}
 	if err != nil {
