@@ -42,6 +42,11 @@ func notFound(what, id string) *apiError {
 	return errorf(http.StatusNotFound, "not_found", "%s %.200q not found", what, id)
 }
 
+func isNotFound(err error) bool {
+	e, ok := errors.AsType[*apiError](err)
+	return ok && e.Status == http.StatusNotFound
+}
+
 // orNotFound names what is missing, if err says that something is.
 func orNotFound(err error, what, id string) error {
 	if errors.Is(err, history.ErrNotFound) {

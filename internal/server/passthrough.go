@@ -80,7 +80,8 @@ func modelOf(path string, body []byte) string {
 // outgoing returns the request to send, less its body. Its URL is the configured one, and the
 // client's path only has to be that format's: any other route would lend out the upstream's key.
 func (c *apiCall) outgoing(up *upstream, model string) (*http.Request, error) {
-	otherRoute := errorf(http.StatusNotFound, "not_found", "the upstream of this model speaks %s, and %.200q is not that format's route; /v1/responses takes any model", up.Format, c.r.URL.Path)
+	otherRoute := errorf(http.StatusNotFound, "not_found",
+		"the upstream of this model speaks %s, and %.200q is not that format's route; /v1/responses takes any model", up.Format, c.r.URL.Path)
 	if up.isNative() { // its route is the server's own
 		return nil, otherRoute
 	}

@@ -24,17 +24,12 @@ func (c *apiCall) findResponse(id string) (*response, error) {
 	return &response{ref, mark, t}, nil
 }
 
-func isNotFound(err error) bool {
-	e, ok := errors.AsType[*apiError](err)
-	return ok && e.Status == http.StatusNotFound
-}
-
 // previousNotFound gives the error the code by which clients know to send the whole history.
 func previousNotFound(err error) error {
 	if !isNotFound(err) {
 		return err
 	}
-	return &apiError{http.StatusNotFound, "previous_response_not_found", "previous_response_id", err.Error()}
+	return &apiError{Status: http.StatusNotFound, Code: "previous_response_not_found", Param: "previous_response_id", Message: err.Error()}
 }
 
 // response returns the one that the path names, and its conversation.

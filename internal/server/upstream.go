@@ -98,7 +98,9 @@ func (c *apiCall) upstreamFor(model string) (*upstream, error) {
 	}
 	i := slices.IndexFunc(c.upstreams, func(up *upstream) bool { return up.models.MatchString(model) })
 	if i < 0 {
-		return nil, &apiError{http.StatusBadRequest, "model_not_found", "model", fmt.Sprintf("no upstream takes the model %.200q", model)}
+		e := invalid("model", "no upstream takes the model %.200q", model)
+		e.Code = "model_not_found"
+		return nil, e
 	}
 	c.note("model", model)
 	c.note("format", string(c.upstreams[i].Format))
