@@ -23,7 +23,7 @@ func (r agentsSDKItem) reshape(kind string, out *jsonx.Value) error {
 		r.reshapeReasoning(out)
 	case "computer_call_result":
 		out.Set("type", jsonx.Text("computer_call_output"))
-		out.Set("output", with(jsonx.Must(`{"type":"computer_screenshot"}`), "image_url", out.Get("output", "data")))
+		out.Set("output", typed("computer_screenshot", "image_url", out.Get("output", "data")))
 	case "shell_call", "apply_patch_call":
 		if action := out.Any("action", "operation"); action != nil {
 			out.Set(action.Name, agentsSDKSnakeCase(action))
@@ -46,7 +46,7 @@ func (r agentsSDKItem) reshapeReasoning(out *jsonx.Value) {
 		if part.Get("type").Str() == "reasoning_text" {
 			raw = append(raw, part)
 		} else {
-			summary = append(summary, with(jsonx.Must(`{"type":"summary_text"}`), "text", part.Get("text")))
+			summary = append(summary, typed("summary_text", "text", part.Get("text")))
 		}
 	}
 	if len(summary) > 0 {

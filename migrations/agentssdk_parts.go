@@ -114,10 +114,10 @@ func agentsSDKAudio(part *jsonx.Value) []*jsonx.Value {
 	if data := part.Get("audio"); data.Kind() == jsonx.String {
 		audio := with(nil, "data", data)
 		audio = with(audio, "format", cmp.Or(part.Get("format"), part.Get("providerData", "format")))
-		parts = append(parts, with(jsonx.Must(`{"type":"input_audio"}`), "input_audio", audio))
+		parts = append(parts, typed("input_audio", "input_audio", audio))
 	}
 	if transcript := cmp.Or(part.Get("transcript"), part.Get("providerData", "transcript")); !transcript.Empty() {
-		parts = append(parts, with(jsonx.Must(`{"type":"text"}`), "text", transcript))
+		parts = append(parts, typed("text", "text", transcript))
 	}
 	return parts
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/internal/lookalike"
+	"github.com/histstore/histstore/internal/wire/anthropic"
 )
 
 // readAISDK reads UIMessages and ModelMessages of versions 4 to 7. Apps mix their
@@ -85,24 +86,20 @@ func (r *aiSDKMessage) allParts() ([]*jsonx.Value, error) {
 	}
 	var before, after []*jsonx.Value
 	if reasoning := r.msg.Get("reasoning"); !reasoning.Empty() && !aiSDKHasPart(parts, "reasoning") {
-		before = append(before, aiSDKPart("reasoning", "text", reasoning))
+		before = append(before, typed("reasoning", "text", reasoning))
 	}
 	if !aiSDKHasPart(parts, "tool-invocation") {
 		for _, invocation := range items(r.field("toolInvocations")) {
-			before = append(before, aiSDKPart("tool-invocation", "toolInvocation", invocation))
+			before = append(before, typed("tool-invocation", "toolInvocation", invocation))
 		}
 	}
 	if !content.Empty() && !aiSDKHasPart(parts, "text") {
 		if content.Kind() != jsonx.String {
 			return nil, errors.New("content: want a text, or a list in the place of parts")
 		}
-		after = append(after, aiSDKPart("text", "text", content))
+		after = append(after, typed("text", "text", content))
 	}
 	return slices.Concat(before, parts, after), nil
-}
-
-func aiSDKPart(kind, name string, value *jsonx.Value) *jsonx.Value {
-	return with(with(nil, "type", jsonx.Text(kind)), name, value)
 }
 
 func aiSDKHasPart(parts []*jsonx.Value, kind string) bool {
@@ -150,9 +147,8 @@ func (r *aiSDKMessage) endStep() {
 
 // aiSDKPromptUsage reads the usage at the start of an answer, when its output is not yet known.
 func aiSDKPromptUsage(usage *jsonx.Value) canonical.Usage {
-	read := usage.Get("cache_read_input_tokens").Int()
-	written := usage.Get("cache_creation_input_tokens").Int()
-	return canonical.Usage{Input: usage.Get("input_tokens").Int() + read + written, CacheRead: read, CacheWrite: written}
+	u := anthropic.ReadUsage(usage)
+	return canonical.Usage{Input: u.Input, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite}
 }
 
 var aiSDKFields = messageFields{

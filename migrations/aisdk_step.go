@@ -89,7 +89,7 @@ func (s *modelStep) addText(text, metadata *jsonx.Value) {
 
 // addCompaction adds Anthropic's own summary, which the SDK keeps as a text. It reports whether it could.
 func (s *modelStep) addCompaction(text *jsonx.Value) bool {
-	content := jsonx.List(aiSDKPart("compaction", "content", text))
+	content := jsonx.List(typed("compaction", "content", text))
 	t, err := decodeOne(provider.Anthropic, wireMessage("assistant", "content", content))
 	if err != nil || len(t.Blocks) != 1 || !s.takes(provider.Anthropic) {
 		return false
@@ -130,7 +130,7 @@ func (s *modelStep) addSummary(text, own *jsonx.Value) {
 		s.encrypted = encrypted
 	}
 	if !text.Empty() {
-		s.summary = append(s.summary, aiSDKPart("summary_text", "text", text))
+		s.summary = append(s.summary, typed("summary_text", "text", text))
 	}
 }
 
@@ -138,7 +138,7 @@ func (s *modelStep) endReasoningItem() {
 	if s.itemID == nil && s.encrypted == nil {
 		return
 	}
-	item := aiSDKPart("reasoning", "id", s.itemID)
+	item := typed("reasoning", "id", s.itemID)
 	item = with(item, "summary", jsonx.List(s.summary...))
 	item = with(item, "encrypted_content", s.encrypted)
 	s.blocks = append(s.blocks, responsesBlock(item, reasoningBlock("", s.encrypted.Str())))

@@ -24,6 +24,13 @@ func mediaBlock(mimeType, data, url, name string) canonical.Block {
 	return canonical.Block{Kind: canonical.KindMedia, Media: &canonical.Media{Type: mimeType, Data: data, URL: url, Name: name}}
 }
 
+// extractedText is an upload of which an app has kept only the text.
+func extractedText(name, text string) canonical.Block {
+	b := mediaBlock("text/plain", "", "", name)
+	b.Text = text
+	return b
+}
+
 func reasoningBlock(text, signature string) canonical.Block {
 	return canonical.Block{Kind: canonical.KindReasoning, Text: text, Signature: signature}
 }
@@ -76,7 +83,7 @@ func responsesText(text canonical.Block, id, phase *jsonx.Value) canonical.Block
 
 // reasoningItemBlock returns the block of a reasoning item of the Responses API. text is for one with no summary.
 func reasoningItemBlock(id, encrypted string, summary *jsonx.Value, text string) canonical.Block {
-	item := with(jsonx.Must(`{"type":"reasoning"}`), "summary", summary)
+	item := typed("reasoning", "summary", summary)
 	if id != "" {
 		item.Set("id", jsonx.Text(id))
 	}

@@ -188,7 +188,7 @@ func claudeAnswer(msg *jsonx.Value) (canonical.Turn, error) {
 	case content.Empty():
 		msg.Set("content", jsonx.List())
 	case content.Kind() == jsonx.String:
-		msg.Set("content", jsonx.List(with(jsonx.Must(`{"type":"text"}`), "text", content)))
+		msg.Set("content", jsonx.List(typed("text", "text", content)))
 	}
 	return provider.DecodeResponse(provider.Anthropic, strings.NewReader(msg.JSON()), nil)
 }

@@ -3,7 +3,7 @@ package migrations
 import "github.com/histstore/histstore/canonical"
 
 // setupOf returns the setup that a new turn brings, or nil. Its system prompt
-// replaces the leading system turns, so it holds them after the instructions.
+// is the instructions, and then the leading system turns.
 func (l *codexLog) setupOf(turn *canonical.Turn) *canonical.Setup {
 	if l.instructions == "" {
 		return nil
@@ -11,11 +11,11 @@ func (l *codexLog) setupOf(turn *canonical.Turn) *canonical.Setup {
 	isSystem := turn.Role == canonical.RoleSystem
 	switch {
 	case l.head == 0 && isSystem:
-		return &canonical.Setup{System: l.instructions + "\n\n" + turn.Text()}
+		return &canonical.Setup{System: joinPrompts(l.instructions, turn.Text())}
 	case l.head == 0:
 		return &canonical.Setup{System: l.instructions}
 	case isSystem && !l.hasBegun():
-		return &canonical.Setup{System: l.turn(l.head).Setup.System + "\n\n" + turn.Text()}
+		return &canonical.Setup{System: joinPrompts(l.turn(l.head).Setup.System, turn.Text())}
 	}
 	return nil
 }

@@ -1,7 +1,6 @@
 package migrations
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -28,32 +27,6 @@ func takeLabels(c *canonical.Conversation, doc *jsonx.Value) {
 	}
 	c.Owner = takeColumn(doc, owners...).Str()
 	c.Title = takeColumn(doc, "title").Str()
-}
-
-// setSystemPrompt gives turns the system prompt that their document has beside them, unless it is empty.
-func setSystemPrompt(turns []canonical.Turn, prompt string) {
-	if prompt == "" {
-		return
-	}
-	// A setup's prompt replaces the leading system turns, so it repeats them.
-	texts := []string{prompt}
-	for i := 0; i < len(turns) && turns[i].Role == canonical.RoleSystem; i++ {
-		texts = append(texts, turns[i].Text())
-	}
-	prompt = strings.Join(texts, "\n\n")
-	changed := map[*canonical.Setup]*canonical.Setup{} // turns go on sharing theirs
-	for i := range turns {
-		old := turns[i].Setup
-		if changed[old] == nil {
-			setup := *cmp.Or(old, &canonical.Setup{})
-			setup.System = prompt
-			if old != nil && old.System != "" { // it has the leading turns already
-				setup.System = texts[0] + "\n\n" + old.System
-			}
-			changed[old] = &setup
-		}
-		turns[i].Setup = changed[old]
-	}
 }
 
 // takeTimes gives each turn the time that its app kept in a field of the message.

@@ -148,7 +148,7 @@ func (r *openWebUIMessage) parts(parts *jsonx.Value) ([]canonical.Block, error) 
 			blocks = appendText(blocks, part.Any("text", "refusal").Literal())
 		case "image_url", "input_image":
 			url := cmp.Or(part.Get("image_url", "url"), part.Get("image_url"))
-			blocks = append(blocks, r.file(with(jsonx.Must(`{"type":"image"}`), "url", url)))
+			blocks = append(blocks, r.file(typed("image", "url", url)))
 		default:
 			if err := r.unknownPart(r.line, kind, part); err != nil {
 				return nil, err

@@ -1,16 +1,17 @@
 package migrations
 
 import (
-	"maps"
-	"slices"
 	"strings"
 
-	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/provider"
 )
 
 // providerFormat returns the wire format of a provider or an API, as tools name
 // them, or else fallback.
+//
+// Tools disagree: "openai" is Chat Completions in one and Responses in another. So a
+// reader settles the names that are its tool's own before it asks here. Call ids follow
+// from the format, so a name that is added here changes the ids of every reader that meets it.
 func providerFormat(name, fallback string) string {
 	switch strings.ReplaceAll(strings.ToLower(name), "_", "-") {
 	case "anthropic", "anthropic-messages":
@@ -33,36 +34,4 @@ func providerFormat(name, fallback string) string {
 		return string(provider.Ollama)
 	}
 	return fallback
-}
-
-// withModel makes the model that answered the default for exports to its format.
-func withModel(setup *canonical.Setup, origin canonical.Origin) *canonical.Setup {
-	known := setup != nil && setup.Models[origin.Format] == origin.Model
-	if known || origin.Model == "" || !slices.Contains(provider.Formats(), provider.Format(origin.Format)) {
-		return setup
-	}
-	var changed canonical.Setup
-	if setup != nil {
-		changed = *setup
-	}
-	changed.Models = map[string]string{}
-	if setup != nil {
-		maps.Copy(changed.Models, setup.Models)
-	}
-	changed.Models[origin.Format] = origin.Model
-	return &changed
-}
-
-// inherit returns the setup of a turn that brings own, which may be nil, and follows one with parent.
-// The models that have answered stay known.
-func inherit(own, parent *canonical.Setup) *canonical.Setup {
-	if own == nil {
-		return parent
-	}
-	if parent == nil || own.Models != nil {
-		return own
-	}
-	merged := *own
-	merged.Models = parent.Models
-	return &merged
 }

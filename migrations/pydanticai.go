@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
@@ -143,8 +142,7 @@ func (r *pydanticReader) notePrompt(t *canonical.Turn) {
 	}
 }
 
-// newSetup returns nil if the last setup still holds. The model gets both the system prompts and
-// the instructions, and a setup's System replaces the leading system turns, so it repeats them.
+// newSetup returns nil if the last setup still holds. The model gets both the system prompts and the instructions.
 func (r *pydanticReader) newSetup() *canonical.Setup {
 	if !r.setupChanged {
 		return nil
@@ -153,7 +151,7 @@ func (r *pydanticReader) newSetup() *canonical.Setup {
 	if r.instructions == "" {
 		return &canonical.Setup{}
 	}
-	return &canonical.Setup{System: strings.Join(append(slices.Clip(r.prompts), r.instructions), "\n\n")}
+	return &canonical.Setup{System: joinPrompts(append(slices.Clip(r.prompts), r.instructions)...)}
 }
 
 // pydanticMetadata keeps what the app has attached to a message or a part, which may be any JSON.

@@ -142,11 +142,7 @@ func pydanticText(part *jsonx.Value, format provider.Format) []canonical.Block {
 	}
 	b := canonical.Text(text)
 	if format == provider.OpenAIResponses && !part.Get("id").Empty() {
-		content := with(jsonx.Must(`{"type":"output_text","annotations":[]}`), "text", jsonx.Text(text))
-		item := with(jsonx.Must(`{"type":"message","role":"assistant","status":"completed"}`), "id", part.Get("id"))
-		item = with(item, "content", jsonx.List(content))
-		item = with(item, "phase", part.Get("provider_details", "phase"))
-		b = responsesBlock(item, b)
+		b = responsesText(b, part.Get("id"), part.Get("provider_details", "phase"))
 	}
 	return []canonical.Block{b}
 }
@@ -171,7 +167,7 @@ func (r *pydanticReader) encryptedCompaction(part *jsonx.Value, format provider.
 		r.skip("compaction with no summary")
 		return nil
 	}
-	item := with(jsonx.Must(`{"type":"compaction"}`), "encrypted_content", encrypted)
+	item := typed("compaction", "encrypted_content", encrypted)
 	if id := part.Get("id"); !id.Empty() {
 		item.Set("id", id)
 	}

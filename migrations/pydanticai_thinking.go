@@ -32,7 +32,7 @@ func pydanticGatherSummaries(parts []*jsonx.Value) {
 		var summary []*jsonx.Value
 		for len(parts) > 0 && isPydanticReasoningItem(parts[0]) && parts[0].Get("id").Str() == first.Get("id").Str() {
 			if text := parts[0].Get("content"); !text.Empty() {
-				summary = append(summary, with(jsonx.Must(`{"type":"summary_text"}`), "text", text))
+				summary = append(summary, typed("summary_text", "text", text))
 			}
 			if signature := parts[0].Get("signature"); !signature.Empty() {
 				first.Set("signature", signature)

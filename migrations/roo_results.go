@@ -51,7 +51,7 @@ func clineWithResults(blocks, calls []*jsonx.Value) []*jsonx.Value {
 			i++
 			content = append(content, blocks[i])
 		}
-		result := with(jsonx.Must(`{"type":"tool_result"}`), "tool_use_id", calls[0].Get("id"))
+		result := typed("tool_result", "tool_use_id", calls[0].Get("id"))
 		reply = append(reply, with(result, "content", jsonx.List(content...)))
 		calls = calls[1:]
 	}

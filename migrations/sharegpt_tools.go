@@ -106,7 +106,7 @@ func shareGPTDefinition(v *jsonx.Value) canonical.Tool {
 	// Some data sets list the parameters alone, with no schema around them.
 	isSchema := schema.Get("type").Kind() == jsonx.String || schema.Any("properties", "$ref", "anyOf", "oneOf", "allOf") != nil
 	if !isSchema {
-		schema = with(jsonx.Must(`{"type":"object"}`), "properties", schema)
+		schema = typed("object", "properties", schema)
 	}
 	tool.Parameters = json.RawMessage(schema.Append(nil))
 	return tool

@@ -54,6 +54,21 @@ func (f messageFields) keepOthersIn(turns []canonical.Turn, objects ...*jsonx.Va
 	return nil
 }
 
+// checkMembers fails if a member of v that is not among the known ones holds a call or a result,
+// or holds any content while v has given no blocks. Beside blocks, text is taken for a copy of them.
+func checkMembers(v *jsonx.Value, known []string, blocks []canonical.Block) error {
+	for _, member := range v.Members() {
+		if member.Empty() || slices.Contains(known, member.Name) {
+			continue
+		}
+		isTheContent := len(blocks) == 0 && formats.HoldsContent(with(nil, member.Name, member))
+		if isTheContent || formats.CheckFields(nil, []*jsonx.Value{member}) != nil {
+			return fmt.Errorf("the unknown member %.40q holds a part of the conversation, which would be lost", member.Name)
+		}
+	}
+	return nil
+}
+
 // unknownPart is for a part of a message whose type its reader does not know. It fails if the
 // part holds text, a call or a result, which would be lost. Any other part is skipped, with a warning.
 func (in *input) unknownPart(line int, kind string, part *jsonx.Value) error {

@@ -3,6 +3,7 @@ package migrations
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,6 +16,12 @@ import (
 func wireMessage(role, name string, content *jsonx.Value) *jsonx.Value {
 	msg := with(nil, "role", jsonx.Text(role))
 	return with(msg, name, content)
+}
+
+// typed is an object with a type and one more member, which is left out if value is nil.
+func typed(kind, name string, value *jsonx.Value) *jsonx.Value {
+	object := with(nil, "type", jsonx.Text(kind))
+	return with(object, name, value)
 }
 
 func newObject() *jsonx.Value { return jsonx.Must("{}") }
@@ -77,6 +84,14 @@ func roleOf(spelled string) (canonical.Role, error) {
 	return t.Role, err
 }
 
+// roleAmong reads a role that an app spells as it is stored. Unlike [roleOf], it takes no other spelling.
+func roleAmong(spelled string, roles ...canonical.Role) (canonical.Role, error) {
+	if role := canonical.Role(spelled); slices.Contains(roles, role) {
+		return role, nil
+	}
+	return "", fmt.Errorf("unknown role %.40q", spelled)
+}
+
 // setMetadata adds to metadata, unless value is empty.
 func setMetadata(metadata *map[string]string, name, value string) {
 	if value == "" {
@@ -86,6 +101,26 @@ func setMetadata(metadata *map[string]string, name, value string) {
 		*metadata = map[string]string{}
 	}
 	(*metadata)[name] = value
+}
+
+// keepFields copies the named members of v to metadata, unless they are empty.
+func keepFields(metadata *map[string]string, v *jsonx.Value, names ...string) {
+	for _, name := range names {
+		if member := v.Get(name); !member.Empty() {
+			setMetadata(metadata, name, member.Literal())
+		}
+	}
+}
+
+// fieldLines joins the named members of v that are not empty, each on a line of its own.
+func fieldLines(v *jsonx.Value, names ...string) string {
+	var lines []string
+	for _, name := range names {
+		if member := v.Get(name); !member.Empty() {
+			lines = append(lines, member.Literal())
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 // wholeNumber reads a member that decides which turns are sent. A bad one is an error, and not zero.

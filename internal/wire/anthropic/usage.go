@@ -8,7 +8,8 @@ import (
 	"github.com/histstore/histstore/internal/wire"
 )
 
-func readUsage(usage *jsonx.Value) canonical.Usage {
+// ReadUsage reads the usage of an answer. The API counts cached tokens apart from the input, so they are added to it.
+func ReadUsage(usage *jsonx.Value) canonical.Usage {
 	read := usage.Get("cache_read_input_tokens").Int()
 	written := usage.Get("cache_creation_input_tokens").Int()
 	return canonical.Usage{
@@ -46,7 +47,7 @@ func readBilling(a *wire.Answer, response *jsonx.Value) {
 }
 
 func addUsage(a *wire.Answer, usage *jsonx.Value) {
-	a.Usage = a.Usage.Add(readUsage(usage))
+	a.Usage = a.Usage.Add(ReadUsage(usage))
 	a.Billing.CacheWriteHour += usage.Get("cache_creation", "ephemeral_1h_input_tokens").Int()
 }
 
@@ -56,7 +57,7 @@ func addAdvisor(a *wire.Answer, iteration *jsonx.Value) {
 		a.Billing.Advisors = map[string]canonical.Usage{}
 	}
 	model := iteration.Get("model").Str()
-	a.Billing.Advisors[model] = a.Billing.Advisors[model].Add(readUsage(iteration))
+	a.Billing.Advisors[model] = a.Billing.Advisors[model].Add(ReadUsage(iteration))
 	a.SetServerCalls("advisor", 0)
 }
 
