@@ -13,7 +13,9 @@ func (w *writer) fitToVersion(t *canonical.Turn) error {
 			return err
 		}
 	}
-	if t.Setup != nil && !portable.IsZero(&t.Setup.Portable) || t.Request != nil && t.Request.Once != nil {
+	hasSettings := t.Setup != nil && !portable.IsZero(&t.Setup.Portable)
+	hasOverride := t.Request != nil && t.Request.Once != nil
+	if hasSettings || hasOverride {
 		if err := w.requireVersion2(storingSettings); err != nil {
 			return err
 		}
@@ -37,7 +39,7 @@ func (w *writer) fitToVersion(t *canonical.Turn) error {
 	t.Request = new(*t.Request)
 	t.Request.Digest = 0
 	t.Request.CutNewest = false // a repeated request works it out again
-	t.Request.Estimate = 0      // and a later export this
+	t.Request.Estimate = 0      // a later export works it out again
 	t.Request.Cache = false     // markers change no answer
 	return w.requireRoomFor(t.Request)
 }

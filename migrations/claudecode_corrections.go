@@ -38,7 +38,7 @@ func (l *claudeLog) correct() {
 			continue
 		}
 		if line.afterLoss && l.mayCorrectLine(line) {
-			line.standIn = &before.link
+			line.fallback = &before.link
 		}
 		if l.lacksPredecessor(line) && l.mayCorrectLine(line) {
 			line.compaction.after = before.id
@@ -50,7 +50,8 @@ func (l *claudeLog) correct() {
 func (l *claudeLog) mayCorrectLine(line *claudeLine) bool {
 	resumed := line.claudeSpeaker
 	resumed.sessionID = l.lines[len(l.lines)-1].sessionID
-	return l.mayCorrect(resumed.conversationID(), line.number, line.turn.Time) && l.mayCorrect(line.conversationID(), line.number, line.turn.Time)
+	return l.mayCorrect(resumed.conversationID(), line.number, line.turn.Time) &&
+		l.mayCorrect(line.conversationID(), line.number, line.turn.Time)
 }
 
 // lacksPredecessor reports whether a line is a compaction that names no earlier line.

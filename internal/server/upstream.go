@@ -98,7 +98,9 @@ func (c *apiCall) upstreamFor(model string) (*upstream, error) {
 	}
 	i := slices.IndexFunc(c.upstreams, func(up *upstream) bool { return up.models.MatchString(model) })
 	if i < 0 {
-		return nil, &apiError{http.StatusBadRequest, "model_not_found", "model", fmt.Sprintf("no upstream takes the model %.200q", model)}
+		e := invalid("model", "no upstream takes the model %.200q", model)
+		e.Code = "model_not_found"
+		return nil, e
 	}
 	c.note("model", model)
 	c.note("format", string(c.upstreams[i].Format))
@@ -123,7 +125,7 @@ func (up *upstream) lacks(param, what string) error {
 	return e
 }
 
-// withoutKey is for an upstream's errors, which may quote it.
+// withoutKey masks the upstream's key, which its errors may quote.
 func (up *upstream) withoutKey(text string) string {
 	if up.key == "" {
 		return text
