@@ -244,6 +244,7 @@ func TestThinkTagsGoOnlyToTheirMaker(t *testing.T) {
 	for _, from := range provider.Formats() {
 		for _, texts := range [][]string{
 			{"<think>Secret.</think>Hello."},
+			{"<think>Secret.</think>\n<think>Secret.</think>Hello."},
 			{"\n <think>\nSecret.\n</think>\n\nHello."},
 			{"<think>Sec", "Secret.</think>", "Hello."},
 			{"<think>Secret, and cut"},

@@ -21,7 +21,11 @@ func (e *encoder) answerBlocks(t *stored.Turn) []stored.Block {
 		return t.Blocks
 	}
 	e.Note(wire.ChangeReasoning, t, "another model's reasoning in think tags is left out")
-	return withoutThinkTags(t.Blocks)
+	blocks := t.Blocks
+	for beginsWithThinkTag(blocks) {
+		blocks = withoutThinkTags(blocks)
+	}
+	return blocks
 }
 
 // isMakerOf reports whether the model made a turn, in whatever format and under whichever host's name.
