@@ -16,6 +16,7 @@ import (
 	"github.com/histstore/histstore/internal/arbitrary"
 	"github.com/histstore/histstore/internal/modeltest"
 	"github.com/histstore/histstore/provider"
+	"github.com/histstore/histstore/store/memory"
 )
 
 // usualModels has, for each format, models whose rules differ.
@@ -33,13 +34,19 @@ var usualModels = map[provider.Format][]string{
 }
 
 func TestACachedExportIsTheFullOne(t *testing.T) {
-	formats := provider.Formats()
 	exports, spared := 0, 0
 	rapid.Check(t, func(t *rapid.T) {
-		a := newAgent(t)
-		a.switchTo(formats[a.IntN(len(formats))])
+		a := newAgent(t, rapid.Uint64().Draw(t, "seed"))
+		a.cached.SetExportCache(oneOf(a, 1<<20, 1<<20, 1<<20, 6000))
+		a.calm = oneOf(a, 3, 8, 30)
+		a.repeatIDs = a.oneIn(3)
+		if a.oneIn(2) {
+			say(a.chat(), canonical.System(a.text()))
+		}
+		say(a.chat(), canonical.User(a.text()))
+		a.switchTo(oneOf(a, provider.Formats()...))
 		for range 70 {
-			a.step()
+			a.step(t)
 		}
 		exports += a.exports
 		spared += a.spared
@@ -52,7 +59,7 @@ func TestACachedExportIsTheFullOne(t *testing.T) {
 // An agent exports after every step, with a cache and without, while all sorts of things happen.
 type agent struct {
 	*rand.Rand // rapid's own draws favour the first choice too much for a long run
-	t          *rapid.T
+	t          tester
 	store      *watched
 	cached     *history.History
 	other      *history.History // stands for another process
@@ -65,19 +72,11 @@ type agent struct {
 	exports, spared int
 }
 
-func newAgent(t *rapid.T) *agent {
-	a := &agent{Rand: rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0)), t: t}
-	a.store = &watched{Store: storeOfVersion(t, 2)}
-	a.cached = history.New(a.store)
-	a.other = history.New(a.store)
+func newAgent(t tester, seed uint64) *agent {
+	s := &watched{Store: memory.New()}
+	a := &agent{Rand: rand.New(rand.NewPCG(seed, 0)), t: t, store: s, cached: history.New(s), other: history.New(s)}
 	a.other.SetExportCache(0)
-	a.cached.SetExportCache(oneOf(a, 1<<20, 1<<20, 1<<20, 6000))
-	a.calm = oneOf(a, 3, 8, 30)
-	a.repeatIDs = a.oneIn(3)
-	if a.oneIn(2) {
-		say(a.chat(), canonical.System(a.text()))
-	}
-	say(a.chat(), canonical.User(a.text()))
+	ok(t, a.chat().Create(background, canonical.Labels{}))
 	return a
 }
 
@@ -133,9 +132,10 @@ func (a *agent) export(opts history.ExportOptions) *history.Request {
 	return got
 }
 
-func (a *agent) step() {
+func (a *agent) step(t *rapid.T) {
 	if a.oneIn(a.calm) {
-		oneOf(a, a.changePast, a.changeOptions, a.sayOddThing, a.sayOddThing, a.sayOddThing, a.sayForeignThings)()
+		sayForeignThings := func() { a.sayForeignThings(t) }
+		oneOf(a, a.changePast, a.changeOptions, a.sayOddThing, a.sayOddThing, a.sayOddThing, sayForeignThings)()
 	}
 	req := a.export(a.opts)
 	if req == nil {
@@ -258,9 +258,9 @@ func (a *agent) importTurns(turns ...canonical.Turn) {
 }
 
 // sayForeignThings adds a request as other programs send them, with its templates, markers and built-in tools.
-func (a *agent) sayForeignThings() {
+func (a *agent) sayForeignThings(t *rapid.T) {
 	from := cmp.Or(oneOf(a, "", "", oneOf(a, provider.Formats()...)), a.format)
-	turns := arbitrary.CaseFrom(a.t, from).Turns
+	turns := arbitrary.CaseFrom(t, from).Turns
 	for range oneOf(a, 1, 3) { // so that not all of it is the first of its kind
 		a.importTurns(turns...)
 	}
