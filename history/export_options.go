@@ -116,7 +116,8 @@ func (x *export) repeat(then *canonical.Request, format provider.Format) error {
 
 // repeatsWindow reports whether the export has the window of an earlier request.
 func (x *export) repeatsWindow() bool {
-	return x.repeated != nil && x.Last == 0 && x.Budget == 0 && !x.FitWindow && x.Summarize == nil
+	asksForWindow := x.Last > 0 || x.Budget > 0 || x.FitWindow
+	return x.repeated != nil && !asksForWindow && x.Summarize == nil
 }
 
 // describe notes the options that the answer is stored with.

@@ -62,7 +62,7 @@ func decodeResponse(f Format, body io.Reader, onDelta func(Delta), sender *event
 		onDelta = func(Delta) {}
 	}
 	streamed := false
-	response, detected, err := formats.ReadResponseWithEvents(string(f), body, func(d stream.Delta) {
+	response, detected, err := formats.ReadResponse(string(f), body, func(d stream.Delta) {
 		streamed = true
 		onDelta(Delta(d))
 	}, sender)

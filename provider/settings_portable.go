@@ -80,10 +80,14 @@ func (e *encoder) unlessGiven(write func()) {
 		write()
 		return
 	}
-	settings, report, thinking := e.Settings.Clone(), e.Report, e.thinkingAsked
+	settings := e.Settings.Clone()
+	report := e.Report
+	thinking := e.thinkingAsked
 	write()
 	if !agreeOn(e.GivenSettings(), settings, e.Settings) {
-		e.Settings, e.Report, e.thinkingAsked = settings, report, thinking
+		e.Settings = settings
+		e.Report = report
+		e.thinkingAsked = thinking
 	}
 }
 

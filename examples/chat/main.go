@@ -80,7 +80,8 @@ func (a *agent) step(ctx context.Context) bool {
 	}
 	var last canonical.Turn // the user's last message, or the answer that ended the work on it
 	for turn, err := range a.chat.Turns(ctx, history.TurnsOptions{Reverse: true}) {
-		if last = must(turn, err); !last.Summary && last.Role != canonical.RoleTool && provider.StopReasonOf(last) != provider.StopCalls {
+		last = must(turn, err)
+		if !last.Summary && last.Role != canonical.RoleTool && provider.StopReasonOf(last) != provider.StopCalls {
 			break
 		}
 	}
@@ -94,7 +95,8 @@ func (a *agent) step(ctx context.Context) bool {
 		options.Once = true
 	}
 	for range a.models {
-		if err = a.answer(ctx, options); err == nil {
+		err = a.answer(ctx, options)
+		if err == nil {
 			return true
 		}
 		a.models = append(a.models[1:], a.models[0])

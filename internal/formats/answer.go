@@ -16,12 +16,7 @@ var answerFormats = func() []stream.Format {
 	return formats
 }()
 
-// ReadResponse is [stream.Read] for an answer in any of the formats.
-func ReadResponse(want string, r io.Reader, onDelta func(stream.Delta)) (response *jsonx.Value, format string, err error) {
-	return stream.Read(answerFormats, want, r, onDelta)
-}
-
-// ReadResponseWithEvents is [stream.ReadWithEvents] for an answer in any of the formats.
-func ReadResponseWithEvents(want string, r io.Reader, onDelta func(stream.Delta), sender *events.Sender) (response *jsonx.Value, format string, err error) {
+// ReadResponse is [stream.ReadWithEvents] for an answer in any of the formats.
+func ReadResponse(want string, r io.Reader, onDelta func(stream.Delta), sender *events.Sender) (response *jsonx.Value, format string, err error) {
 	return stream.ReadWithEvents(answerFormats, want, r, onDelta, sender)
 }

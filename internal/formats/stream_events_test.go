@@ -26,8 +26,8 @@ func checkEvents(t *testing.T, answer string) hearing {
 	t.Helper()
 	var h hearing
 	sender := events.NewSender(func(e events.Event) { h.events = append(h.events, e) }, nil)
-	response, format, _ := ReadResponseWithEvents("", strings.NewReader(answer), nil, sender)
-	if unheard, _, _ := ReadResponse("", strings.NewReader(answer), nil); unheard.JSON() != response.JSON() {
+	response, format, _ := ReadResponse("", strings.NewReader(answer), nil, sender)
+	if unheard, _, _ := readResponse("", strings.NewReader(answer), nil); unheard.JSON() != response.JSON() {
 		t.Fatalf("with events %s\nwithout %s", response.JSON(), unheard.JSON())
 	}
 	if response != nil {

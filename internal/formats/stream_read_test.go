@@ -57,7 +57,7 @@ func TestRead(t *testing.T) {
 	eachSample(t, func(t *testing.T, s sample) {
 		for _, format := range []string{s.format, ""} {
 			said := map[bool]string{}
-			resp, detected, err := ReadResponse(format, strings.NewReader(s.stream), func(d stream.Delta) { said[d.Reasoning] += d.Text })
+			resp, detected, err := readResponse(format, strings.NewReader(s.stream), func(d stream.Delta) { said[d.Reasoning] += d.Text })
 			if err != nil || detected != s.format {
 				t.Fatalf("as %q: detected %q, error %v", format, detected, err)
 			}
@@ -71,25 +71,25 @@ func TestRead(t *testing.T) {
 
 func TestReadResponse(t *testing.T) {
 	eachSample(t, func(t *testing.T, s sample) {
-		resp, detected, err := ReadResponse("", strings.NewReader("\n"+s.want+"\n"), func(stream.Delta) { t.Error("a delta fired") })
+		resp, detected, err := readResponse("", strings.NewReader("\n"+s.want+"\n"), func(stream.Delta) { t.Error("a delta fired") })
 		if err != nil || protocolOf(detected) != protocolOf(s.format) {
 			t.Fatalf("detected %q, error %v", detected, err)
 		}
 		sameJSON(t, s.want, resp)
 	})
-	resp, _, _ := ReadResponse("", strings.NewReader(`{"choices":[{"index":1,"message":{}},{"index":0,"message":{}}]}`), nil)
+	resp, _, _ := readResponse("", strings.NewReader(`{"choices":[{"index":1,"message":{}},{"index":0,"message":{}}]}`), nil)
 	sameJSON(t, `{"choices":[{"index":0,"message":{}}]}`, resp)
 }
 
 func TestSplitAtAnyByte(t *testing.T) {
 	eachSample(t, func(t *testing.T, s sample) {
-		want, _, _ := ReadResponse("", strings.NewReader(s.stream), nil)
+		want, _, _ := readResponse("", strings.NewReader(s.stream), nil)
 		readers := []io.Reader{iotest.OneByteReader(strings.NewReader(s.stream)), iotest.DataErrReader(strings.NewReader(s.stream))}
 		for _, i := range offsets(len(s.stream)) {
 			readers = append(readers, io.MultiReader(strings.NewReader(s.stream[:i]), strings.NewReader(s.stream[i:])))
 		}
 		for i, r := range readers {
-			if got, _, err := ReadResponse("", r, nil); err != nil || got.JSON() != want.JSON() {
+			if got, _, err := readResponse("", r, nil); err != nil || got.JSON() != want.JSON() {
 				t.Fatalf("reader %d: %s, error %v", i, got.JSON(), err)
 			}
 		}
@@ -99,7 +99,7 @@ func TestSplitAtAnyByte(t *testing.T) {
 func TestTruncatedAtAnyByte(t *testing.T) {
 	eachSample(t, func(t *testing.T, s sample) {
 		for _, i := range offsets(len(strings.TrimRight(s.stream, "\n"))) {
-			response, format, err := ReadResponse(s.format, strings.NewReader(s.stream[:i]), nil)
+			response, format, err := readResponse(s.format, strings.NewReader(s.stream[:i]), nil)
 			if err == nil && isWholeAnswer(t, s, format, response) {
 				continue
 			}
@@ -113,7 +113,7 @@ func TestTruncatedAtAnyByte(t *testing.T) {
 // isWholeAnswer reports whether a response has all that a sample says, and why it ends.
 func isWholeAnswer(t *testing.T, s sample, format string, response *jsonx.Value) bool {
 	t.Helper()
-	whole, _, _ := ReadResponse(s.format, strings.NewReader(s.stream), nil)
+	whole, _, _ := readResponse(s.format, strings.NewReader(s.stream), nil)
 	want, _ := Find(format).ReadAnswer(whole)
 	got, err := Find(format).ReadAnswer(response)
 	return err == nil && got.Stop != "" && got.Stop == want.Stop && reflect.DeepEqual(got.Blocks, want.Blocks)
@@ -138,7 +138,7 @@ func TestDeltasDoNotWait(t *testing.T) {
 		`{"message":{"content":"a"},"done":false}`,
 	} {
 		rest, early := &tripwire{}, false
-		_, _, err := ReadResponse("", io.MultiReader(strings.NewReader(start), rest), func(stream.Delta) { early = !rest.reached })
+		_, _, err := readResponse("", io.MultiReader(strings.NewReader(start), rest), func(stream.Delta) { early = !rest.reached })
 		if !early || !errors.Is(err, stream.ErrCut) {
 			t.Errorf("%q: delta before the next read: %v, error %v", start, early, err)
 		}
@@ -147,7 +147,7 @@ func TestDeltasDoNotWait(t *testing.T) {
 
 func TestLoneSurrogate(t *testing.T) {
 	var got []stream.Delta
-	resp, _, _ := ReadResponse("", strings.NewReader(chatOf(`{"content":"a\ud83c"}`)), func(d stream.Delta) { got = append(got, d) })
+	resp, _, _ := readResponse("", strings.NewReader(chatOf(`{"content":"a\ud83c"}`)), func(d stream.Delta) { got = append(got, d) })
 	if !slices.Equal(got, []stream.Delta{{Text: "a"}, {Text: "\uFFFD"}}) || !strings.Contains(resp.JSON(), `"a\ud83c"`) {
 		t.Errorf("deltas %v, response %s", got, resp.JSON())
 	}
@@ -175,7 +175,7 @@ func TestPartial(t *testing.T) {
 		{sseOf(interactionEvents[:9]...), `"arguments":"{\"n\""`, "", stream.ErrCut},
 		{chatChunks(calls(`{"index":0,"id":"a","function":{"name":"f"}}`)), `"arguments":""`, "", stream.ErrCut},
 	} {
-		resp, _, err := ReadResponse("", strings.NewReader(c.stream), nil)
+		resp, _, err := readResponse("", strings.NewReader(c.stream), nil)
 		if got := resp.JSON(); !errors.Is(err, c.err) || !strings.Contains(got, c.holds) || c.lacks != "" && strings.Contains(got, c.lacks) {
 			t.Errorf("want %s and no %q, got %s, error %v", c.holds, c.lacks, got, err)
 		}
@@ -185,7 +185,7 @@ func TestPartial(t *testing.T) {
 func TestReadError(t *testing.T) {
 	reset := errors.New("connection reset")
 	for start, content := range map[string]bool{"": false, chatChunks(`{"role":"assistant","content":""}`): false, chatChunks(`{"content":"a"}`) + "da": true} {
-		resp, _, err := ReadResponse("", io.MultiReader(strings.NewReader(start), iotest.ErrReader(reset)), nil)
+		resp, _, err := readResponse("", io.MultiReader(strings.NewReader(start), iotest.ErrReader(reset)), nil)
 		if !errors.Is(err, reset) || !errors.Is(err, stream.ErrCut) || (resp != nil) != content {
 			t.Errorf("after %q: response %s, error %v", start, resp.JSON(), err)
 		}
@@ -221,7 +221,7 @@ func TestProviderError(t *testing.T) {
 		{namedOf(bedrockEvents[1], `throttlingException {"message":"no"}`), "throttlingException", true},
 		{`{"message":{"content":"a"},"done":false}` + "\n" + `{"error":"no"}`, "", true},
 	} {
-		resp, _, err := ReadResponse("", strings.NewReader(c.answer), nil)
+		resp, _, err := readResponse("", strings.NewReader(c.answer), nil)
 		if got, ok := errors.AsType[*stream.Error](err); !ok || *got != (stream.Error{Type: c.kind, Message: "no"}) || (resp != nil) != c.partial {
 			t.Errorf("%q: response %s, error %v", c.answer, resp.JSON(), err)
 		}
@@ -251,7 +251,7 @@ func TestBadInput(t *testing.T) {
 		{"", frame + string(preludeOf(1<<30, 0)), "the limit is 64 MiB"},
 		{"", rawFrame([]byte("\x01a\x07\xff\xff"), "{}"), "headers are malformed"},
 	} {
-		if _, _, err := ReadResponse(c.format, strings.NewReader(c.answer), nil); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, _, err := readResponse(c.format, strings.NewReader(c.answer), nil); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%.60q: got %v, want %s", c.answer, err, c.want)
 		}
 	}
@@ -275,7 +275,7 @@ func TestTooLarge(t *testing.T) {
 	}
 	filler := strings.Repeat("a", 1<<20)
 	for start, repeated := range map[string]string{`data: {"text":"`: filler, "": chatChunks(`{"content":"` + filler + `"}`)} {
-		resp, _, err := ReadResponse("", io.MultiReader(strings.NewReader(start), &endless{text: repeated}), nil)
+		resp, _, err := readResponse("", io.MultiReader(strings.NewReader(start), &endless{text: repeated}), nil)
 		if resp != nil || !errors.Is(err, stored.ErrTooLarge) {
 			t.Errorf("after %q: error %v", start, err)
 		}
@@ -288,13 +288,13 @@ func FuzzRead(f *testing.F) {
 		f.Add(s.want)
 	}
 	f.Fuzz(func(t *testing.T, answer string) {
-		resp, format, err := ReadResponse("", strings.NewReader(answer), func(d stream.Delta) {
+		resp, format, err := readResponse("", strings.NewReader(answer), func(d stream.Delta) {
 			if d.Text == "" || !utf8.ValidString(d.Text) {
 				t.Errorf("delta %q", d.Text)
 			}
 		})
 		checkEvents(t, answer)
-		again, _, errAgain := ReadResponse("", iotest.OneByteReader(strings.NewReader(answer)), nil)
+		again, _, errAgain := readResponse("", iotest.OneByteReader(strings.NewReader(answer)), nil)
 		if resp.JSON() != again.JSON() || fmt.Sprint(err) != fmt.Sprint(errAgain) {
 			t.Fatalf("whole: %s, %v\nby byte: %s, %v", resp.JSON(), err, again.JSON(), errAgain)
 		}
@@ -313,7 +313,7 @@ func FuzzRead(f *testing.F) {
 func FuzzFrame(f *testing.F) {
 	f.Add([]byte("\x0b:event-type\x07\x00\x11contentBlockDelta"), `{"delta":{"text":"a"}}`)
 	f.Fuzz(func(t *testing.T, headers []byte, payload string) {
-		if _, _, err := ReadResponse("bedrock", strings.NewReader(rawFrame(headers, payload)), nil); err == nil {
+		if _, _, err := readResponse("bedrock", strings.NewReader(rawFrame(headers, payload)), nil); err == nil {
 			t.Error("one frame was taken for a whole stream")
 		}
 	})
@@ -326,11 +326,16 @@ func BenchmarkRead(b *testing.B) {
 		answer := strings.Repeat(chunk, n) + sseOf(stream.DoneMark)
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
 			for b.Loop() {
-				if _, _, err := ReadResponse("", strings.NewReader(answer), func(stream.Delta) {}); err != nil {
+				if _, _, err := readResponse("", strings.NewReader(answer), func(stream.Delta) {}); err != nil {
 					b.Fatal(err)
 				}
 			}
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N*n), "ns/chunk")
 		})
 	}
+}
+
+// readResponse reads with nobody listening for events.
+func readResponse(want string, r io.Reader, onDelta func(stream.Delta)) (*jsonx.Value, string, error) {
+	return ReadResponse(want, r, onDelta, nil)
 }

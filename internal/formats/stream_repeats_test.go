@@ -27,7 +27,7 @@ func callDelta(head, name, arguments string) string {
 func callsIn(t *testing.T, events string, wantErr error) (found []string) {
 	t.Helper()
 	checkEvents(t, events)
-	response, format, err := ReadResponse("", strings.NewReader(events), nil)
+	response, format, err := readResponse("", strings.NewReader(events), nil)
 	if !errors.Is(err, wantErr) {
 		t.Fatalf("error %v in %s", err, events)
 	}
@@ -173,7 +173,7 @@ func TestCutArgumentsAreNotTakenForARepeat(t *testing.T) {
 func TestAFinishReasonEndsAnAnswer(t *testing.T) {
 	text := chatChunks(`{"content":"Hello."}`)
 	finished := text + sseOf(`{"choices":[{"delta":{},"message":{"content":"Hello."},"finish_reason":"stop"}]}`, `{"choices":[],"usage":{"prompt_tokens":3}}`)
-	response, _, err := ReadResponse("", strings.NewReader(finished), nil)
+	response, _, err := readResponse("", strings.NewReader(finished), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -184,7 +184,7 @@ func TestAFinishReasonEndsAnAnswer(t *testing.T) {
 		"another choice's": strings.NewReader(text + sseOf(`{"choices":[{"index":1,"delta":{},"finish_reason":"stop"}]}`)),
 		"a read error":     io.MultiReader(strings.NewReader(finished), iotest.ErrReader(io.ErrClosedPipe)),
 	} {
-		if _, _, err := ReadResponse("", r, nil); !errors.Is(err, stream.ErrCut) {
+		if _, _, err := readResponse("", r, nil); !errors.Is(err, stream.ErrCut) {
 			t.Errorf("%s: error %v", name, err)
 		}
 	}

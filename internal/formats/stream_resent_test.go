@@ -92,7 +92,7 @@ func TestAGeminiCallIsNeverDoubled(t *testing.T) {
 func TestACallKeepsTheSignatureOfItsRepeat(t *testing.T) {
 	const call = `{"candidates":[{"content":{"role":"model","parts":[{"functionCall":{"id":"a","name":"f","args":{}}`
 	signed := call + `,"thoughtSignature":"c2ln"}]},"finishReason":"STOP"}]}`
-	response, _, err := ReadResponse("", strings.NewReader(sseOf(call+`}]}}]}`, signed)), nil)
+	response, _, err := readResponse("", strings.NewReader(sseOf(call+`}]}}]}`, signed)), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

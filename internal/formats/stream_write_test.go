@@ -23,7 +23,7 @@ func TestWriteThenRead(t *testing.T) {
 			t.Fatal(err)
 		}
 		var text string
-		got, _, err := ReadResponse(s.format, &out, func(d stream.Delta) {
+		got, _, err := readResponse(s.format, &out, func(d stream.Delta) {
 			if !d.Reasoning {
 				text += d.Text
 			}

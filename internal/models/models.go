@@ -30,9 +30,6 @@ func Lookup(name string) Traits { return remembered(name).Traits }
 // Vendor returns a word that the models of one maker share.
 func Vendor(name string) string { return remembered(name).vendor() }
 
-// IsClaude reports whether a model is one of Anthropic's, on any host.
-func IsClaude(name string) bool { return remembered(name).Line == Claude }
-
 // Covers reports whether what is said of the model called general also holds for name. That is so if both
 // are one model, and general has no host's prefix, date or tag that would single out one way to reach it.
 func Covers(general, name string) bool {

@@ -116,8 +116,8 @@ func TestVendor(t *testing.T) {
 	}
 	for i, names := range makers {
 		for _, name := range names {
-			if IsClaude(name) != (i == 0) {
-				t.Errorf("IsClaude(%q) = %t", name, IsClaude(name))
+			if got := Table(nil).IsClaude(name); got != (i == 0) {
+				t.Errorf("IsClaude(%q) = %t", name, got)
 			}
 			for j, others := range makers {
 				if same := Vendor(name) == Vendor(others[0]); same != (i == j) {

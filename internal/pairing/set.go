@@ -74,7 +74,8 @@ func (s *Set) candidates(result *canonical.Block, latest int) []*Call {
 		if l.ByID() && len(calls) > 0 {
 			from = calls[len(calls)-1].Seq
 		}
-		if calls = Since(calls, from); len(calls) > 0 {
+		calls = Since(calls, from)
+		if len(calls) > 0 {
 			firsts = insert(firsts, calls[0])
 		}
 	}

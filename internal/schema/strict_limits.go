@@ -40,7 +40,8 @@ func isOverOpenAIsSize(root *jsonx.Value) bool {
 		values += len(enum)
 		text += enumText + utf8.RuneCountInString(s.Get("const").Str())
 	})
-	return properties > 5000 || values > 1000 || text > 120_000 || hasLongEnum || nesting(root) > 10
+	isLarge := properties > 5000 || values > 1000 || text > 120_000
+	return isLarge || hasLongEnum || nesting(root) > 10
 }
 
 // nesting returns how many objects lie one within another. It follows no reference.

@@ -161,9 +161,10 @@ func (f *file) writeFailed(cause error, before pages.Meta) error {
 
 // An unconfirmedError is that of a commit which may have taken effect. The file is
 // then broken, so that the commit's updates are not tried again.
-type unconfirmedError struct{ error }
+type unconfirmedError struct{ err error }
 
-func (e unconfirmedError) Unwrap() error { return e.error }
+func (e unconfirmedError) Error() string { return e.err.Error() }
+func (e unconfirmedError) Unwrap() error { return e.err }
 
 func isUnconfirmed(err error) bool {
 	_, ok := errors.AsType[unconfirmedError](err)
