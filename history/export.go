@@ -134,8 +134,8 @@ func (c *Conversation) exportRequest(ctx context.Context, format provider.Format
 		req, err = x.request(format)
 		return err
 	})
-	if errors.Is(err, ErrNotFound) && !c.h.scoped {
-		c.h.exports.forget(c.id) // another process may have deleted it
+	if _, locked := lockedOwner(err); locked || errors.Is(err, ErrNotFound) {
+		c.h.exports.dropOutdated(c.id, 0) // another process may have deleted it, or its key
 	}
 	return req, err
 }

@@ -21,7 +21,7 @@ const (
 // the cache off. It changes no export's bytes.
 //
 // What is redacted or deleted through h leaves the cache before that call returns. If another process does it,
-// no later export has the text, and it leaves the cache at the conversation's next export or within ten minutes.
+// no later export has the text, and it leaves the cache at the conversation's next export or ten minutes after its last.
 func (h *History) SetExportCache(bytes int) { h.exports.setLimit(max(bytes, 0)) }
 
 // An exportCache holds an entry for each conversation and format that was exported lately.
@@ -112,7 +112,7 @@ func (c *exportCache) forget(conversations ...string) {
 	}
 }
 
-// dropOutdated drops a conversation's entries from any other epoch, as another process may have redacted it.
+// dropOutdated drops a conversation's entries from any other epoch, as another process may have redacted it. No epoch is zero.
 func (c *exportCache) dropOutdated(conversation string, epoch uint64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
