@@ -48,21 +48,24 @@ func searching(run func(found func(Hit) error) error) iter.Seq2[Hit, error] {
 }
 
 // Search finds text in messages, arguments and results, without regard to case. It
-// reads every turn, abandoned ones too. An error comes last.
+// reads every turn, abandoned ones too, on all cores. The loop may write. An error comes last.
 func (h *History) Search(ctx context.Context, text string) iter.Seq2[Hit, error] {
 	return searching(func(found func(Hit) error) error {
 		if text == "" {
 			return errEmptySearch
 		}
 		wanted := fold(text)
-		return h.eachTurn(ctx, func(id string, t *canonical.Turn) error {
-			for hit := range hitsIn(t, wanted) {
-				hit.Conversation = id
-				if err := found(hit); err != nil {
-					return err
+		s := &searcher{h: h, isCandidate: newWordFilter(wanted).passesAny}
+		return h.eachOf(s.unskipped(ctx, h.IDs(ctx, "")), func(c *Conversation) error {
+			return s.eachCandidate(ctx, func(t *canonical.Turn) error {
+				for hit := range hitsIn(t, wanted) {
+					hit.Conversation = c.id
+					if err := found(hit); err != nil {
+						return err
+					}
 				}
-			}
-			return nil
+				return nil
+			})
 		})
 	})
 }

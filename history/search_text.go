@@ -11,7 +11,7 @@ import (
 
 const hitContext = 40
 
-// findIn looks in one block for a text that has been folded.
+// findIn looks in one block for a text that has been folded. A [wordFilter] must pass all that it finds.
 func findIn(b *canonical.Block, wanted string) (Hit, bool) {
 	var text string
 	switch b.Kind {
@@ -48,6 +48,6 @@ func find(text, wanted string) (Hit, bool) {
 	}, true
 }
 
-func fold(s string) string {
-	return strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, s)
-}
+func fold(s string) string { return strings.Map(foldRune, s) }
+
+func foldRune(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }

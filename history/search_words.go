@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/histstore/histstore/canonical"
+	"github.com/histstore/histstore/internal/stored"
 )
 
 // SearchOptions are the choices of [History.SearchWith].
@@ -30,27 +31,31 @@ func (h *History) SearchWith(ctx context.Context, opts SearchOptions) iter.Seq2[
 		if err != nil {
 			return err
 		}
-		return h.eachOf(yielding(ids), func(c *Conversation) error { return c.search(ctx, opts, found) })
+		words := newWordSearch(opts)
+		s := &searcher{h: h, isCandidate: words.isCandidate, titles: true}
+		return h.eachOf(s.unskipped(ctx, yielding(ids)), func(c *Conversation) error {
+			defer words.restart()
+			return s.searchWords(ctx, c, words, found)
+		})
 	})
 }
 
 var errFoundOne = errors.New("the conversation has its hit")
 
-func (c *Conversation) search(ctx context.Context, opts SearchOptions, found func(Hit) error) error {
+func (s *searcher) searchWords(ctx context.Context, c *Conversation, words *wordSearch, found func(Hit) error) error {
 	info, err := c.Info(ctx)
 	if err != nil {
 		return err
 	}
-	words := newWordSearch(opts.Words)
 	look := func(t *canonical.Turn) error {
-		if !opts.PerConversation {
+		if !words.PerConversation {
 			words.restart()
 		}
-		isHidden := t.Role == canonical.RoleSystem && !opts.System
+		isHidden := t.Role == canonical.RoleSystem && !words.System
 		if isHidden || !words.look(t) {
 			return nil
 		}
-		if err := found(describe(words.hit, &info)); err != nil || !opts.PerConversation {
+		if err := found(describe(words.hit, &info)); err != nil || !words.PerConversation {
 			return err
 		}
 		return errFoundOne
@@ -58,7 +63,7 @@ func (c *Conversation) search(ctx context.Context, opts SearchOptions, found fun
 	title := canonical.Turn{Blocks: []canonical.Block{canonical.Text(info.Title)}}
 	err = look(&title)
 	if err == nil {
-		err = c.eachTurn(ctx, look)
+		err = s.eachCandidate(ctx, look)
 	}
 	if errors.Is(err, errFoundOne) {
 		return nil
@@ -79,24 +84,42 @@ func describe(hit Hit, info *Info) Hit {
 
 // A wordSearch looks for several words.
 type wordSearch struct {
-	words []string // folded
-	found []bool
-	hit   Hit // of the first word
+	SearchOptions
+	folded  []string
+	filters []*wordFilter
+	found   []bool
+	hit     Hit // of the first word
 }
 
-func newWordSearch(words []string) *wordSearch {
-	s := &wordSearch{found: make([]bool, len(words))}
-	for _, word := range words {
-		s.words = append(s.words, fold(word))
+func newWordSearch(opts SearchOptions) *wordSearch {
+	s := &wordSearch{SearchOptions: opts, found: make([]bool, len(opts.Words))}
+	for _, word := range opts.Words {
+		folded := fold(word)
+		s.folded = append(s.folded, folded)
+		s.filters = append(s.filters, newWordFilter(folded))
 	}
 	return s
+}
+
+// isCandidate is a [turnFilter]. A turn must have all the words or, where they may
+// be anywhere in the conversation, one that is yet to be found.
+func (s *wordSearch) isCandidate(blocks []stored.Block) bool {
+	if !s.PerConversation {
+		return !slices.ContainsFunc(s.filters, func(f *wordFilter) bool { return !f.passesAny(blocks) })
+	}
+	for i, f := range s.filters {
+		if !s.found[i] && f.passesAny(blocks) {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *wordSearch) restart() { clear(s.found) }
 
 // look searches one more turn, and reports whether all the words have now been found.
 func (s *wordSearch) look(t *canonical.Turn) bool {
-	for i, word := range s.words {
+	for i, word := range s.folded {
 		if s.found[i] {
 			continue
 		}

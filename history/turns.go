@@ -30,7 +30,7 @@ const pageTurns = 256
 func (c *Conversation) Turns(ctx context.Context, opts TurnsOptions) iter.Seq2[canonical.Turn, error] {
 	return func(yield func(canonical.Turn, error) bool) {
 		p := pager{TurnsOptions: opts}
-		for !p.begun || len(p.spans) > 0 {
+		for !p.done() {
 			var page []record.Turn
 			err := c.view(ctx, func(s *snapshot) (err error) {
 				page, err = p.next(s)
@@ -58,6 +58,8 @@ type pager struct {
 	spans []span // yet to read, in the order of reading
 	read  int
 }
+
+func (p *pager) done() bool { return p.begun && len(p.spans) == 0 }
 
 func (p *pager) begin(s *snapshot) (err error) {
 	p.begun = true
