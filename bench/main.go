@@ -37,6 +37,7 @@ var sections = []struct {
 	{"conversations", (*run).manyConversations},
 	{"migrate", (*run).migrate},
 	{"linear", (*run).linear},
+	{"search", (*run).search},
 	{"media", (*run).media}, // after migrate, whose heap would include the scaled images that the process keeps
 	{"image", (*run).oneImage},
 	{"shapes", (*run).shapes},

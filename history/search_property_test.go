@@ -82,7 +82,7 @@ func (a *author) json() string {
 	if a.IntN(5) == 0 {
 		value = a.quoted(value)
 	}
-	return fmt.Sprintf(oneOf(a, "%s", `{"":%s}`, "[%s]", " \r\n\t[1,\n%s\n]"), value)
+	return fmt.Sprintf(oneOf(a, "%s", `{"":%s}`, " \r\n\t[%s]", "[\n1,%s\n]"), value)
 }
 
 // content cuts a text into blocks at some of its line feeds, which a result's output puts back.
