@@ -23,8 +23,8 @@ func TestFilterPassesEveryCaseOfEveryCharacter(t *testing.T) {
 
 func TestFilterPassesAWordAtEveryPlace(t *testing.T) {
 	for _, word := range []string{"Q", "Ж", "Oslo", "Москва", strings.Repeat("Long", maxKeyLen)} {
-		for before := range 20 {
-			for after := range 20 {
+		for before := range 80 {
+			for after := range 40 {
 				text := strings.Repeat("o", before) + word + strings.Repeat("o", after)
 				if !filterPasses(word, canonical.User(text)) {
 					t.Fatalf("%q is rejected for %q", text, word)

@@ -2,6 +2,7 @@ package history
 
 import (
 	"slices"
+	"sync/atomic"
 
 	"github.com/histstore/histstore/internal/record"
 	"github.com/histstore/histstore/internal/stored"
@@ -23,10 +24,10 @@ type rawPage struct {
 	size    int
 	after   pager // as it is once the page has been read
 
-	// These are set by filter.
-	decodes    bool     // every record does, and has the parent that the index gives it
-	candidates []int    // by seq
-	setups     []uint64 // the refs of those that the turns have
+	filtered   atomic.Bool // filter has set the fields below
+	decodes    bool        // every record does, and has the parent that the index gives it
+	candidates []int       // by seq
+	setups     []uint64    // the refs of those that the turns have
 }
 
 // scanRaw returns the next page of a pager that reads forwards, or nil if that is not sound. It leaves p as it is.
@@ -66,6 +67,7 @@ func (page *rawPage) scan(p span) bool {
 
 // filter finds the candidates. It does not use the transaction, so any goroutine may call it.
 func (page *rawPage) filter(skimmer *record.Skimmer, isCandidate turnFilter) {
+	defer page.filtered.Store(true)
 	for i, data := range page.records {
 		seq := page.first + i
 		t, ok := skimmer.Skim(seq, data)
@@ -82,7 +84,7 @@ func (page *rawPage) filter(skimmer *record.Skimmer, isCandidate turnFilter) {
 	page.decodes = true
 }
 
-// isSound reports whether a page has been filtered, and all that it refers to can be read.
+// isSound reports whether a page that has been filtered, and all that it refers to, can be read.
 func (page *rawPage) isSound() bool {
 	isUnreadable := func(ref uint64) bool {
 		_, err := page.s.setup(ref)

@@ -4,7 +4,7 @@ import (
 	"context"
 	"iter"
 	"runtime"
-	"sync/atomic"
+	"slices"
 
 	"github.com/histstore/histstore/internal/errkind"
 	"github.com/histstore/histstore/internal/parallel"
@@ -22,10 +22,8 @@ const (
 // or a fault, and forgets what it read beyond: the caller's loop may change that.
 type skip struct {
 	*searcher
-	pages   []skippedPage // in the order of the search
-	size    int
+	pending []skippedPage // read, and not yet passed over
 	waiting chan *rawPage // for a worker
-	stopped atomic.Bool   // a page that cannot be passed over has been found
 }
 
 type skippedPage struct {
@@ -47,7 +45,7 @@ func (s *searcher) skip(ctx context.Context, marks []*bookmark) error {
 				k.read(ctx, t, marks, &skimmer)
 			}
 			for page := range k.waiting {
-				k.filter(page, &skimmer)
+				page.filter(&skimmer, k.isCandidate)
 			}
 		})
 		k.moveBookmarks()
@@ -62,16 +60,18 @@ func (s *searcher) skip(ctx context.Context, marks []*bookmark) error {
 // read hands out pages. When the other workers have enough, it filters one itself.
 func (k *skip) read(ctx context.Context, t *tx, marks []*bookmark, skimmer *record.Skimmer) {
 	defer close(k.waiting)
+	var pages, size int
 	for page := range k.rawPages(t, marks) {
-		k.pages = append(k.pages, page)
-		k.size += page.size
+		k.pending = append(k.pending, page)
+		pages++
+		size += page.size
 		select {
 		case k.waiting <- page.rawPage:
 		default:
-			k.filter(page.rawPage, skimmer)
+			page.filter(skimmer, k.isCandidate)
 		}
-		isFull := k.size >= maxSkipBytes || len(k.pages) == maxSkipPages
-		if isFull || k.stopped.Load() || ctx.Err() != nil {
+		isFull := size >= maxSkipBytes || pages == maxSkipPages
+		if isFull || ctx.Err() != nil || !k.moveBookmarks() {
 			return
 		}
 	}
@@ -99,19 +99,15 @@ func (k *skip) rawPages(t *tx, marks []*bookmark) iter.Seq[skippedPage] {
 	}
 }
 
-func (k *skip) filter(page *rawPage, skimmer *record.Skimmer) {
-	page.filter(skimmer, k.isCandidate)
-	if !page.decodes || len(page.candidates) > 0 {
-		k.stopped.Store(true)
-	}
-}
-
-func (k *skip) moveBookmarks() {
-	for i, page := range k.pages {
+// moveBookmarks passes over the leading pages that have been filtered, and reports whether the skip can go on.
+func (k *skip) moveBookmarks() bool {
+	for len(k.pending) > 0 && k.pending[0].filtered.Load() {
+		page := k.pending[0]
 		if len(page.candidates) > 0 || !page.isSound() {
-			return
+			return false
 		}
 		page.of.pager = page.after
-		k.pages[i] = skippedPage{} // or the setups of all would be in memory at once
+		k.pending = slices.Delete(k.pending, 0, 1)
 	}
+	return true
 }
