@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -52,6 +54,14 @@ func (s *searcher) hits(ctx context.Context, h *history.History, texts []string)
 	return h.SearchWith(ctx, history.SearchOptions{Words: texts, PerConversation: s.perConversation, System: true})
 }
 
+// collectLessOften lets the heap grow to five times what is live, unless the user has chosen. A search
+// keeps so little that the collector would otherwise run every few milliseconds, for a tenth of its time.
+func collectLessOften() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
+}
+
 func (s *searcher) search(ctx context.Context, texts []string) error {
 	h, err := s.open(ctx, database.Read)
 	if err != nil {
@@ -61,6 +71,7 @@ func (s *searcher) search(ctx context.Context, texts []string) error {
 		hits, err := collect(s.hits(ctx, h, texts), s.limit)
 		return errors.Join(err, s.printJSON(list(hits)))
 	}
+	collectLessOften() // not for JSON, which keeps every hit
 	found := 0
 	for hit, err := range s.hits(ctx, h, texts) {
 		if err != nil {
