@@ -40,12 +40,12 @@ type author struct {
 
 func newAuthor(seed uint64) *author { return &author{Rand: rand.New(rand.NewPCG(seed, 0))} }
 
-func oneOf[T any](a *author, items ...T) T { return items[a.IntN(len(items))] }
+func drawnFrom[T any](a *author, items ...T) T { return items[a.IntN(len(items))] }
 
 func (a *author) text() string {
 	var text strings.Builder
 	for range a.IntN(9) {
-		text.WriteString(oneOf(a, oneOf(a, spellings...)...))
+		text.WriteString(drawnFrom(a, drawnFrom(a, spellings...)...))
 	}
 	if a.IntN(10) == 0 {
 		text.WriteString(strings.Repeat("-", 300)) // so that the turn is compressed
@@ -67,7 +67,7 @@ func (a *author) quoted(text string) string {
 			out.WriteString(`\ud83d`)
 		case r != '-' && a.IntN(5) == 0:
 			for _, unit := range utf16.AppendRune(nil, r) {
-				fmt.Fprintf(&out, oneOf(a, `\u%04x`, `\u%04X`), unit)
+				fmt.Fprintf(&out, drawnFrom(a, `\u%04x`, `\u%04X`), unit)
 			}
 		default:
 			out.WriteString(string(jsonx.Escape(text[:size])))
@@ -82,7 +82,7 @@ func (a *author) json() string {
 	if a.IntN(5) == 0 {
 		value = a.quoted(value)
 	}
-	return fmt.Sprintf(oneOf(a, "%s", `{"":%s}`, " \r\n\t[%s]", "[\n1,%s\n]"), value)
+	return fmt.Sprintf(drawnFrom(a, "%s", `{"":%s}`, " \r\n\t[%s]", "[\n1,%s\n]"), value)
 }
 
 // content cuts a text into blocks at some of its line feeds, which a result's output puts back.
@@ -111,10 +111,10 @@ func (a *author) turn() (t canonical.Turn) {
 	case 2:
 		t = canonical.Assistant(a.text(), canonical.Block{Kind: canonical.KindReasoning, Text: a.text()})
 	case 3, 4:
-		t = canonical.Assistant("", canonical.Call("", "f", oneOf(a, a.json(), a.json(), a.text())))
+		t = canonical.Assistant("", canonical.Call("", "f", drawnFrom(a, a.json(), a.json(), a.text())))
 	default:
 		t = canonical.Result("", "")
-		t.Blocks[0].Content = a.content(oneOf(a, a.json(), a.json(), a.text()+"\n"+a.text()))
+		t.Blocks[0].Content = a.content(drawnFrom(a, a.json(), a.json(), a.text()+"\n"+a.text()))
 	}
 	if a.IntN(8) == 0 {
 		t.Setup = &canonical.Setup{System: fmt.Sprint("prompt ", a.IntN(3))}
@@ -127,7 +127,7 @@ func (a *author) turn() (t canonical.Turn) {
 
 // write stores a question and so many more turns, some of them abandoned.
 func (a *author) write(s store.Store, id string, turns int) {
-	c := history.New(s).ForOwner(oneOf(a, "ann", "bob")).Conversation(id)
+	c := history.New(s).ForOwner(drawnFrom(a, "ann", "bob")).Conversation(id)
 	say(c, canonical.User("a result cannot come first"))
 	for turns > 0 {
 		some := make([]canonical.Turn, min(turns, 1+a.IntN(200)))
@@ -146,7 +146,7 @@ func (a *author) write(s store.Store, id string, turns int) {
 
 // word returns a part of a text, in other cases.
 func (a *author) word() string {
-	runes := []rune(strings.TrimRight(oneOf(a, a.readings...), "-"))
+	runes := []rune(strings.TrimRight(drawnFrom(a, a.readings...), "-"))
 	if len(runes) == 0 {
 		return a.word()
 	}
@@ -157,7 +157,7 @@ func (a *author) word() string {
 		if i := slices.IndexFunc(spellings, func(row []string) bool { return slices.Contains(row, string(r)) }); i >= 0 {
 			same = spellings[i]
 		}
-		word.WriteString(oneOf(a, same...))
+		word.WriteString(drawnFrom(a, same...))
 	}
 	return word.String()
 }
@@ -165,14 +165,14 @@ func (a *author) word() string {
 // compare makes up a search of each kind, and returns what the first gave.
 func (a *author) compare(t *testing.T, s store.Store) outcome {
 	t.Helper()
-	plain := plainSearch{s, oneOf(a, "", "", "ann")}
+	plain := plainSearch{s, drawnFrom(a, "", "", "ann")}
 	word := a.word()
 	want := plain.search(word)
 	sameOutcome(t, word, outcomeOf(plain.history().Search(background, word)), want)
 
 	opts := history.SearchOptions{Words: []string{word}, PerConversation: a.IntN(2) == 0, System: a.IntN(2) == 0}
 	if a.IntN(2) == 0 {
-		opts.Words = append(opts.Words, oneOf(a, a.word(), oneOf(a, spellings...)[0]))
+		opts.Words = append(opts.Words, drawnFrom(a, a.word(), drawnFrom(a, spellings...)[0]))
 	}
 	sameOutcome(t, opts, outcomeOf(plain.history().SearchWith(background, opts)), plain.searchWith(opts))
 	return want
@@ -233,14 +233,14 @@ func (a *author) spoil(key string, value []byte) []byte {
 		return nil
 	case choice == 1 && table == record.Turns:
 		t := must(record.DecodeTurn(record.LastInt([]byte(key)), value))
-		place := oneOf(a, record.Place{}, record.Place{Block: 1})
-		unknown := record.TurnFields{place: {field(oneOf(a, requiredField, primaryField), "new")}}
+		place := drawnFrom(a, record.Place{}, record.Place{Block: 1})
+		unknown := record.TurnFields{place: {field(drawnFrom(a, requiredField, primaryField), "new")}}
 		t.Blocks = []canonical.Block{canonical.Text(a.text())}
 		return record.EncodeTurn(&t.Turn, &t.Link, must(record.EncodeBody(&t.Turn, unknown)))
 	case choice == 2:
 		return value[:len(value)-1]
 	default:
-		value[0] = oneOf[byte](a, 1, 8, 0x80) // compressed, a later release's, or no flag at all
+		value[0] = drawnFrom[byte](a, 1, 8, 0x80) // compressed, a later release's, or no flag at all
 		return value
 	}
 }
@@ -261,8 +261,8 @@ func TestSearchGivesTheErrorsOfThePlainWay(t *testing.T) {
 		const rounds = 150
 		failed := 0
 		for range rounds {
-			table := oneOf[byte](a, record.Turns, record.Turns, record.Turns, record.Headers, record.Blobs, record.Forks)
-			key := oneOf(a, byTable[table]...)
+			table := drawnFrom[byte](a, record.Turns, record.Turns, record.Turns, record.Headers, record.Blobs, record.Forks)
+			key := drawnFrom(a, byTable[table]...)
 			write(s, []byte(key), a.spoil(key, []byte(entries[key])))
 			failed += min(len(a.compare(t, s).Err), 1)
 			write(s, []byte(key), append([]byte{}, entries[key]...))
