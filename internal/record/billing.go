@@ -23,7 +23,7 @@ func (m *mapWriter) billing(b *canonical.Billing) {
 
 // billing reads one of those fields. An export has no use for them.
 func (d *decoder) billing(b *canonical.Billing, field int) {
-	if d.forExport() {
+	if d.forExport() && !d.checksBilling {
 		d.skip()
 		return
 	}

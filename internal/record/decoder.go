@@ -21,6 +21,8 @@ type decoder struct {
 	keyField   int
 	unknown    TurnFields
 	references []Reference
+
+	checksBilling bool // even with an arena
 }
 
 // err returns the outcome of a record that should have been read to its end.

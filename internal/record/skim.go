@@ -4,7 +4,6 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/internal/jsonx"
 	"github.com/histstore/histstore/internal/stored"
 )
 
@@ -23,13 +22,13 @@ type Skimmed struct {
 // Skim reads a turn, and reports whether [DecodeTurn] could.
 func (s *Skimmer) Skim(seq int, data []byte) (_ Skimmed, ok bool) {
 	s.reset()
-	d := decoder{arena: &s.arena}
+	d := decoder{arena: &s.arena, checksBilling: true}
 	var head canonical.Turn
 	var link Link
 	blocks, err := d.turn(&head, &link, seq, data)
-	// Reading into an arena passes over the key and the billing.
+	// Reading into an arena passes over the key.
 	hasSoundKey := d.keyField != fieldKeyUUID || len(d.rawKey) == len(uuid.UUID{})
-	if err != nil || !hasSoundKey || !hasSoundBilling(data) {
+	if err != nil || !hasSoundKey {
 		return Skimmed{}, false
 	}
 	return Skimmed{Blocks: blocks, Parent: head.Parent, Setup: link.Setup, HasUnknown: d.unknown != nil}, true
@@ -44,20 +43,4 @@ func (s *Skimmer) reset() {
 		s.arena = Arena{}
 	}
 	s.arena.Reset()
-}
-
-func hasSoundBilling(data []byte) bool {
-	var d decoder
-	var billing canonical.Billing
-	d.begin(jsonx.View(data))
-	d.flags()
-	for n := d.mapLen(); n > 0 && !d.bad; n-- {
-		switch field := d.int(); field {
-		case fieldResponseID, fieldTier, fieldCacheWriteHour, fieldServerCalls, fieldAdvisors:
-			d.billing(&billing, field)
-		default:
-			d.skip()
-		}
-	}
-	return !d.bad
 }
