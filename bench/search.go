@@ -39,7 +39,7 @@ func (r *run) search() {
 }
 
 func (r *run) searchFor(work string, in haystack, word string, t target) {
-	r.growth(work, 21,
+	r.compare(work, 21,
 		contender{name: "grep -ci, LC_ALL=" + grepLocale, round: func() time.Duration { return in.grep(word) }},
 		contender{"histctl search", func() time.Duration { return in.search(word) }, t})
 }
