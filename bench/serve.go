@@ -121,6 +121,7 @@ func askIn(conversation int) []byte {
 func (r *run) build(dir, pkg string) string {
 	path := r.path()
 	cmd := exec.CommandContext(ctx, "go", "build", "-C", dir, "-o", path, pkg)
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0") // as the release archives are built
 	cmd.Stderr = os.Stderr
 	check(cmd.Run())
 	return path

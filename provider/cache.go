@@ -24,7 +24,8 @@ type roundsState struct {
 	landmarks []int
 	seals     map[int]sealsAt // by the seq of the answer
 	starts    []roundStart
-	stale     bool
+	changed   bool // something that the cached rounds depend on
+	written   int  // how many of the cached stretches have found their place
 }
 
 // A roundStart is a place in the history where a round begins, after any cached ones.
@@ -58,9 +59,7 @@ func (e *encoder) checkLandmarks() {
 		return
 	}
 	r.landmarks = e.landmarks()
-	if len(r.cached) > 0 && !slices.Equal(r.landmarks, r.cache.Landmarks) {
-		r.stale = true
-	}
+	r.changed = len(r.cached) > 0 && !slices.Equal(r.landmarks, r.cache.Landmarks)
 }
 
 // landmarks returns the seqs of the turns that bear on how other rounds are sent. Stored
@@ -143,7 +142,7 @@ func (r *roundsState) sealOver(state stored.SealState, answer *stored.Turn, chan
 	skipped := r.justBefore(answer)
 	for i := range skipped {
 		state.Changed = state.Changed || skipped[i].First > changedAfter
-		r.stale = r.stale || state != skipped[i].SealBefore
+		r.changed = r.changed || state != skipped[i].SealBefore
 		state = skipped[i].SealAfter
 	}
 	state.Changed = state.Changed || answer.Seq > changedAfter
@@ -154,30 +153,20 @@ func (r *roundsState) sealOver(state stored.SealState, answer *stored.Turn, chan
 	return state
 }
 
-// writeWithRounds writes the messages, with the cached rounds in their places.
-func (e *encoder) writeWithRounds(dst []byte) []byte {
-	r := &e.rounds
-	written := 0 // stretches
-	for i := range e.Messages {
-		m := &e.Messages[i]
-		if i > 0 {
-			dst = append(dst, ',')
-		}
-		if e.beginsRound(i) {
-			start := roundStart{message: i, turn: m.Parts[0].Turn, beforeCached: len(dst)}
-			skipped := r.justBefore(start.turn)
-			for j := range skipped {
-				dst = append(dst, skipped[j].JSON...)
-			}
-			written += len(skipped)
-			start.afterCached = len(dst)
-			r.starts = append(r.starts, start)
-		}
-		dst = e.WriteMessage(dst, m)
+// writeCached appends the cached rounds before an answer, which begins the message with that index.
+func (r *roundsState) writeCached(dst []byte, message int, answer *stored.Turn) []byte {
+	start := roundStart{message: message, turn: answer, beforeCached: len(dst)}
+	for _, stretch := range r.justBefore(answer) {
+		dst = append(dst, stretch.JSON...)
+		r.written++
 	}
-	r.stale = r.stale || written != len(r.cached)
+	start.afterCached = len(dst)
+	r.starts = append(r.starts, start)
 	return dst
 }
+
+// isStale reports, once the body is written, whether the cached rounds did not fit it.
+func (r *roundsState) isStale() bool { return r.changed || r.written != len(r.cached) }
 
 // beginsRound reports whether a message is an answer to what the user or a tool said. No rule joins or bridges those two.
 func (e *encoder) beginsRound(i int) bool {

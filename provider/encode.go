@@ -100,7 +100,7 @@ func encode(format *wire.Format, branch *stored.Branch, opts EncodeOptions, room
 	avoid.InSettings(&e.Export, e.refused)
 
 	body := e.writeBody(spare)
-	if e.rounds.stale {
+	if e.rounds.isStale() {
 		return Encoded{}, stored.ErrStale
 	}
 	if less, again := e.lessRoom(body); again {

@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/histstore/histstore/canonical"
-	"github.com/histstore/histstore/internal/parallel"
 	"github.com/histstore/histstore/internal/portable"
 	"github.com/histstore/histstore/internal/stored"
 	"github.com/histstore/histstore/internal/wire"
@@ -33,7 +32,6 @@ type encoder struct {
 	heldBack []wire.Part // media that waits for a place
 	ids      []byte      // the memory of the calls' derived ids
 	extras   map[foreignTemplate]string
-	shares   [parallel.MaxWorkers][]byte // the buffers of the cores that write
 }
 
 // encoders lets one export leave its memory to the next.
@@ -98,7 +96,6 @@ func (e *encoder) release() {
 		open:     e.open[:0],
 		heldBack: emptied(e.heldBack),
 		ids:      e.ids[:0],
-		shares:   e.shares,
 	}
 	encoders.Put(e)
 }

@@ -2,11 +2,9 @@ package provider
 
 import (
 	"math/bits"
-	"slices"
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/jsonx"
-	"github.com/histstore/histstore/internal/parallel"
 	"github.com/histstore/histstore/internal/wire"
 )
 
@@ -51,37 +49,15 @@ func (e *encoder) writeHistory(dst []byte, imported jsonx.Kind) []byte {
 	return append(e.writeMessages(append(dst, '[')), ']')
 }
 
-// minShare is the fewest bytes that are worth writing on another core.
-const minShare = 256 << 10
-
-// writeMessages writes a long history in shares, one for each core. The first is written in place.
 func (e *encoder) writeMessages(dst []byte) []byte {
-	if e.rounds.cache != nil {
-		return e.writeWithRounds(dst)
-	}
-	n := len(e.Messages)
-	workers := min(parallel.Workers(e.Size, minShare), max(n, 1))
-	if e.media.sent > e.Size/4 {
-		workers = 1 // the other shares would hold their attachments a second time
-	}
-	e.shares[0] = dst
-	parallel.Do(workers, func(w int) {
-		share := e.shares[w]
-		if w > 0 {
-			share = slices.Grow(share[:0], e.Size/workers*9/8)
+	for i := range e.Messages {
+		if i > 0 {
+			dst = append(dst, ',')
 		}
-		for i := n * w / workers; i < n*(w+1)/workers; i++ {
-			if i > 0 {
-				share = append(share, ',')
-			}
-			share = e.WriteMessage(share, &e.Messages[i])
+		if e.rounds.cache != nil && e.beginsRound(i) {
+			dst = e.rounds.writeCached(dst, i, e.Messages[i].Parts[0].Turn)
 		}
-		e.shares[w] = share
-	})
-	dst = e.shares[0]
-	e.shares[0] = nil // it is the caller's
-	for _, share := range e.shares[1:workers] {
-		dst = append(dst, share...)
+		dst = e.WriteMessage(dst, &e.Messages[i])
 	}
 	return dst
 }

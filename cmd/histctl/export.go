@@ -126,6 +126,8 @@ func (ex *exporter) export(ctx context.Context, args []string) error {
 		}
 		return ex.printFile(ctx, h)
 	}
+	resume := putOffCollecting()
+	defer resume()
 	chat, err := ex.openToRead(ctx, args[0])
 	if err != nil {
 		return err

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"os"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -52,14 +50,6 @@ func (s *searcher) hits(ctx context.Context, h *history.History, texts []string)
 		return h.Search(ctx, texts[0])
 	}
 	return h.SearchWith(ctx, history.SearchOptions{Words: texts, PerConversation: s.perConversation, System: true})
-}
-
-// collectLessOften lets the heap grow to five times what is live, unless the user has chosen. A search
-// keeps so little that the collector would otherwise run every few milliseconds, for a tenth of its time.
-func collectLessOften() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400)
-	}
 }
 
 func (s *searcher) search(ctx context.Context, texts []string) error {

@@ -85,7 +85,7 @@ type Hooks struct {
 	// AllowsForcing reports whether a call can be forced. It may change x.Settings to that end. Nil means yes.
 	AllowsForcing func(x *Export) bool
 
-	// While the body is written. These run concurrently, and change nothing.
+	// While the body is written. These change nothing.
 
 	// IsContent is for a format whose history is a list of items. It reports whether a part is
 	// content of a message item; any other is an item of its own. Nil means a list of messages.
