@@ -17,16 +17,19 @@ const erasedDigest = 1
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-func digestOfBody(body []byte) uint32 { return max(crc32.Checksum(body, castagnoli), erasedDigest+1) }
+func digestOfBody(body []byte) uint32 { return digestOfSum(crc32.Checksum(body, castagnoli)) }
+
+func digestOfSum(crc uint32) uint32 { return max(crc, erasedDigest+1) }
 
 // An exportedBody puts the digest off until the answer is read, as a long export is little more
 // than a copy. By then the app may have used the body's memory for something else, which the sample shows.
 type exportedBody struct {
 	bytes  []byte
 	sample uint32
+	known  uint32 // the digest, in place of those two
 }
 
-func rememberBody(body []byte) exportedBody { return exportedBody{body, sampleOf(body)} }
+func rememberBody(body []byte) exportedBody { return exportedBody{bytes: body, sample: sampleOf(body)} }
 
 // sampleOf is a checksum of pieces from all over a body, its start and its end among them.
 func sampleOf(body []byte) uint32 {
@@ -47,6 +50,9 @@ func sampleOf(body []byte) uint32 {
 
 // digest is zero if the body has been overwritten.
 func (b exportedBody) digest() uint32 {
+	if b.known != 0 {
+		return b.known
+	}
 	if sampleOf(b.bytes) != b.sample {
 		return 0
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/histstore/histstore/canonical"
@@ -164,6 +165,8 @@ type export struct {
 	cache  *stored.Cache // the entry's, if an export before this one left it
 	endSum uint32
 
+	output io.Writer // if not nil, it may get the start of the body, which the request then lacks
+
 	// read runs fn in a transaction on the conversation as it was when the export began.
 	read       func(fn func(*snapshot) error) error
 	redactions int
@@ -264,6 +267,9 @@ func (x *export) encode(format provider.Format) (provider.Encoded, error) {
 	branch := x.branch.handOver(x.selected)
 	branch.Attachments = attachments.lend
 	branch.Cache = x.cache
+	if x.output != nil && !x.hasAttachments() { // reading one can fail, or make the export begin again
+		branch.Output = x.output
+	}
 	opts := x.encodeOptions()
 	opts.Text = stored.Carry(branch)
 	encoded, err := provider.Encode(format, nil, opts)

@@ -59,14 +59,22 @@ func (l *lender) note(s *snapshot, hash record.Hash, found bool) error {
 
 // loadAttachments loads those of the selected turns that have a spelling that is wanted.
 func (x *export) loadAttachments(wanted func(record.Spelling) bool) error {
-	var refs []record.Reference
-	for i := range x.selected {
-		refs = x.branch.appendReferences(refs, x.selected[i].Blocks, wanted)
-	}
+	refs := x.references(wanted)
 	if len(refs) == 0 {
 		return nil
 	}
 	return x.read(func(s *snapshot) error { return s.load(refs...) })
+}
+
+// hasAttachments reports whether the selected turns have any that are still in the store.
+func (x *export) hasAttachments() bool { return len(x.references(anySpelling)) > 0 }
+
+func (x *export) references(wanted func(record.Spelling) bool) []record.Reference {
+	var refs []record.Reference
+	for i := range x.selected {
+		refs = x.branch.appendReferences(refs, x.selected[i].Blocks, wanted)
+	}
+	return refs
 }
 
 func anySpelling(record.Spelling) bool { return true }

@@ -100,10 +100,13 @@ func encode(format *wire.Format, branch *stored.Branch, opts EncodeOptions, room
 	avoid.InSettings(&e.Export, e.refused)
 
 	body := e.writeBody(spare)
+	if e.output.err != nil {
+		return Encoded{}, e.output.err
+	}
 	if e.rounds.isStale() {
 		return Encoded{}, stored.ErrStale
 	}
-	if less, again := e.lessRoom(body); again {
+	if less, again := e.lessRoom(e.output.size + len(body)); again {
 		return encode(format, branch, opts, less, body)
 	}
 	sortNotes(e.Report)

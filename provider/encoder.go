@@ -22,6 +22,7 @@ type encoder struct {
 	refused []canonical.Avoidance // by this model, before
 	media   mediaState
 	rounds  roundsState
+	output  outputState
 
 	portable      canonical.Settings // those that are to be written
 	thinkingAsked portable.Thinking  // by them, if anything was written for it

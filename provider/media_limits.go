@@ -231,14 +231,14 @@ func (e *encoder) send(a *attachment) {
 
 // lessRoom returns the room for attachments with which a body that is too large would fit. It reports
 // whether to write the body again with that, which is the only way to know what all else takes.
-func (e *encoder) lessRoom(body []byte) (int, bool) {
+func (e *encoder) lessRoom(size int) (int, bool) {
 	limit := e.Traits.Media.MaxBody
-	if !exceeds(len(body), limit) {
+	if !exceeds(size, limit) {
 		return 0, false
 	}
 	if e.media.sent == 0 {
-		e.Notef(wire.ChangeNote, nil, "the body has %d bytes, and the model takes %d: send fewer turns", len(body), limit)
+		e.Notef(wire.ChangeNote, nil, "the body has %d bytes, and the model takes %d: send fewer turns", size, limit)
 		return 0, false
 	}
-	return max(e.media.sent-(len(body)-limit), 0), true
+	return max(e.media.sent-(size-limit), 0), true
 }

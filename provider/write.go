@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"io"
 	"math/bits"
 
 	"github.com/histstore/histstore/canonical"
@@ -11,8 +12,12 @@ import (
 // writeBody writes the settings, with the messages in the place of the history. It may use the memory of spare.
 func (e *encoder) writeBody(spare []byte) []byte {
 	history := e.Settings.Get(e.Layout.History)
+	size := e.Size + e.Size/64 + len(e.Setup.Settings) + 1024
+	if e.writesInPieces() {
+		size = min(size, 2*pieceSize)
+	}
 	dst := spare[:0]
-	if size := e.Size + e.Size/64 + len(e.Setup.Settings) + 1024; cap(dst) < size {
+	if cap(dst) < size {
 		dst = jsonx.Buffer(roundUp(size))
 	}
 	dst = append(dst, '{')
@@ -58,6 +63,31 @@ func (e *encoder) writeMessages(dst []byte) []byte {
 			dst = e.rounds.writeCached(dst, i, e.Messages[i].Parts[0].Turn)
 		}
 		dst = e.WriteMessage(dst, &e.Messages[i])
+		if len(dst) >= pieceSize && e.writesInPieces() {
+			e.output.write(e.branch.Output, dst)
+			dst = dst[:0]
+		}
 	}
 	return dst
+}
+
+// pieceSize is small enough for the processor's cache.
+const pieceSize = 256 << 10
+
+// writesInPieces reports whether the body goes to the branch's Output. It cannot if it may yet be refused, or written again with less media.
+func (e *encoder) writesInPieces() bool {
+	return e.branch.Output != nil && !e.opts.Strict && e.media.sent == 0
+}
+
+// An outputState is what has become of the pieces of a body.
+type outputState struct {
+	size int
+	err  error // the first, after which nothing is written
+}
+
+func (o *outputState) write(w io.Writer, piece []byte) {
+	o.size += len(piece)
+	if o.err == nil {
+		_, o.err = w.Write(piece)
+	}
 }

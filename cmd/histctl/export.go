@@ -180,7 +180,7 @@ func (ex *exporter) print(ctx context.Context, chat *history.Conversation, opts 
 	case aiSDK:
 		return ex.printUIMessages(ctx, chat, opts.At)
 	}
-	req, err := ex.exportRequest(ctx, chat, opts)
+	req, err := ex.printRequest(ctx, chat, opts)
 	if refused, ok := errors.AsType[*provider.StrictError](err); ok {
 		ex.report.addToFile(chat.ID(), refused.Changes)
 	}
@@ -191,8 +191,24 @@ func (ex *exporter) print(ctx context.Context, chat *history.Conversation, opts 
 	if ex.tokens {
 		return ex.printJSONLine(tokensJSON{chat.ID(), req.Tokens, req.Window})
 	}
-	ex.printBody(req.Body)
 	return nil
+}
+
+// printRequest exports a request, and prints its body unless only its tokens are asked for.
+func (ex *exporter) printRequest(ctx context.Context, chat *history.Conversation, opts history.ExportOptions) (*history.Request, error) {
+	needsWholeBody := ex.terminal || ex.tokens || len(ex.refusals) > 0
+	if !needsWholeBody {
+		req, err := chat.ExportTo(ctx, ex.out, ex.to, opts)
+		if err == nil {
+			ex.line("")
+		}
+		return req, err
+	}
+	req, err := ex.exportRequest(ctx, chat, opts)
+	if err == nil && !ex.tokens {
+		ex.printBody(req.Body)
+	}
+	return req, err
 }
 
 // tokensJSON is what --tokens prints.

@@ -3,6 +3,7 @@
 package stored
 
 import (
+	"io"
 	"maps"
 	"strings"
 
@@ -29,6 +30,9 @@ type Branch struct {
 
 	// Cache, if not nil, has the stretches that Turns lack, and gets more.
 	Cache *Cache
+
+	// Output, if not nil, may be given the body as it is written. Only the rest is then returned. It excludes Cache.
+	Output io.Writer
 
 	// Attachments lends the bytes of media that has only their hash. It reports false if they are lost.
 	Attachments func(hash string, use func(data []byte)) bool
