@@ -53,7 +53,7 @@ func (r *reading) file(f file) (results int) {
 	}
 	defer r.send(event{end: in})
 	if f.folder.isCompanion(f) {
-		in.skip("other file of a data export")
+		in.skip("file of a data export that is no chat (those that chats attach are stored)")
 		return 0
 	}
 	err := in.readFile(f)
