@@ -81,6 +81,81 @@ func TestCachedRoundsFollowWhatHappensElsewhere(t *testing.T) {
 			a.settle()
 			say(a.chat(), calling("c"), canonical.Result("c", "output"))
 		}},
+		"a user's turn has a call": {provider.OpenAIChat, func(a *agent) {
+			say(a.chat(), exchanges("a", 12)...)
+			say(a.chat(), chatOf("more", "Done.", "more", "Done.", "more")...)
+			say(a.chat(), canonical.User("run it", canonical.Call("b", "f", "{}")), canonical.Result("b", "output"))
+			say(a.chat(), exchanges("c", 3)...)
+		}},
+		"an answer has a result in its middle": {provider.OpenAIChat, func(a *agent) {
+			answer := canonical.Assistant("First.")
+			answer.Blocks = append(answer.Blocks, canonical.Result("none", "output").Blocks[0], canonical.Text("Second."))
+			a.importTurns(append(exchanges("a", 12), answer)...)
+			say(a.chat(), exchanges("b", 3)...)
+		}},
+		"an answer begins with the result of the one before": {provider.OpenAIChat, func(a *agent) {
+			say(a.chat(), exchanges("a", 12)...)
+			for _, id := range []string{"b", "c", "d"} {
+				answer := canonical.Assistant("Done.")
+				answer.Blocks = append(canonical.Result(id, "output").Blocks, answer.Blocks...)
+				say(a.chat(), calling(id, id+"2"), canonical.Result(id+"2", "output"), answer, canonical.User("more"))
+			}
+		}},
+		"an empty prefill goes once another import follows it": {provider.Anthropic, func(a *agent) {
+			a.opts.IDs = provider.OriginalIDs
+			a.opts.Cache = true
+			turns := append(exchanges("a", 12), canonical.User("more"), canonical.Turn{Role: canonical.RoleAssistant})
+			a.importTurns(arrivedIn(a.format, turns...)...)
+			a.settle()
+			a.importTurns(arrivedIn(a.format, canonical.Turn{Role: canonical.RoleUser})...)
+		}},
+		"a later question spares imported calls their stand-in": {provider.Gemini, func(a *agent) {
+			loop := []canonical.Turn{canonical.User("task")}
+			for i := range 15 {
+				loop = append(loop, exchanges(fmt.Sprint(i), 1)[1:]...)
+			}
+			a.importTurns(arrivedIn(a.format, loop...)...)
+			a.settle()
+			a.importTurns(arrivedIn(a.format, canonical.User("thanks"))...)
+		}},
+		"a second search loads a tool that cached rounds have called": {provider.OpenAIResponses, func(a *agent) {
+			load := func(tool string) {
+				request := fmt.Sprintf(`{"model":"gpt-5.5","input":[{"type":"additional_tools","role":"developer","tools":[
+					{"type":"namespace","name":"n","description":"d","tools":[{"type":"function","name":%q,"parameters":{"type":"object"}}]}]}]}`, tool)
+				turns := must(provider.Decode(a.format, []byte(request))).Turns
+				turns[0].Setup = nil
+				turns[0].Imported = false
+				a.importTurns(append(turns, canonical.User("more"))...)
+			}
+			say(a.chat(), canonical.User("task"))
+			load("g")
+			say(a.chat(), exchanges("a", 12)...)
+			a.settle()
+			load("f")
+		}},
+		"an answer's image is held back until after the next answer": {provider.Anthropic, func(a *agent) {
+			a.opts.IDs = provider.OriginalIDs
+			drawing := canonical.Turn{Role: canonical.RoleAssistant, Blocks: []canonical.Block{screenshot()}}
+			turns := append(exchanges("a", 12), canonical.User("draw"), drawing, canonical.User(""))
+			turns = append(turns, exchanges("b", 4)[1:]...)
+			a.importTurns(arrivedIn(a.format, turns...)...)
+		}},
+		"a cache marker moves on from a request to continue": {provider.OpenAIChat, func(a *agent) {
+			a.opts.Model = "claude-opus-4-6"
+			a.opts.Cache = true
+			own := func(answer canonical.Turn) canonical.Turn {
+				answer.Origin = canonical.Origin{Format: string(a.format), Model: a.opts.Model}
+				return answer
+			}
+			say(a.chat(), canonical.User("task"), own(calling("a")), canonical.Result("a", ""), canonical.Assistant("Done."))
+			say(a.chat(), canonical.User("more"), canonical.Assistant("Well"))
+			for i := range 15 { // an empty result takes no marker
+				id := fmt.Sprint("b", i)
+				say(a.chat(), own(calling(id)), canonical.Result(id, ""))
+			}
+			a.settle()
+			say(a.chat(), exchanges("c", 2)...)
+		}},
 		"output that was cached whole is cut": {provider.OpenAIChat, func(a *agent) {
 			a.opts.MaxOutput = 20
 			say(a.chat(), canonical.User("task"))

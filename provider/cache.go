@@ -176,5 +176,12 @@ func (e *encoder) beginsRound(i int) bool {
 	before, m := &e.Messages[i-1], &e.Messages[i]
 	asks := before.Role == canonical.RoleUser || before.Role == canonical.RoleTool
 	areStored := before.Parts[0].Turn != nil && m.Parts[0].Turn != nil
-	return asks && areStored && m.Role == canonical.RoleAssistant
+	return asks && areStored && m.Role == canonical.RoleAssistant && isOnlyAnswer(m.Parts[0].Turn)
+}
+
+// isOnlyAnswer reports whether all of a turn is sent as the assistant's. Calls and results take their role from their
+// kind, whichever turn has them, so a message of the assistant's can begin in the middle of any other turn.
+func isOnlyAnswer(t *stored.Turn) bool {
+	isResult := func(b stored.Block) bool { return b.Kind == canonical.KindResult }
+	return t.Role == canonical.RoleAssistant && !t.Summary && !slices.ContainsFunc(t.Blocks, isResult)
 }

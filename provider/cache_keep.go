@@ -72,9 +72,10 @@ func (k *keeper) round(body []byte, start, next roundStart) (stored.Stretch, boo
 		}
 	}
 	for _, m := range k.Messages[start.message:next.message] {
-		if !k.addCalls(&round, m.Parts) {
+		if !k.areWithin(&round, m.Parts) || slices.ContainsFunc(m.Parts, isMarkedFiller) {
 			return round, false
 		}
+		round.CallIDs = k.appendCallIDs(round.CallIDs, m.Parts)
 	}
 	round.JSON = slices.Clone(body[start.afterCached:next.beforeCached])
 	notes := notesBefore(k.Report, round.Last+1)
@@ -117,11 +118,18 @@ func arePlain(blocks []stored.Block) bool {
 	return true
 }
 
-// addCalls adds the calls among some of a round's parts. It reports false if a call or a result lacks its partner in that round.
-func (k *keeper) addCalls(round *stored.Stretch, parts []wire.Part) bool {
+// isMarkedFiller reports whether the export made a part up, and gave it a cache marker. It has no turn to unsettle.
+func isMarkedFiller(p wire.Part) bool { return p.Turn == nil && p.Marker != wire.NoMarker }
+
+// areWithin reports whether some parts are from a round's own turns, and each call or result has its partner there.
+// Media that was held back can be from an earlier turn.
+func (k *keeper) areWithin(round *stored.Stretch, parts []wire.Part) bool {
 	isInRound := func(t *stored.Turn) bool { return round.First <= t.Seq && t.Seq <= round.Last }
 	for i := range parts {
 		p := &parts[i]
+		if p.Turn != nil && !isInRound(p.Turn) {
+			return false
+		}
 		if p.Call == wire.NoCall {
 			continue
 		}
@@ -129,9 +137,15 @@ func (k *keeper) addCalls(round *stored.Stretch, parts []wire.Part) bool {
 		if c.Result < 0 || !isInRound(c.Turn) || !isInRound(k.Parts[c.Result].Turn) {
 			return false
 		}
-		if p.Is(canonical.KindCall) {
-			round.CallIDs = append(round.CallIDs, strings.Clone(c.ID))
-		}
 	}
 	return true
+}
+
+func (k *keeper) appendCallIDs(ids []string, parts []wire.Part) []string {
+	for i := range parts {
+		if p := &parts[i]; p.Is(canonical.KindCall) {
+			ids = append(ids, strings.Clone(k.Calls[p.Call].ID))
+		}
+	}
+	return ids
 }
