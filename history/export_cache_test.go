@@ -60,6 +60,57 @@ func TestAnAgentsExportsReadOnlyWhatIsNew(t *testing.T) {
 	}
 }
 
+// In each of these, every step differs from all before it in a way that bears on no other round.
+func TestStepsThatAreAllUnlikeKeepTheCache(t *testing.T) {
+	// answerWith stores an answer, with the step's number in the place of each #.
+	answerWith := func(a *agent, req *history.Request, response string) {
+		numbered := strings.ReplaceAll(response, "#", fmt.Sprint(a.exports))
+		must(a.chat().AppendResponse(background, req, strings.NewReader(numbered)))
+	}
+	for name, c := range map[string]struct {
+		format provider.Format
+		step   func(a *agent, req *history.Request)
+	}{
+		"input that arrived in a request, as a server's does": {provider.OpenAIChat, func(a *agent, req *history.Request) {
+			must(a.chat().AppendResponse(background, req, answer("Done.")))
+			a.importTurns(arrivedIn(provider.OpenAIResponses, canonical.User("more"))...)
+		}},
+		"reasoning with an id in its template": {provider.OpenAIChat, func(a *agent, req *history.Request) {
+			answerWith(a, req, `{"choices":[{"finish_reason":"stop","message":{"role":"assistant","content":"Done.",
+				"reasoning_details":[{"type":"reasoning.encrypted","data":"c2ln","id":"rs_#"}]}}]}`)
+			say(a.chat(), canonical.User("more"))
+		}},
+		"a search by the provider": {provider.OpenAIResponses, func(a *agent, req *history.Request) {
+			answerWith(a, req, `{"status":"completed","output":[
+				{"type":"web_search_call","id":"ws_#","status":"completed","action":{"type":"search","query":"q#"}},
+				{"type":"message","role":"assistant","content":[{"type":"output_text","text":"Done."}]}]}`)
+			say(a.chat(), canonical.User("more"))
+		}},
+		"a built-in call": {provider.OpenAIResponses, func(a *agent, req *history.Request) {
+			answerWith(a, req, `{"status":"completed","output":[
+				{"type":"apply_patch_call","id":"apc_#","call_id":"p#","status":"completed","operation":{"type":"delete_file","path":"#"}}]}`)
+			say(a.chat(), canonical.Result(must(a.chat().Pending(background))[0].ID, "deleted"))
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			a := newAgent(t, 1)
+			a.format = c.format
+			a.opts = history.ExportOptions{Model: usualModels[c.format][0]}
+			a.importTurns(arrivedIn(c.format, exchanges("a", 12)...)...)
+			say(a.chat(), sixtyTurns("word")[:59]...)
+			steps := func() {
+				for range 5 {
+					c.step(a, a.export(a.opts))
+				}
+			}
+			steps()
+			a.spared = 0
+			steps()
+			equal(t, a.spared, 5)
+		})
+	}
+}
+
 func TestTheCacheKeepsToItsLimit(t *testing.T) {
 	h, w := watch(t)
 	a, b := h.Conversation("a"), h.Conversation("b")

@@ -5,13 +5,12 @@ import (
 
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/internal/stored"
-	"github.com/histstore/histstore/internal/wire"
 )
 
 // An export with a cache gets only the turns that are in none of the cached rounds, and copies the rounds
 // between them. That gives the bytes of a full export, because a rule can look beyond a round in only three ways:
 //
-//   - It asks whether the history has some kind of block. The first of each kind is never cached: see landmarks.
+//   - It asks whether the history has some kind of block. The first of each kind is never cached: see cache_landmarks.go.
 //   - It looks back from the end, as for cache markers. It then calls Unsettle for the turns where it stops.
 //   - It counts or sums as it goes. The numbers and ids of calls and the seal do, and ask the cache.
 //
@@ -38,78 +37,6 @@ type roundStart struct {
 
 // sealsAt has the state of the seal on each side of the cached rounds that precede an answer.
 type sealsAt struct{ beforeCached, afterCached stored.SealState }
-
-// A blockKind is all that a rule may ask of a block in another round.
-type blockKind struct {
-	format, model string
-	role          canonical.Role
-	imported      bool
-	message       string // its turn's template
-
-	kind          canonical.Kind
-	name          string
-	form, item    string
-	signed, blank bool
-}
-
-// checkLandmarks makes sure that the turns have nothing new that could change a cached round.
-func (e *encoder) checkLandmarks() {
-	r := &e.rounds
-	if r.cache == nil {
-		return
-	}
-	r.landmarks = e.landmarks()
-	r.changed = len(r.cached) > 0 && !slices.Equal(r.landmarks, r.cache.Landmarks)
-}
-
-// landmarks returns the seqs of the turns that bear on how other rounds are sent. Stored
-// turns never change, so their seqs stand for them.
-func (e *encoder) landmarks() []int {
-	var seqs []int
-	seen := map[blockKind]bool{}
-	lastImported := 0
-	for i := range e.Turns {
-		t := &e.Turns[i]
-		if t.Imported {
-			lastImported = t.Seq
-		}
-		for j := range t.Blocks {
-			if kind := kindOf(t, &t.Blocks[j]); !seen[kind] {
-				seen[kind] = true
-				seqs = append(seqs, t.Seq)
-			}
-		}
-	}
-	seqs = append(seqs, lastImported)
-	if !e.endsWithImport() {
-		seqs = append(seqs, 0)
-	}
-	return e.appendStrayResults(seqs)
-}
-
-func kindOf(t *stored.Turn, b *stored.Block) blockKind {
-	return blockKind{
-		format: t.Origin.Format, model: wire.MadeBy(t), role: t.Role, imported: t.Imported, message: t.Wire,
-		kind: b.Kind, name: b.Name, form: b.Wire.Form, item: b.Wire.Item, signed: b.Signature != "", blank: b.Text.Blank(),
-	}
-}
-
-// appendStrayResults appends the turn of each result that the store has not paired, and that of
-// its call. Which call it gets can depend on any round between the two.
-func (e *encoder) appendStrayResults(seqs []int) []int {
-	for i := range e.Parts {
-		p := &e.Parts[i]
-		if !p.Is(canonical.KindResult) {
-			continue
-		}
-		if p.Call == wire.NoCall {
-			seqs = append(seqs, p.Turn.Seq, 0)
-		} else if c := &e.Calls[p.Call]; c.Block.Builtin || c.Block.ID != p.Block.ID {
-			seqs = append(seqs, p.Turn.Seq, c.Turn.Seq)
-		}
-	}
-	return seqs
-}
 
 // callsBefore counts the calls in the cached rounds before a turn.
 func (r *roundsState) callsBefore(t *stored.Turn) int {
