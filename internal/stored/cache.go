@@ -35,8 +35,8 @@ type SealState struct {
 
 // size returns about how much memory s takes, with the room that its slices have to grow.
 func (s *Stretch) size() int {
-	const changeSize, idSize = 40, 64 // beside their text; an id is also in a map
-	size := len(s.JSON)
+	const stretchSize, changeSize, idSize = 112, 40, 64 // beside their text; an id is also in a map
+	size := stretchSize + len(s.JSON)
 	for _, change := range s.Report {
 		size += changeSize + len(change.Detail)
 	}
