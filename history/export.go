@@ -135,9 +135,6 @@ func (c *Conversation) exportRequest(ctx context.Context, format provider.Format
 		req, err = x.request(format)
 		return err
 	})
-	if _, locked := lockedOwner(err); locked || errors.Is(err, ErrNotFound) {
-		c.h.exports.dropOutdated(c.id, 0) // another process may have deleted it, or its key
-	}
 	return req, err
 }
 
@@ -163,7 +160,7 @@ type export struct {
 	ticket *cacheTicket  // nil if it does without the cache
 	entry  *cacheEntry   // to put back, if it is not nil
 	cache  *stored.Cache // the entry's, if an export before this one left it
-	endSum uint32
+	endSum uint32        // for the entry
 
 	output io.Writer // if not nil, it may get the start of the body, which the request then lacks
 
@@ -222,6 +219,9 @@ func (c *Conversation) export(ctx context.Context, format provider.Format, opts 
 	err = cmp.Or(x.countErr, err)
 	if errors.Is(err, errRedacted) || errors.Is(err, stored.ErrStale) {
 		return c.export(ctx, format, opts, ticket, use) // the entry that it took is gone
+	}
+	if _, locked := lockedOwner(err); locked || errors.Is(err, ErrNotFound) {
+		c.h.exports.dropOutdated(c.id, noEpoch) // another process may have deleted it, or its key
 	}
 	if err == nil {
 		x.putCached()

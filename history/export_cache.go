@@ -112,7 +112,10 @@ func (c *exportCache) forget(conversations ...string) {
 	}
 }
 
-// dropOutdated drops a conversation's entries from any other epoch, as another process may have redacted it. No epoch is zero.
+// noEpoch is an epoch that no entry has.
+const noEpoch = 0
+
+// dropOutdated drops a conversation's entries from any other epoch, as another process may have redacted it.
 func (c *exportCache) dropOutdated(conversation string, epoch uint64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -2,7 +2,9 @@ package history
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"io"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -75,6 +77,18 @@ func TestErasedTextLeavesTheCache(t *testing.T) {
 				t.Error("it is still cached after the next export")
 			}
 		})
+	}
+}
+
+func TestExportToDropsWhatAnotherProcessHasDeleted(t *testing.T) {
+	s := memory.New()
+	h := withCachedSecret(t, s)
+	if err := New(s).Conversation("c").Delete(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	_, err := h.Conversation("c").ExportTo(t.Context(), io.Discard, provider.Gemini, ExportOptions{})
+	if !errors.Is(err, ErrNotFound) || holdsSecret(&h.exports) {
+		t.Errorf("the secret is still cached, or the export ended with %v", err)
 	}
 }
 
