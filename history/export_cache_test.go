@@ -111,6 +111,17 @@ func TestStepsThatAreAllUnlikeKeepTheCache(t *testing.T) {
 	}
 }
 
+func TestTheCacheBeginsAt24Turns(t *testing.T) {
+	for _, n := range []int{23, 24} {
+		h, w := watch(t)
+		c := h.Conversation("c")
+		say(c, sixtyTurns("word")[:n]...)
+		turnsRead(t, w, c)
+		turnsRead(t, w, c)
+		equal(t, turnsRead(t, w, c) < n, n == 24)
+	}
+}
+
 func TestTheCacheKeepsToItsLimit(t *testing.T) {
 	h, w := watch(t)
 	a, b := h.Conversation("a"), h.Conversation("b")

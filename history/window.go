@@ -105,7 +105,7 @@ func (x *export) windowSize() (int, error) {
 func (x *export) loadAll(s *snapshot) error {
 	b := x.branch
 	if !x.readsAll() {
-		if err := x.takeCached(s, b.next-b.floor); err != nil {
+		if err := x.takeCached(s, b.next-b.floor+1); err != nil {
 			return err
 		}
 	}
