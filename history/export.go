@@ -159,7 +159,7 @@ type export struct {
 
 	ticket *cacheTicket  // nil if it does without the cache
 	entry  *cacheEntry   // to put back, if it is not nil
-	cache  *stored.Cache // the entry's, if an export before this one left it
+	rounds *stored.Cache // the entry's, if an export before this one left it
 	endSum uint32        // for the entry
 
 	output io.Writer // if not nil, it may get the start of the body, which the request then lacks
@@ -266,7 +266,7 @@ func (x *export) encode(format provider.Format) (provider.Encoded, error) {
 	attachments := lender{read: x.read}
 	branch := x.branch.handOver(x.selected)
 	branch.Attachments = attachments.lend
-	branch.Cache = x.cache
+	branch.Cache = x.rounds
 	if x.output != nil && !x.hasAttachments() { // reading one can fail, or make the export begin again
 		branch.Output = x.output
 	}

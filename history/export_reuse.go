@@ -68,7 +68,7 @@ func (x *export) takeCached(s *snapshot, turns int) error {
 	if old != nil && old.basis == entry.basis && x.extends(s, old) {
 		entry = old
 		entry.Limit = x.ticket.limit - entryOverhead
-		x.cache = &entry.Cache
+		x.rounds = &entry.Cache
 		x.branch.cached = entry.Stretches
 	}
 	x.entry = entry
@@ -103,7 +103,7 @@ func (x *export) leaveOutCached() error {
 
 // cachedTokens returns the estimate of the turns that the export leaves to the cache.
 func (x *export) cachedTokens() int {
-	if x.cache == nil {
+	if x.rounds == nil {
 		return 0
 	}
 	return x.entry.tokens

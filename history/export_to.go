@@ -10,7 +10,7 @@ import (
 
 // ExportTo is [Conversation.Export] for one very long request. It writes the body to w, and leaves Request.Body nil.
 // A history of text is written while it is encoded, which spares the time and the memory of holding it whole.
-// It does without the cache of exports. Once it has begun to write, only w can make it fail.
+// Once it has begun to write, only w can make it fail. For request after request, Export is quicker, as it has a cache.
 func (c *Conversation) ExportTo(ctx context.Context, w io.Writer, format provider.Format, opts ExportOptions) (req *Request, err error) {
 	sum := crc32.New(castagnoli)
 	w = io.MultiWriter(w, sum)
