@@ -15,13 +15,11 @@ import (
 	"github.com/histstore/histstore/canonical"
 	"github.com/histstore/histstore/history"
 	"github.com/histstore/histstore/internal/jsonx"
-	"github.com/histstore/histstore/internal/pgtest"
 	"github.com/histstore/histstore/internal/record"
 	"github.com/histstore/histstore/store"
 	"github.com/histstore/histstore/store/bolt"
 	"github.com/histstore/histstore/store/encrypted"
 	"github.com/histstore/histstore/store/memory"
-	"github.com/histstore/histstore/store/postgres"
 )
 
 // spellings has in each row what a search takes for the same character.
@@ -186,6 +184,7 @@ func sameOutcome(t *testing.T, query any, got, want outcome) {
 	}
 }
 
+// Postgres is left to the tests of histctl. Here it would put pgx in the go.sum of every module that imports history.
 var searchedStores = []struct {
 	name     string
 	searches int
@@ -199,9 +198,6 @@ var searchedStores = []struct {
 	{"encrypted", 100, func(*testing.T) store.Store {
 		keys := func(context.Context, string) ([]encrypted.Key, error) { return []encrypted.Key{{1}}, nil }
 		return must(encrypted.Open(background, memory.New(), keys))
-	}},
-	{"postgres", 15, func(t *testing.T) store.Store {
-		return must(postgres.Open(background, pgtest.URL(t), postgres.Options{}))
 	}},
 }
 
