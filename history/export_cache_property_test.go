@@ -33,7 +33,7 @@ var usualModels = map[provider.Format][]string{
 	provider.Ollama:             {"Qwen/Qwen3.6-35B-A3B"},
 }
 
-func TestACachedExportIsTheFullOne(t *testing.T) {
+func TestPropertyACachedExportIsTheFullOne(t *testing.T) {
 	exports, spared := 0, 0
 	rapid.Check(t, func(t *rapid.T) {
 		a := newAgent(t, rapid.Uint64().Draw(t, "seed"))

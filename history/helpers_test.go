@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -165,6 +166,7 @@ func answer(text string) *strings.Reader {
 // A watched store counts what is read from it, and whether a transaction is open.
 type watched struct {
 	store.Store
+	mu                        sync.Mutex // an export reads attachments on several cores
 	reads, turnReads, updates int
 	inside                    bool
 }
@@ -175,8 +177,8 @@ type watchedReader struct {
 }
 
 func (w *watched) View(ctx context.Context, fn func(store.Reader) error) error {
-	w.inside = true
-	defer func() { w.inside = false }()
+	w.setInside(true)
+	defer w.setInside(false)
 	return w.Store.View(ctx, func(r store.Reader) error { return fn(watchedReader{r, w}) })
 }
 
@@ -191,7 +193,15 @@ func (w *watched) Update(ctx context.Context, id string, fn func(store.Reader) (
 	})
 }
 
+func (w *watched) setInside(inside bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.inside = inside
+}
+
 func (w *watched) note(key []byte) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	w.reads++
 	if bytes.Contains(key, []byte("\x00t\x00")) {
 		w.turnReads++
