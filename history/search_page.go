@@ -6,7 +6,6 @@ import (
 
 	"github.com/histstore/histstore/internal/record"
 	"github.com/histstore/histstore/internal/stored"
-	"github.com/histstore/histstore/store"
 )
 
 // A turnFilter reports whether a turn with these blocks is a candidate: one that a search must decode.
@@ -48,21 +47,16 @@ func scanRaw(s *snapshot, p *pager) *rawPage {
 	return page
 }
 
-// scan ends a page where [snapshot.scanPage] does, and reports whether no turn is missing.
+// scan reports whether no turn is missing.
 func (page *rawPage) scan(p span) bool {
 	page.first = p.first
 	page.records = make([][]byte, 0, p.len())
-	id := page.s.id
-	r := store.Range{From: record.TurnKey(id, p.first), To: record.TurnKey(id, p.last+1), Limit: p.len()}
-	err := page.s.Scan(r, func(key, data []byte) bool {
-		if record.LastInt(key) != p.first+len(page.records) {
-			return false
-		}
+	err := page.s.scanRecords(p, false, func(_ int, data []byte) error {
 		page.records = append(page.records, data)
 		page.size += len(data)
-		return page.size < pageBytes
+		return nil
 	})
-	return err == nil && (len(page.records) == p.len() || page.size >= pageBytes)
+	return err == nil
 }
 
 // filter finds the candidates. It does not use the transaction, so any goroutine may call it.

@@ -40,35 +40,46 @@ func (s *snapshot) page(p span, reverse bool) ([]record.Turn, error) {
 
 func (s *snapshot) scanPage(p span, reverse bool) ([]record.Turn, error) {
 	var turns []record.Turn
+	err := s.scanRecords(p, reverse, func(seq int, data []byte) error {
+		t, err := record.DecodeTurn(seq, data)
+		if err == nil {
+			turns = append(turns, t)
+		}
+		return err
+	})
+	return turns, err
+}
+
+// scanRecords visits the records of one page. An error of visit is damage to that turn.
+func (s *snapshot) scanRecords(p span, reverse bool, visit func(seq int, data []byte) error) error {
+	var count, size int
 	nextSeq := func() int {
 		if reverse {
-			return p.last - len(turns)
+			return p.last - count
 		}
-		return p.first + len(turns)
+		return p.first + count
 	}
-	var size int
 	var failed error
 	r := store.Range{From: record.TurnKey(s.id, p.first), To: record.TurnKey(s.id, p.last+1), Reverse: reverse, Limit: min(p.len(), maxPageLen)}
 	err := s.Scan(r, func(key, data []byte) bool {
 		if record.LastInt(key) != nextSeq() {
 			return false
 		}
-		t, err := record.DecodeTurn(nextSeq(), data)
-		if err != nil {
-			failed = err
+		failed = visit(nextSeq(), data)
+		if failed != nil {
 			return false
 		}
-		turns = append(turns, t)
+		count++
 		size += len(data)
 		return size < pageBytes
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if failed == nil && len(turns) < r.Limit && size < pageBytes {
+	if failed == nil && count < r.Limit && size < pageBytes {
 		failed = errMissing
 	}
-	return turns, s.damagedTurn(nextSeq(), failed)
+	return s.damagedTurn(nextSeq(), failed)
 }
 
 // storedOrPending is page, but also sees the turns that this transaction wrote.
