@@ -70,25 +70,6 @@ func (h *History) Search(ctx context.Context, text string) iter.Seq2[Hit, error]
 	})
 }
 
-func (h *History) eachTurn(ctx context.Context, fn func(id string, t *canonical.Turn) error) error {
-	return h.each(ctx, func(c *Conversation) error {
-		return c.eachTurn(ctx, func(t *canonical.Turn) error { return fn(c.id, t) })
-	})
-}
-
-// eachTurn visits every stored turn, without its attachments, outside any transaction.
-func (c *Conversation) eachTurn(ctx context.Context, fn func(*canonical.Turn) error) error {
-	for t, err := range c.Turns(ctx, TurnsOptions{All: true, SkipAttachments: true}) {
-		if err == nil {
-			err = fn(&t)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // hitsIn yields a hit for each block of a turn that has a text, which has been folded.
 func hitsIn(t *canonical.Turn, wanted string) iter.Seq[Hit] {
 	return func(yield func(Hit) bool) {

@@ -49,6 +49,21 @@ func (c *Conversation) Turns(ctx context.Context, opts TurnsOptions) iter.Seq2[c
 	}
 }
 
+// eachTurn visits every stored turn of every conversation, without its attachments, outside any transaction.
+func (h *History) eachTurn(ctx context.Context, fn func(id string, t *canonical.Turn) error) error {
+	return h.each(ctx, func(c *Conversation) error {
+		for t, err := range c.Turns(ctx, TurnsOptions{All: true, SkipAttachments: true}) {
+			if err == nil {
+				err = fn(c.id, &t)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
 // A pager reads turns over several transactions.
 type pager struct {
 	TurnsOptions
