@@ -89,7 +89,7 @@ func (r *run) linear() {
 	var logs, names [2]string
 	var histories [2]*history.History
 	for i, size := range []int{r.scaled(20e6), r.scaled(200e6)} {
-		logs[i] = r.writeLog(size)
+		logs[i] = r.writeLog(size, exchangesPerLine)
 		names[i] = fmt.Sprintf("at %d MB", size/1e6)
 		histories[i] = must(history.Open(r.path()))
 		defer func() { check(histories[i].Close()) }()

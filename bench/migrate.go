@@ -14,14 +14,13 @@ import (
 
 const exchangesPerLine = 20
 
-// writeLog writes about size bytes of JSON lines, a conversation on each.
-func (r *run) writeLog(size int) string {
+// writeLog writes about size bytes of JSON lines, a conversation of so many exchanges on each.
+func (r *run) writeLog(size, exchanges int) string {
 	path := r.path() + ".jsonl"
 	f := must(os.Create(path))
 	w := bufio.NewWriter(f)
 	for seed := uint64(100); size > 0; seed++ {
-		line := plainJSON(request[message]{Model: model, Messages: flatten(workload(exchangesPerLine, seed), exchange.messages)})
-		size -= must(w.Write(append(line, '\n')))
+		size -= must(w.Write(lineOf(workload(exchanges, seed)...)))
 	}
 	check(w.Flush())
 	check(f.Sync())
@@ -29,9 +28,13 @@ func (r *run) writeLog(size int) string {
 	return path
 }
 
+func lineOf(exchanges ...exchange) []byte {
+	return append(plainJSON(request[message]{Model: model, Messages: flatten(exchanges, exchange.messages)}), '\n')
+}
+
 func (r *run) migrate() {
 	size := r.scaled(1e9)
-	log := r.writeLog(size)
+	log := r.writeLog(size, exchangesPerLine)
 	var peak uint64
 	work := fmt.Sprintf("migrate %d MB of JSON lines", size/1e6)
 	r.race(work, 3,

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"bytes"
 	"fmt"
 	"os"
@@ -30,11 +29,11 @@ func (r *run) search() {
 	size := r.scaled(100e6)
 	work := fmt.Sprintf("search %d MB for a rare word, whole process", size/1e6)
 
-	usual := r.haystack(histctl, r.writeLog(size))
+	usual := r.haystack(histctl, r.writeLog(size, exchangesPerLine))
 	r.searchFor(work, usual, rareWord, target{atMost: 2})
 	r.searchFor("the same, for a word that is not ASCII", usual, nonASCIIWord, target{})
 
-	small := r.haystack(histctl, r.writeSmallLog(size))
+	small := r.haystack(histctl, r.writeLog(size, 1))
 	r.searchFor("the same, in conversations of one exchange", small, rareWord, target{})
 }
 
@@ -42,23 +41,6 @@ func (r *run) searchFor(work string, in haystack, word string, t target) {
 	r.compare(work, 21,
 		contender{name: "grep -ci, LC_ALL=" + grepLocale, round: func() time.Duration { return in.grep(word) }},
 		contender{"histctl search", func() time.Duration { return in.search(word) }, t})
-}
-
-// writeSmallLog is writeLog with one exchange on each line.
-func (r *run) writeSmallLog(size int) string {
-	path := r.path() + ".jsonl"
-	f := must(os.Create(path))
-	w := bufio.NewWriter(f)
-	for seed := uint64(100); size > 0; seed++ {
-		size -= must(w.Write(lineOf(workload(1, seed)[0])))
-	}
-	check(w.Flush())
-	check(f.Close())
-	return path
-}
-
-func lineOf(x exchange) []byte {
-	return append(plainJSON(request[message]{Model: model, Messages: x.messages()}), '\n')
 }
 
 // haystack plants the words at the end of a log, and migrates it.
