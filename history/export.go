@@ -160,7 +160,6 @@ type export struct {
 	ticket *cacheTicket  // nil if it does without the cache
 	entry  *cacheEntry   // to put back, if it is not nil
 	rounds *stored.Cache // the entry's, if an export before this one left it
-	endSum uint32        // for the entry
 
 	output io.Writer // if not nil, it may get the start of the body, which the request then lacks
 

@@ -73,7 +73,7 @@ func (x *export) takeCached(s *snapshot, turns int) error {
 	}
 	x.entry = entry
 	record, err := s.record(x.req.parent)
-	x.endSum = digestOfBody(record)
+	entry.endSum = digestOfBody(record) // end follows in putCached, as the correction still needs the old one
 	return err
 }
 
@@ -121,7 +121,6 @@ func (x *export) putCached() {
 		}
 	}
 	entry.end = x.req.parent
-	entry.endSum = x.endSum
 	entry.correction = x.correction
 	x.ticket.put(entry)
 }

@@ -8,8 +8,8 @@ import (
 )
 
 // The writer fills the forms that the repair has chosen. It changes nothing and reports
-// nothing. What it still decides is spelling: whether
-// content is a string or a list, and which holes get no value.
+// nothing. What it still decides is spelling: whether content is a string or a list, and
+// which holes get no value.
 
 // WriteMessage appends a message: one entry of the history, or several if that is a list of items.
 func (x *Export) WriteMessage(dst []byte, m *Message) []byte {
